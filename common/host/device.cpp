@@ -1,0 +1,191 @@
+// Errors, and what the device says of itself and of kernels.
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "common/host/runtime.h"
+
+using namespace cuda_host;
+
+namespace {
+
+// Few, so that kernels which size their grids by it stay cheap; and the same on every machine.
+constexpr int multiprocessors = 4;
+
+__thread cudaError_t last_error = cudaSuccess;
+std::atomic<cudaError_t> kernel_fault{cudaSuccess};
+
+struct SharedLimits {
+    std::mutex mutex;
+    std::map<const void*, size_t> of_kernel;
+    size_t highest = default_shared_bytes;
+};
+
+cudaDeviceProp describe_device() {
+    cudaDeviceProp p{};
+    std::copy_n("cpu", 4, p.name);
+    p.totalGlobalMem = machine_memory();
+    p.totalConstMem = 64 << 10;
+    p.memPitch = 2147483647;
+    p.textureAlignment = 512;
+    p.sharedMemPerBlock = default_shared_bytes;
+    p.sharedMemPerBlockOptin = max_shared_bytes;
+    p.sharedMemPerMultiprocessor = max_shared_bytes + 1024;
+    p.major = 8;
+    p.multiProcessorCount = multiprocessors;
+    p.warpSize = 32;
+    p.regsPerBlock = p.regsPerMultiprocessor = 65536;
+    p.maxThreadsPerBlock = max_block_threads;
+    std::copy_n(std::initializer_list<unsigned>{max_block.x, max_block.y, max_block.z}.begin(), 3,
+                p.maxThreadsDim);
+    std::copy_n(std::initializer_list<unsigned>{max_grid.x, max_grid.y, max_grid.z}.begin(), 3,
+                p.maxGridSize);
+    p.maxThreadsPerMultiProcessor = 2048;
+    p.maxBlocksPerMultiProcessor = 32;
+    // Nominal figures, since programs divide by them.
+    p.clockRate = p.memoryClockRate = 1000000;
+    p.memoryBusWidth = 64;
+    p.l2CacheSize = 1 << 20;
+    p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = 1;
+    p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = 1;
+    return p;
+}
+
+const cudaDeviceProp& properties() {
+    static const cudaDeviceProp device = describe_device();
+    return device;
+}
+
+template <class T, class Value>
+cudaError_t answer(T* out, const Value& value) {
+    if (!out) return fail(cudaErrorInvalidValue);
+    *out = T(value);
+    return cudaSuccess;
+}
+
+}  // namespace
+
+namespace cuda_host {
+
+cudaError_t fail(cudaError_t error) { return last_error = error; }
+void set_fault(cudaError_t error) { kernel_fault = error; }
+cudaError_t fault() { return kernel_fault; }
+
+size_t shared_limit(const void* kernel) {
+    auto& limits = immortal<SharedLimits>();
+    const std::lock_guard<std::mutex> lock(limits.mutex);
+    if (!kernel) return limits.highest;
+    const auto found = limits.of_kernel.find(kernel);
+    return found == limits.of_kernel.end() ? default_shared_bytes : found->second;
+}
+
+}  // namespace cuda_host
+
+cudaError_t cudaPeekAtLastError() { return fault() != cudaSuccess ? fault() : last_error; }
+
+cudaError_t cudaGetLastError() {
+    const cudaError_t error = cudaPeekAtLastError();
+    last_error = cudaSuccess;
+    return error;
+}
+
+const char* cudaGetErrorName(cudaError_t error) {
+#define NAME_IF_IT_IS(name, number, text) \
+    if (error == (name)) return #name;
+    CUDA_HOST_ERRORS(NAME_IF_IT_IS)
+    return "unrecognized error code";
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+#define TEXT_IF_IT_IS(name, number, text) \
+    if (error == (name)) return text;
+    CUDA_HOST_ERRORS(TEXT_IF_IT_IS)
+    return "unrecognized error code";
+}
+
+cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
+cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
+cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
+cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
+cudaError_t cudaDeviceSynchronize() { return fault(); }
+
+// These tune hardware that is not there.
+cudaError_t cudaSetDeviceFlags(unsigned) { return fault(); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return fault(); }
+cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return fault(); }
+
+cudaError_t cudaDeviceReset() {
+    free_all_memory();
+    return kernel_fault = last_error = cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
+    return device == 0 ? answer(out, properties()) : fail(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+    if (device != 0) return fail(cudaErrorInvalidDevice);
+    const cudaDeviceProp& p = properties();
+    switch (attribute) {
+        case cudaDevAttrMaxThreadsPerBlock: return answer(value, p.maxThreadsPerBlock);
+        case cudaDevAttrMaxBlockDimX: return answer(value, p.maxThreadsDim[0]);
+        case cudaDevAttrMaxBlockDimY: return answer(value, p.maxThreadsDim[1]);
+        case cudaDevAttrMaxBlockDimZ: return answer(value, p.maxThreadsDim[2]);
+        case cudaDevAttrMaxGridDimX: return answer(value, p.maxGridSize[0]);
+        case cudaDevAttrMaxGridDimY: return answer(value, p.maxGridSize[1]);
+        case cudaDevAttrMaxGridDimZ: return answer(value, p.maxGridSize[2]);
+        case cudaDevAttrMaxSharedMemoryPerBlock: return answer(value, p.sharedMemPerBlock);
+        case cudaDevAttrTotalConstantMemory: return answer(value, p.totalConstMem);
+        case cudaDevAttrWarpSize: return answer(value, p.warpSize);
+        case cudaDevAttrMaxRegistersPerBlock: return answer(value, p.regsPerBlock);
+        case cudaDevAttrClockRate: return answer(value, p.clockRate);
+        case cudaDevAttrMultiProcessorCount: return answer(value, p.multiProcessorCount);
+        case cudaDevAttrMemoryClockRate: return answer(value, p.memoryClockRate);
+        case cudaDevAttrGlobalMemoryBusWidth: return answer(value, p.memoryBusWidth);
+        case cudaDevAttrL2CacheSize: return answer(value, p.l2CacheSize);
+        case cudaDevAttrMaxThreadsPerMultiProcessor: return answer(value, p.maxThreadsPerMultiProcessor);
+        case cudaDevAttrAsyncEngineCount: return answer(value, p.asyncEngineCount);
+        case cudaDevAttrComputeCapabilityMajor: return answer(value, p.major);
+        case cudaDevAttrComputeCapabilityMinor: return answer(value, p.minor);
+        case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return answer(value, p.sharedMemPerMultiprocessor);
+        case cudaDevAttrMaxRegistersPerMultiprocessor: return answer(value, p.regsPerMultiprocessor);
+        case cudaDevAttrManagedMemory: return answer(value, p.managedMemory);
+        case cudaDevAttrCooperativeLaunch: return answer(value, p.cooperativeLaunch);
+        case cudaDevAttrMaxSharedMemoryPerBlockOptin: return answer(value, p.sharedMemPerBlockOptin);
+        case cudaDevAttrMaxBlocksPerMultiprocessor: return answer(value, p.maxBlocksPerMultiProcessor);
+    }
+    return fail(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
+    if (!kernel) return fail(cudaErrorInvalidDeviceFunction);
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return fault();
+    if (value < 0 || size_t(value) > max_shared_bytes) return fail(cudaErrorInvalidValue);
+    auto& limits = immortal<SharedLimits>();
+    const std::lock_guard<std::mutex> lock(limits.mutex);
+    limits.of_kernel[kernel] = value;
+    limits.highest = std::max<size_t>(limits.highest, value);
+    return fault();
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* out, const void* kernel) {
+    if (!kernel) return fail(cudaErrorInvalidDeviceFunction);
+    cudaFuncAttributes attributes{};
+    attributes.maxThreadsPerBlock = max_block_threads;
+    attributes.numRegs = 32;
+    attributes.ptxVersion = attributes.binaryVersion = 10 * properties().major;
+    attributes.maxDynamicSharedSizeBytes = int(shared_limit(kernel));
+    return answer(out, attributes);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads,
+                                                          size_t shared_bytes) {
+    if (threads <= 0) return fail(cudaErrorInvalidValue);
+    if (threads > max_block_threads || shared_bytes > shared_limit(kernel)) return answer(blocks, 0);
+    const cudaDeviceProp& p = properties();
+    const int by_threads = p.maxThreadsPerMultiProcessor / ((threads + 31) / 32 * 32);
+    const int by_shared = int(p.sharedMemPerMultiprocessor / (shared_bytes + 1024));
+    return answer(blocks, std::min({p.maxBlocksPerMultiProcessor, by_threads, by_shared}));
+}

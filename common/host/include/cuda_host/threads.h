@@ -1,0 +1,121 @@
+// What a kernel's thread knows of itself, and how it meets others: barriers, shuffles and votes.
+#pragma once
+
+#include <assert.h>
+#include <stdint.h>
+
+#include "../vector_types.h"
+
+extern __thread uint3 threadIdx, blockIdx;
+extern __thread dim3 blockDim, gridDim;
+constexpr int warpSize = 32;
+
+namespace cuda_host {
+
+struct Tally {
+    int threads, votes;
+};
+Tally meet_block(bool vote);
+
+// What the lanes of a warp brought to a meeting. It holds until the caller's next one.
+struct Meeting {
+    uint64_t values[warpSize];
+    unsigned lanes, votes;  // who came, and whose value was not 0
+    unsigned lane;          // the caller
+};
+const Meeting& meet_warp(unsigned mask, uint64_t value);
+uint64_t absent_lane_value();
+
+[[noreturn]] void trap();
+
+template <class To, class From>
+To same_bits(From from) {
+    To to = To();
+    __builtin_memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to;
+}
+
+// `source` maps a lane to the one that it reads from.
+template <class T, class Source>
+T shuffle(unsigned mask, T value, Source source) {
+    static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
+    const Meeting& met = meet_warp(mask, same_bits<uint64_t>(value));
+    const unsigned from = source(met.lane);
+    return same_bits<T>((met.lanes & mask) >> from & 1 ? met.values[from] : absent_lane_value());
+}
+
+template <class T, class Combine>
+T reduce(unsigned mask, T value, Combine combine) {
+    const Meeting& met = meet_warp(mask, same_bits<uint64_t>(value));
+    for (unsigned others = met.lanes & mask & ~(1u << met.lane); others; others &= others - 1) {
+        value = combine(value, same_bits<T>(met.values[__builtin_ctz(others)]));
+    }
+    return value;
+}
+
+}  // namespace cuda_host
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+inline void __syncthreads() { cuda_host::meet_block(false); }
+inline int __syncthreads_count(int predicate) { return cuda_host::meet_block(predicate != 0).votes; }
+inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
+inline void __syncwarp(unsigned mask = ~0u) { cuda_host::meet_warp(mask, 0); }
+
+// With an empty mask nobody is waited for, so this finds the lanes that get here in the same turn.
+inline unsigned __activemask() { return cuda_host::meet_warp(0, 1).votes; }
+inline unsigned __ballot_sync(unsigned mask, int predicate) {
+    return cuda_host::meet_warp(mask, predicate != 0).votes & mask;
+}
+inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
+inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
+
+// The unary + widens a char or a short, as CUDA's overloads do.
+template <class T>
+auto __shfl_sync(unsigned mask, T value, int source, int width = warpSize) -> decltype(+value) {
+    return cuda_host::shuffle(mask, +value,
+                              [=](unsigned lane) { return (lane & -width) | (source & (width - 1)); });
+}
+template <class T>
+auto __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize) -> decltype(+value) {
+    delta %= warpSize;
+    return cuda_host::shuffle(
+        mask, +value, [=](unsigned lane) { return (lane & (width - 1)) >= delta ? lane - delta : lane; });
+}
+template <class T>
+auto __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize) -> decltype(+value) {
+    delta %= warpSize;
+    return cuda_host::shuffle(mask, +value, [=](unsigned lane) {
+        return lane + delta <= (lane | (width - 1)) ? lane + delta : lane;
+    });
+}
+template <class T>
+auto __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) -> decltype(+value) {
+    bits &= warpSize - 1;
+    return cuda_host::shuffle(mask, +value, [=](unsigned lane) {
+        return (lane ^ bits) <= (lane | (width - 1)) ? lane ^ bits : lane;
+    });
+}
+
+template <class T>
+T __reduce_add_sync(unsigned mask, T value) {
+    return cuda_host::reduce(mask, value, [](unsigned a, unsigned b) { return a + b; });
+}
+template <class T>
+T __reduce_min_sync(unsigned mask, T value) {
+    return cuda_host::reduce(mask, value, [](T a, T b) { return b < a ? b : a; });
+}
+template <class T>
+T __reduce_max_sync(unsigned mask, T value) {
+    return cuda_host::reduce(mask, value, [](T a, T b) { return b > a ? b : a; });
+}
+
+[[noreturn]] inline void __trap() { cuda_host::trap(); }
+
+// In a kernel a failed assert ends the launch, not the program. The C library's macro calls this function.
+#ifdef __GLIBC__
+extern "C" void cuda_host_assert_fail(const char*, const char*, unsigned, const char*) noexcept
+    __attribute__((noreturn));
+#define __assert_fail cuda_host_assert_fail
+#endif
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,18 @@
+// The host executor's stand-in for CUDA's header of this name: see docs/host-executor.md.
+#pragma once
+
+// nvcc makes these visible in every .cu file, and programs rely on it.
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cuda_host/atomics.h"
+#include "cuda_host/floats.h"
+#include "cuda_host/integers.h"
+#include "cuda_host/launch.h"
+#include "cuda_host/threads.h"
+#include "cuda_runtime_api.h"

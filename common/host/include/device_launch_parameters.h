@@ -1,0 +1,4 @@
+// threadIdx and its relatives.
+#pragma once
+
+#include "cuda_host/threads.h"

@@ -1,0 +1,316 @@
+// One host thread runs one block at a time, and in it one warp at a time, as far as the warp can go:
+// until each of its threads has returned or waits at __syncthreads. So a missing barrier gives a wrong
+// result every time. Odd blocks take their warps backwards, so it does whichever warp was to go first.
+//
+// Threads are plain calls, one after another on one fiber. One that must wait keeps that fiber, and
+// another fiber goes on with the rest. A kernel that never waits therefore never switches.
+#include "common/host/scheduler.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "common/host/fiber.h"
+#include "common/host/runtime.h"
+
+__thread uint3 threadIdx, blockIdx;
+__thread dim3 blockDim, gridDim;
+
+namespace cuda_host {
+
+__thread Unstarted unstarted;
+
+namespace {
+
+unsigned lowest(unsigned lanes) { return __builtin_ctz(lanes); }
+
+class Scheduler {
+  public:
+    void run(Grid& grid);
+    Tally meet_block(bool vote);
+    const Meeting& meet_warp(unsigned mask, uint64_t value);
+    [[noreturn]] void abandon(cudaError_t error, const char* reason);
+    void* shared_memory() { return shared_.bytes; }
+
+  private:
+    static void fiber_main();
+    void forget_threads();
+    unsigned park();
+    void pass_turn(bool finished);
+    void resume(Fiber* fiber);
+    Fiber* idle_fiber();
+    void hold_meetings();
+    bool next_warp();
+    bool next_block();
+
+    Grid* grid_ = nullptr;
+    uint64_t block_ = 0, batch_end_ = 0;
+
+    // The block
+    unsigned threads_ = 0, warps_ = 0;
+    unsigned warps_visited_ = 0;  // since the last barrier
+    bool starting_ = false;       // no barrier has been passed yet
+    Tally arriving_{}, arrived_{};
+    unsigned at_barrier_[max_block_threads / warpSize] = {};  // a bit for each lane
+    uint3 index_[max_block_threads];
+    Fiber* parked_[max_block_threads];
+
+    // The current warp
+    unsigned warp_ = 0;
+    unsigned ready_ = 0, waiting_ = 0;  // lanes that can go on, and lanes in meet_warp
+    unsigned masks_[warpSize];
+    uint64_t values_[warpSize] = {};
+    Meeting meeting_{};
+
+    Fiber home_;
+    Fiber* running_ = &home_;
+    std::vector<std::unique_ptr<Fiber>> fibers_;
+    std::vector<Fiber*> idle_;
+    bool abandoned_ = false;
+
+    // ASan is told that only the bytes which the launch asked for may be touched.
+    struct alignas(1024) {
+        char before[1024], bytes[max_shared_bytes], after[1024];
+    } shared_;
+};
+
+// Not null while this host thread is inside a kernel.
+__thread Scheduler* active;
+
+Scheduler& this_thread() {
+    thread_local const std::unique_ptr<Scheduler> scheduler(new Scheduler);
+    return *scheduler;
+}
+
+Scheduler& in_kernel() {
+    if (!active) {
+        fputs("host executor: a device function was called outside a kernel\n", stderr);
+        abort();
+    }
+    return *active;
+}
+
+void Scheduler::run(Grid& grid) {
+    grid_ = &grid;
+    gridDim = grid.shape.grid;
+    blockDim = grid.shape.block;
+    threads_ = 0;
+    for (unsigned z = 0; z < blockDim.z; ++z) {
+        for (unsigned y = 0; y < blockDim.y; ++y) {
+            for (unsigned x = 0; x < blockDim.x; ++x) index_[threads_++] = {x, y, z};
+        }
+    }
+    warps_visited_ = warps_ = (threads_ + warpSize - 1) / warpSize;
+    block_ = batch_end_ = 0;
+    ASAN_POISON_MEMORY_REGION(&shared_, sizeof shared_);
+    ASAN_UNPOISON_MEMORY_REGION(shared_.bytes, grid.shape.shared_bytes);
+
+    idle_.reserve(max_block_threads);
+    if (next_warp()) {
+        Fiber* first = idle_fiber();
+        active = this;
+        resume(first);
+        active = nullptr;
+    }
+    ASAN_UNPOISON_MEMORY_REGION(&shared_, sizeof shared_);
+    if (abandoned_) forget_threads();
+}
+
+void Scheduler::forget_threads() {
+    idle_.clear();
+    fibers_.clear();
+    std::fill(std::begin(at_barrier_), std::end(at_barrier_), 0);
+    ready_ = waiting_ = 0;
+    arriving_ = {};
+    unstarted = {};
+    abandoned_ = false;
+}
+
+void Scheduler::fiber_main() {
+    Scheduler& self = *active;
+    try {
+        for (;;) {
+            self.grid_->start_threads(self.grid_->closure);
+            self.pass_turn(true);
+        }
+    } catch (...) {  // reported below: a handler must end on the stack where it began
+    }
+    self.abandon(cudaErrorLaunchFailure, "an exception was thrown, or no memory is left for threads' stacks");
+}
+
+// Notes where the running thread can be resumed, and returns its lane.
+unsigned Scheduler::park() {
+    const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    parked_[thread] = running_;
+    return thread % warpSize;
+}
+
+Tally Scheduler::meet_block(bool vote) {
+    at_barrier_[warp_] |= 1u << park();
+    ++arriving_.threads;
+    arriving_.votes += vote;
+    pass_turn(false);
+    return arrived_;
+}
+
+const Meeting& Scheduler::meet_warp(unsigned mask, uint64_t value) {
+    const unsigned lane = park();
+    if (mask && !(mask >> lane & 1)) abandon(cudaErrorIllegalInstruction, "its mask leaves out its own lane");
+    waiting_ |= 1u << lane;
+    masks_[lane] = mask;
+    values_[lane] = value;
+    pass_turn(false);
+    meeting_.lane = lane;
+    return meeting_;
+}
+
+// Finds what runs next. The running fiber has either `finished` its threads, or holds one that waits.
+void Scheduler::pass_turn(bool finished) {
+    Fiber* next = &home_;
+    for (;;) {
+        if (unstarted.next != unstarted.end) {
+            if (finished) return;
+            next = idle_fiber();
+            break;
+        }
+        if (!ready_ && waiting_) hold_meetings();
+        if (ready_) {
+            const unsigned thread = warp_ * warpSize + lowest(ready_);
+            ready_ &= ready_ - 1;
+            threadIdx = index_[thread];
+            next = parked_[thread];
+            break;
+        }
+        if (!next_warp()) break;
+    }
+    if (finished) idle_.push_back(running_);
+    resume(next);
+}
+
+void Scheduler::resume(Fiber* fiber) {
+    Fiber* previous = running_;
+    running_ = fiber;
+    if (fiber != previous) previous->switch_to(*fiber);
+}
+
+Fiber* Scheduler::idle_fiber() {
+    if (idle_.empty()) {
+        fibers_.push_back(std::make_unique<Fiber>(fiber_main));
+        return fibers_.back().get();
+    }
+    Fiber* fiber = idle_.back();
+    idle_.pop_back();
+    return fiber;
+}
+
+// No lane can go on. Releases each group with one mask whose lanes have all come or returned.
+void Scheduler::hold_meetings() {
+    unsigned votes = 0;
+    for (unsigned rest = waiting_; rest;) {
+        const unsigned mask = masks_[lowest(rest)];
+        unsigned group = 0;
+        for (unsigned lanes = rest; lanes; lanes &= lanes - 1) {
+            const unsigned lane = lowest(lanes);
+            group |= unsigned(masks_[lane] == mask) << lane;
+            votes |= unsigned(values_[lane] != 0) << lane;
+        }
+        rest &= ~group;
+        if (!(mask & ~group & (waiting_ | at_barrier_[warp_]))) ready_ |= group;
+        if (!mask) {  // __activemask goes alone, to see only its own callers
+            ready_ = group;
+            break;
+        }
+    }
+    if (!ready_) {
+        threadIdx = index_[warp_ * warpSize + lowest(waiting_)];
+        abandon(cudaErrorLaunchFailure,
+                "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere");
+    }
+    waiting_ &= ~ready_;
+    meeting_.lanes = ready_;
+    meeting_.votes = votes & ready_;
+    memcpy(meeting_.values, values_, sizeof values_);
+}
+
+// After the last warp comes the first again if any thread waits at the barrier, or else a new block.
+bool Scheduler::next_warp() {
+    if (warps_visited_ == warps_) {
+        warps_visited_ = 0;
+        starting_ = arriving_.threads == 0;
+        arrived_ = arriving_;
+        arriving_ = {};
+        if (starting_ && !next_block()) return false;
+    }
+    warp_ = block_ % 2 ? warps_ - 1 - warps_visited_ : warps_visited_;
+    ++warps_visited_;
+    ready_ = at_barrier_[warp_];
+    at_barrier_[warp_] = 0;
+    if (starting_)
+        unstarted = {index_ + warp_ * warpSize, index_ + std::min((warp_ + 1) * warpSize, threads_)};
+    return true;
+}
+
+bool Scheduler::next_block() {
+    if (grid_->error.load(std::memory_order_relaxed) != cudaSuccess) return false;
+    if (++block_ >= batch_end_) {
+        block_ = grid_->next_block.fetch_add(grid_->batch, std::memory_order_relaxed);
+        if (block_ >= grid_->blocks) return false;
+        batch_end_ = std::min(block_ + grid_->batch, grid_->blocks);
+        const uint64_t row = block_ / gridDim.x;
+        blockIdx = {unsigned(block_ % gridDim.x), unsigned(row % gridDim.y), unsigned(row / gridDim.y)};
+    } else if (++blockIdx.x == gridDim.x) {
+        blockIdx.x = 0;
+        if (++blockIdx.y == gridDim.y) blockIdx = {0, 0, blockIdx.z + 1};
+    }
+    if (grid_->shape.shared_bytes) memset(shared_.bytes, fresh_byte, grid_->shape.shared_bytes);
+    return true;
+}
+
+// Ends the launch. The threads that wait are never resumed.
+void Scheduler::abandon(cudaError_t error, const char* reason) {
+    cudaError_t none = cudaSuccess;
+    if (grid_->error.compare_exchange_strong(none, error)) {
+        fprintf(stderr, "host executor: block (%u, %u, %u), thread (%u, %u, %u): %s\n", blockIdx.x,
+                blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, reason);
+    }
+    abandoned_ = true;
+    resume(&home_);
+    abort();
+}
+
+}  // namespace
+
+void run_blocks(Grid& grid) {
+    if (active) active->abandon(cudaErrorNotSupported, "a launch from inside a kernel needs a real GPU");
+    try {
+        this_thread().run(grid);
+    } catch (const std::bad_alloc&) {
+        grid.error = cudaErrorLaunchOutOfResources;
+    }
+}
+
+Tally meet_block(bool vote) { return in_kernel().meet_block(vote); }
+const Meeting& meet_warp(unsigned mask, uint64_t value) { return in_kernel().meet_warp(mask, value); }
+uint64_t absent_lane_value() { return fresh_byte * 0x0101010101010101u; }
+void* dynamic_shared_memory() { return this_thread().shared_memory(); }
+void trap() { in_kernel().abandon(cudaErrorLaunchFailure, "__trap() was called"); }
+
+}  // namespace cuda_host
+
+#ifdef __GLIBC__
+#undef __assert_fail
+// NOLINTNEXTLINE(bugprone-reserved-identifier): <assert.h> hides it under NDEBUG
+extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept
+    __attribute__((noreturn));
+
+void cuda_host_assert_fail(const char* condition, const char* file, unsigned line,
+                           const char* function) noexcept {
+    if (!cuda_host::active) __assert_fail(condition, file, line, function);
+    char reason[1024];
+    snprintf(reason, sizeof reason, "%s:%u: Assertion `%s` failed.", file, line, condition);
+    cuda_host::active->abandon(cudaErrorAssert, reason);
+}
+#endif

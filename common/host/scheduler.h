@@ -1,0 +1,24 @@
+// Running the blocks of one launch.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include <cuda_host/launch.h>
+
+namespace cuda_host {
+
+struct Grid {
+    Shape shape;
+    void (*start_threads)(const void*);
+    const void* closure;
+    uint64_t blocks;
+    uint64_t batch;  // how many blocks a host thread takes at a time
+    std::atomic<uint64_t> next_block{0};
+    std::atomic<cudaError_t> error{cudaSuccess};
+};
+
+// Runs blocks on the calling host thread until none is left. Several may do so at once.
+void run_blocks(Grid& grid);
+
+}  // namespace cuda_host

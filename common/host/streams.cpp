@@ -1,0 +1,120 @@
+// Streams and events. Work is done when it is issued, so a stream is only a name, and an event a time.
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "common/host/runtime.h"
+
+using namespace cuda_host;
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Event {
+    bool timed;
+    std::optional<Clock::time_point> recorded;
+};
+
+// A handle is a number that is never used again, so a stale one is always refused.
+struct Handles {
+    std::mutex mutex;
+    size_t last = 0x100;
+    std::set<cudaStream_t> streams;
+    std::map<cudaEvent_t, Event> events;
+};
+
+template <class Action>
+cudaError_t with_handles(Action action) {
+    auto& handles = immortal<Handles>();
+    const std::lock_guard<std::mutex> lock(handles.mutex);
+    const cudaError_t error = action(handles);
+    if (fault() != cudaSuccess) return fault();
+    return error == cudaSuccess ? error : fail(error);
+}
+
+cudaError_t found(bool exists) { return exists ? cudaSuccess : cudaErrorInvalidResourceHandle; }
+
+}  // namespace
+
+cudaError_t cuda_host::check_stream(cudaStream_t stream) {
+    if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return fault();
+    return with_handles([&](Handles& h) { return found(h.streams.count(stream)); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
+    if (!stream || flags > cudaStreamNonBlocking) return fail(cudaErrorInvalidValue);
+    return with_handles([&](Handles& h) {
+        *stream = reinterpret_cast<cudaStream_t>(++h.last);
+        h.streams.insert(*stream);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+    return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return check_stream(stream); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return check_stream(stream); }
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    return with_handles([&](Handles& h) { return found(h.streams.erase(stream)); });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+    if (const cudaError_t error = check_stream(stream)) return error;
+    return cudaEventQuery(event);
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* argument) {
+    if (const cudaError_t error = check_stream(stream)) return error;
+    function(argument);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+    if (!event) return fail(cudaErrorInvalidValue);
+    return with_handles([&](Handles& h) {
+        *event = reinterpret_cast<cudaEvent_t>(++h.last);
+        h.events[*event].timed = !(flags & cudaEventDisableTiming);
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+    return cudaEventCreateWithFlags(event, flags);
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return cudaEventQuery(event); }
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return with_handles([&](Handles& h) { return found(h.events.count(event)); });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    return with_handles([&](Handles& h) { return found(h.events.erase(event)); });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    if (const cudaError_t error = check_stream(stream)) return error;
+    return with_handles([&](Handles& h) {
+        if (!h.events.count(event)) return cudaErrorInvalidResourceHandle;
+        h.events[event].recorded = Clock::now();
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+    if (!milliseconds) return fail(cudaErrorInvalidValue);
+    return with_handles([&](Handles& h) {
+        for (cudaEvent_t event : {start, stop}) {
+            if (!h.events.count(event) || !h.events[event].timed || !h.events[event].recorded) {
+                return cudaErrorInvalidResourceHandle;
+            }
+        }
+        const auto elapsed = *h.events[stop].recorded - *h.events[start].recorded;
+        *milliseconds = std::chrono::duration<float, std::milli>(elapsed).count();
+        return cudaSuccess;
+    });
+}
