@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-namespace labs {
+namespace lab {
 namespace {
 
 std::string& program_name() {
@@ -18,4 +18,4 @@ void note(const std::string& message) {
 
 void set_program_name(const std::string& name) { program_name() = name; }
 
-}  // namespace labs
+}  // namespace lab

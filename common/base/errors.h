@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace labs {
+namespace lab {
 
 // Joins words and numbers into a message: text("line ", 3) is "line 3".
 template <class... Parts>
@@ -31,4 +31,4 @@ void note(const std::string& message);
 // The name that note() puts first.
 void set_program_name(const std::string& name);
 
-}  // namespace labs
+}  // namespace lab

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace labs {
+namespace lab {
 
 int usable_cores() {
 #ifdef __linux__
@@ -53,4 +53,4 @@ void parallel_for(size_t count, const std::function<void(size_t)>& task) {
     if (failure) std::rethrow_exception(failure);
 }
 
-}  // namespace labs
+}  // namespace lab

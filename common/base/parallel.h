@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace labs {
+namespace lab {
 
 // The cores that this process may run on. Under Slurm that is fewer than the node has.
 int usable_cores();
@@ -13,4 +13,4 @@ int usable_cores();
 // exception of the lowest index is rethrown, so the error does not depend on timing.
 void parallel_for(size_t count, const std::function<void(size_t)>& task);
 
-}  // namespace labs
+}  // namespace lab
