@@ -1,0 +1,37 @@
+// What the benchmarks share: how a time is taken, and the table.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace lab::bench {
+
+// The median of five results of `timed`, after one that is thrown away.
+double median_seconds(const std::function<double()>& timed);
+
+struct Row {
+    std::string work;    // "life 512^2 x 100"
+    std::string engine;  // or the name of a peer
+    double seconds;
+    double amount;          // of work, such as cell updates; the rate is amount / seconds
+    std::string unit;       // of the rate: "updates/s"
+    double course_seconds;  // for the same work, or 0 if it was not run
+    double limit_seconds;   // the least that the card could take, or 0 if none applies
+};
+
+void print(const Row& row);
+
+// Throws unless the result of `what` was right, so that no wrong result gets a time.
+void require_correct(bool correct, const std::string& what);
+
+// A benchmark's main: needs a GPU, prints the card and the table's head (unless given --no-head), runs
+// `body`.
+int run(int argc, char** argv, const std::function<void()>& body);
+
+// The card's limits, measured on first use.
+double copy_bytes_per_second();  // read + written
+double float_fmas_per_second();
+double double_adds_per_second();
+double logic_operations_per_second();  // on three 32-bit words
+
+}  // namespace lab::bench

@@ -1,0 +1,59 @@
+# The rules of an assignment. Its Makefile sets these, and those of directory.mk, and then includes this file:
+#   PROGRAM          the executable
+#   KERNEL_FILE      the assignment's .cu file, if it is not PROGRAM.cu
+#   ENGINES          those that the reference cases run on
+#   HANDIN_DRIVER    a file name, if handin.cpp ships beside the .cu file and not inside it
+#   HANDIN_GENCODE   the architecture flags in the hand-in's Makefile
+#   HANDIN_MAKE_FLAGS  variables that this machine needs to build the hand-in
+#   BENCH_LIBS       libraries of the benchmark's peers
+#   SOURCE_FOLDERS   folders of sources, besides tuned/
+# Every .cpp and .cu file in those and in the directory itself is part of the program, but for handin.cpp.
+
+KERNEL_FILE ?= $(PROGRAM).cu
+ENGINES ?= course tuned serial
+HANDIN_GENCODE ?= --generate-code arch=compute_80,code=sm_80 --generate-code arch=compute_80,code=compute_80
+own_files = $(wildcard $(foreach folder,. tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu))
+SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp handin.cpp,$(own_files:./%=%)))
+
+include ../common/make/directory.mk
+
+$(eval $(call program,$(PROGRAM),$(HERE)/driver.cpp $(SOURCES)))
+all: $(PROGRAM)
+test-programs: $(BIN)/$(PROGRAM) handin
+
+.PHONY: demo data handin bench
+demo: all
+	@../scripts/run-cases --first ./$(PROGRAM)
+
+data:
+	$(or $(PYTHON),python3) reference/make_reference.py
+
+# The hand-in's sources and Makefile, in $(BIN)/handin.
+handin:
+	$(Q)rm -rf $(BIN)/handin && mkdir -p $(BIN)/handin
+	$(Q)../common/make/join $(KERNEL_FILE) $(if $(HANDIN_DRIVER),,handin.cpp) > $(BIN)/handin/$(KERNEL_FILE)
+	$(if $(HANDIN_DRIVER),$(Q)../common/make/join handin.cpp > $(BIN)/handin/$(HANDIN_DRIVER))
+	$(Q)sed 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' \
+	    $(or $(wildcard handin.mk),../common/make/handin.mk) > $(BIN)/handin/Makefile
+
+# bench/*.cpp may use CUDA's libraries directly, so nvcc compiles them, and there is no host build.
+BENCH_SOURCES := $(wildcard $(HERE)/bench/*.cpp $(HERE)/bench/*.cu ../common/bench/*.cpp ../common/bench/*.cu)
+$(BIN)/bench/%.o: $(HERE)/bench/%.cpp $(BUILD)/nvcc.works $(BIN)/own.flags
+	$(call say,NVCC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(NVCC) $(NVCC_FLAGS) $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+$(BIN)/benchmark: private MORE_LIBS = $(BENCH_LIBS)
+$(BIN)/benchmark: $(call objects,$(BENCH_SOURCES) $(SOURCES),gpu) $(BUILD)/common.gpu.a $(BIN)/link.flags
+	$(call link,gpu)
+
+.PHONY: bench-programs
+ifneq ($(HAVE_NVCC),)
+bench-programs: $(BIN)/benchmark $(BIN)/$(PROGRAM)
+else
+bench-programs:
+	@echo "make bench needs nvcc and a GPU: times on the host executor say nothing about a kernel." >&2; exit 1
+endif
+bench: bench-programs
+	@CUDA_LABS_BIN=$(BIN) $(BIN)/benchmark $(BENCH_ARGUMENTS)
+
+-include ../common/make/student.mk ../common/make/starter.mk

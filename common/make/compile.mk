@@ -1,0 +1,99 @@
+# From sources to executables. NAME.cpp is compiled once. NAME.cu is compiled twice: by nvcc into NAME.gpu.o,
+# and by the host compiler, for the host executor, into NAME.cpu.o.
+
+# $(call objects,SOURCES,SIDE), where SIDE is gpu or cpu.
+objects = $(patsubst ../%.cpp,$(BUILD)/%.o,$(patsubst ../%.cu,$(BUILD)/%.$(2).o,$(1)))
+
+# $(call stamp,TEXT) is a recipe that touches its target only when TEXT has changed.
+stamp = @mkdir -p $(@D); printf '%s\n' $(call quote,$(1)) | cmp -s - $@ || printf '%s\n' $(call quote,$(1)) > $@
+
+$(BUILD)/cxx.flags: FORCE
+	$(call stamp,$(CXX) $(shell $(CXX) -dumpfullversion -dumpversion) $(CXX_FLAGS) $(EXECUTOR_FLAGS))
+$(BUILD)/nvcc.flags: FORCE
+	$(call stamp,$(NVCC) $(offered) $(NVCC_FLAGS) $(ARCHS))
+$(BIN)/own.flags: FORCE
+	$(call stamp,$(FLAGS))
+$(BIN)/link.flags: FORCE
+	$(call stamp,$(NVCC) $(LIBS) $(LDFLAGS) $(SOURCES))
+
+$(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
+	$(Q)$(NVCC) $(NVCC_FLAGS) -x cu -E /dev/null -o $@ || { \
+	    echo "$(NVCC) does not work with $(CXX). If that is too new for it, name an older one (make CXX=g++-12)" \
+	         "or load one (module avail gcc). NVCC=none builds for the CPU alone." >&2; exit 1; }
+
+$(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags
+	$(call say,CXX,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CXX) $(CXX_FLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
+	$(call say,NVCC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(NVCC) $(NVCC_FLAGS) $(call gencode,$(or $(FILE_ARCHS),$(ARCHS))) $(FILE_FLAGS) \
+	    -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+
+$(BUILD)/%.cu.cpp: ../%.cu ../common/host/rewrite ../common/host/rewrite.awk
+	@mkdir -p $(@D)
+	$(Q)../common/host/rewrite $< > $@
+
+$(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
+	$(call say,HOST,$*.cu)
+	$(Q)$(CXX) $(CXX_FLAGS) $(EXECUTOR_FLAGS) -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+
+# common/ as one archive for each side.
+COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))
+EXECUTOR_SOURCES := $(wildcard ../common/host/*.cpp)
+
+$(BUILD)/common.gpu.a: $(call objects,$(COMMON_SOURCES),gpu)
+$(BUILD)/common.cpu.a: $(call objects,$(COMMON_SOURCES) $(EXECUTOR_SOURCES),cpu)
+$(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/common/host/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+$(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
+$(BUILD)/common/cli/program.o: ../VERSION
+$(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'
+$(BIN)/%: private FILE_FLAGS += $(FLAGS)
+
+# nvcc links the GPU side, because it knows where its runtime is.
+link_gpu = $(NVCC) $(NVCC_HOST) --no-device-link -Wno-deprecated-gpu-targets -Xcompiler -pthread \
+    $(foreach flag,$(LDFLAGS),$(if $(filter -Wl%,$(flag)),-Xlinker $(subst -Wl$(comma),,$(flag)),$(flag)))
+link_cpu = $(CXX) -pthread $(SANITIZERS) $(LDFLAGS)
+comma := ,
+
+define link
+$(call say,LINK,$@)
+@mkdir -p $(@D)
+$(Q)$(link_$(1)) $(filter %.o,$^) $(BUILD)/common.$(1).a $(LIBS) $(MORE_LIBS) -o $@
+endef
+
+# $(eval $(call executable,NAME,SOURCES)) gives rules for $(BIN)/NAME and $(BIN)/NAME.cpu. SOURCES may also
+# name objects. Without nvcc, NAME is the host build too.
+define executable
+$(BIN)/$(1).cpu: $(call objects,$(2),cpu) $(BUILD)/common.cpu.a $(BIN)/link.flags
+	$$(call link,cpu)
+ifneq ($(HAVE_NVCC),)
+$(BIN)/$(1): $(call objects,$(2),gpu) $(BUILD)/common.gpu.a $(BIN)/link.flags | $(BIN)/$(1).cpu
+	$$(call link,gpu)
+else
+$(BIN)/$(1): $(BIN)/$(1).cpu
+	$(Q)cp -f $$< $$@
+endif
+$(filter $(BIN)/%,$(foreach side,gpu cpu,$(call objects,$(2),$(side)))): $(BIN)/own.flags
+endef
+
+# $(eval $(call program,NAME,SOURCES)) also puts the two into the current directory.
+define program
+$(call executable,$(1),$(2))
+$(1): $(BIN)/$(1) $(1).cpu FORCE
+	$(Q)cmp -s $$< $$@ || { cp -f $$< $$@ && $(if $(HAVE_NVCC),true,echo "No nvcc: $(1) runs its kernels on the CPU."); }
+$(1).cpu: $(BIN)/$(1).cpu FORCE
+	$(Q)cmp -s $$< $$@ || cp -f $$< $$@
+CLEAN += $(1) $(1).cpu
+endef
+
+.PHONY: FORCE
+.DELETE_ON_ERROR:
+.PRECIOUS: $(BUILD)/%.cu.cpp
+
+-include $(shell find $(BUILD)/common $(BIN) -name '*.d' 2>/dev/null)

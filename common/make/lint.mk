@@ -1,0 +1,22 @@
+# make tidy: clang-tidy on this directory. It reads a .cu file through its host compilation.
+
+CLANG_TIDY ?= clang-tidy
+TIDY_SOURCES := $(patsubst ./%,$(HERE)/%,$(shell find . -name '*.cpp' -o -name '*.cu'))
+TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS)
+CUDA_INCLUDE = $(dir $(shell command -v $(NVCC)))../include
+
+# The analyser takes half a minute on GoogleTest's macros.
+$(BIN)/tests/%.tidy: private TIDY_CHECKS := --checks=-clang-analyzer-*
+$(BIN)/bench/%.tidy: private FILE_FLAGS += -isystem $(CUDA_INCLUDE)
+$(BIN)/handin.cpp.tidy $(BIN)/tests/%.tidy: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+
+$(BUILD)/%.cpp.tidy: ../%.cpp FORCE
+	$(call say,TIDY,$<)
+	$(Q)$(CLANG_TIDY) --quiet $(TIDY_CHECKS) $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+
+$(BUILD)/%.cu.tidy: $(BUILD)/%.cu.cpp FORCE
+	$(call say,TIDY,$*.cu)
+	$(Q)$(CLANG_TIDY) --quiet $(TIDY_CHECKS) $< -- $(EXECUTOR_FLAGS) -include cuda_runtime.h -iquote ../$(*D) $(TIDY_FLAGS) -fno-caret-diagnostics
+
+.PHONY: tidy
+tidy: $(TIDY_SOURCES:../%=$(BUILD)/%.tidy)

@@ -1,0 +1,66 @@
+# Finds the compilers and settles their flags. Any of these can be given to make:
+#   NVCC       path of nvcc, or `none` to build for the host executor alone
+#   CUDA_HOME  where to look for nvcc
+#   CXX        the host compiler, also for nvcc
+#   ARCH       compute capabilities, such as 80 or "75 90"
+#   VARIANT    the directory under build/; `asan` turns on ASan and UBSan
+#   WERROR=1   warnings are errors
+#
+# Every Makefile is one level below the root and names all files as ../DIRECTORY/FILE. So objects and
+# dependency files are valid from every directory, and spaces in the checkout's path never reach make.
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+SHELL := bash
+
+VARIANT ?= release
+BUILD := ../build/$(VARIANT)
+VERSION := $(shell cat ../VERSION)
+
+ifeq ($(VARIANT),asan)
+  override NVCC := none
+  OPTIMISE := -O1 -g1 -fno-omit-frame-pointer
+  SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+else
+  OPTIMISE := -O3
+endif
+
+ifeq ($(NVCC),)
+  nvcc_places := $(CUDA_HOME:%=%/bin/nvcc) nvcc /usr/local/cuda/bin/nvcc
+  override NVCC := $(or $(firstword $(shell command -v $(nvcc_places))),none)
+endif
+HAVE_NVCC := $(filter-out none,$(NVCC))
+
+WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
+# Without contraction, only an explicit fmaf is fused, so results are the same on every machine.
+HOST_FLAGS := $(OPTIMISE) $(WARNINGS) -ffp-contract=off -pthread
+CXX_FLAGS := -std=c++17 -I.. $(HOST_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CXXFLAGS)
+EXECUTOR_FLAGS := -I../common/host/include -fno-strict-aliasing -Wno-unknown-pragmas
+
+ifneq ($(HAVE_NVCC),)
+  # A login node has no GPU to ask, so build for the courses' cards: P100, T4, A100 and H100.
+  offered := $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))
+  ifeq ($(offered),)
+    $(error NVCC=$(NVCC) does not run, or is older than CUDA 11.2; NVCC=none builds for the CPU alone)
+  endif
+  ARCHS := $(or $(patsubst sm_%,%,$(subst .,,$(ARCH))),$(filter $(offered),60 75 80 90))
+  ifneq ($(filter-out $(offered),$(ARCHS)),)
+    $(error $(NVCC) cannot build for ARCH=$(ARCH); it offers $(offered))
+  endif
+  NVCC_HOST := -ccbin $(lastword $(filter-out -%,$(CXX)))
+  NVCC_FLAGS := -std=c++17 -I.. -O3 -lineinfo $(NVCC_HOST) $(HOST_FLAGS:%=-Xcompiler %) \
+      -Wno-deprecated-gpu-targets $(if $(WERROR),-Werror all-warnings) $(CPPFLAGS) $(NVCCFLAGS)
+endif
+
+# Machine code for each of $(1), and PTX of the newest for the driver to compile on later cards.
+gencode = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+    -gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
+
+# The executables of this variant: for the GPU, if there is an nvcc, and for the host executor.
+SIDES := $(if $(HAVE_NVCC),gpu) cpu
+
+# V=1 shows the commands.
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(patsubst ../%,%,$(2))')
+
+# $(call quote,TEXT) is one word to the shell.
+quote = '$(subst ','\'',$(1))'
