@@ -1,0 +1,44 @@
+// A Life board on the host, one bit a cell.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "common/device/launch.h"
+
+namespace life {
+
+using lab::Extent;
+
+// Row x holds the cells (x, 0), (x, 1), ..., from the lowest bit of its first word on. Rows are padded with
+// dead cells to a multiple of 128, which a thread of the tuned engine loads at once.
+class Board {
+  public:
+    explicit Board(Extent size) : size_(size), words_(size.x * row_words(size)) {}
+
+    static size_t row_words(Extent size) { return 4 * size_t(lab::ceil_div(size.y, 128)); }
+    static double bytes(Extent size) { return 4.0 * size.x * double(row_words(size)); }
+
+    Extent size() const { return size_; }
+    uint32_t* row(int x) { return &words_[x * row_words(size_)]; }
+    const uint32_t* row(int x) const { return &words_[x * row_words(size_)]; }
+
+    bool is_live(int x, int y) const { return (row(x)[y / 32] >> (y % 32) & 1) != 0; }
+    void set_live(int x, int y) { row(x)[y / 32] |= 1u << (y % 32); }
+
+    bool operator==(const Board& other) const { return words_ == other.words_; }
+
+  private:
+    Extent size_;
+    std::vector<uint32_t> words_;
+};
+
+// Cell (x, y) is bit y % 64 of random_bits(seed, x, y / 64), whatever the board's size.
+Board random_board(Extent size, uint64_t seed);
+
+// To and from the assignment's layout: an int a cell, at x * Y_limit + y.
+std::vector<int> unpack(const Board& board);
+void pack(const std::vector<int>& cells, Board& board);
+
+}  // namespace life

@@ -1,0 +1,40 @@
+#include "cell_list.h"
+
+#include <algorithm>
+
+#include "common/files/table.h"
+#include "common/files/table_writer.h"
+
+namespace life {
+
+Board read_cell_list(lab::InputFile& input, Extent size) {
+    Board board(size);
+    lab::read_cells(input, size.x, size.y, [&](const std::vector<lab::Cell>& cells) {
+        for (const lab::Cell& cell : cells) board.set_live(cell.x, cell.y);
+    });
+    return board;
+}
+
+void write_cell_list(lab::OutputFile& output, const Board& board) {
+    // A row's text can be 150 times its size in bits, so long rows are written in spans.
+    const size_t row_words = Board::row_words(board.size());
+    const size_t span_words = std::min<size_t>(row_words, 1024);
+    const size_t spans_per_row = lab::ceil_div(row_words, span_words);
+    const size_t bytes_per_word = 16 * 12;  // half the cells live, at 12 bytes a line
+
+    const auto append_span = [&](size_t span, std::string& text) {
+        const int x = int(span / spans_per_row);
+        const size_t first = span % spans_per_row * span_words;
+        const std::string prefix = std::to_string(x) + ',';
+        for (size_t word = first; word < std::min(first + span_words, row_words); word++) {
+            for (uint32_t live = board.row(x)[word]; live != 0; live &= live - 1) {
+                text += prefix;
+                lab::append_integer(text, 32 * long(word) + __builtin_ctz(live));
+                text += '\n';
+            }
+        }
+    };
+    lab::write_rows(output, board.size().x * spans_per_row, span_words * bytes_per_word, append_span);
+}
+
+}  // namespace life

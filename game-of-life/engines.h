@@ -1,0 +1,22 @@
+// The three ways to advance a board. None of them opens a file or prints.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "board.h"
+#include "common/run/simulation.h"
+
+namespace life {
+
+using Simulation = lab::Simulation<Board>;
+
+std::unique_ptr<Simulation> make_serial(const Board& board);
+
+// Without a grid, one that covers the board. Without a block, blockDimSize.
+std::unique_ptr<Simulation> make_course(const Board& board, std::optional<Extent> grid,
+                                        std::optional<int> block);
+
+std::unique_ptr<Simulation> make_tuned(const Board& board);
+
+}  // namespace life
