@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -25,6 +27,11 @@ struct Region {
     Kind kind;
     size_t bytes;
 };
+
+// The spare bytes on each side of an allocation.
+size_t margin(size_t bytes) {
+    return forgiving ? std::min<size_t>((bytes / alignment + 4) * alignment, 1 << 20) : 0;
+}
 
 bool is_owned(Kind kind) { return kind != Kind::registered && kind != Kind::symbol; }
 
@@ -73,7 +80,7 @@ class Regions {
     void release(const void* start, Region region) {
         if (!is_owned(region.kind)) return;
         used_ -= region.bytes;
-        free(const_cast<void*>(start));
+        free(static_cast<char*>(const_cast<void*>(start)) - margin(region.bytes));
     }
 
     std::mutex mutex_;
@@ -87,9 +94,13 @@ cudaError_t allocate(void** pointer, size_t bytes, Kind kind) {
     if (!pointer) return fail(cudaErrorInvalidValue);
     *pointer = nullptr;
     if (fault() != cudaSuccess || bytes == 0) return fault();
-    if (bytes > regions().available() || posix_memalign(pointer, alignment, bytes) != 0)
+    void* memory = nullptr;
+    const size_t with_margins = bytes + 2 * margin(bytes);
+    if (bytes > regions().available() || posix_memalign(&memory, alignment, with_margins) != 0) {
         return fail(cudaErrorMemoryAllocation);
-    memset(*pointer, fresh_byte, bytes);
+    }
+    memset(memory, fresh_byte, with_margins);
+    *pointer = static_cast<char*>(memory) + margin(bytes);
     regions().add(*pointer, {kind, bytes});
     return cudaSuccess;
 }
@@ -116,6 +127,16 @@ size_t machine_memory() {
 }
 
 void free_all_memory() { regions().clear(); }
+
+void warn_if_host_memory(const volatile void* argument) {
+    static std::atomic<bool> warned{false};
+    const auto* address = static_cast<const char*>(const_cast<const void*>(argument));
+    if (!address || regions().from(address) || regions().from(address - 1) || warned.exchange(true)) return;
+    fputs(
+        "host executor: warning: a kernel was given a pointer that is not from cudaMalloc or its kin; "
+        "a GPU stops at the first access through it\n",
+        stderr);
+}
 
 char* symbol_address(const void* symbol, size_t bytes) {
     if (!regions().from(symbol)) regions().add(symbol, {Kind::symbol, bytes});

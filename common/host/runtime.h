@@ -12,11 +12,16 @@ constexpr dim3 max_grid(2147483647, 65535, 65535);
 constexpr size_t default_shared_bytes = 48 << 10;
 constexpr size_t max_shared_bytes = 163 << 10;
 
-// What memory holds before it is written. 0xff makes a NaN of a float and -1 of an int.
-#ifndef CUDA_HOST_FRESH_BYTE
-#define CUDA_HOST_FRESH_BYTE 0xff
+// A GPU mostly hands out zeroed memory and lets a small overrun pass. Plain nvcc-cpu does the same, so that
+// a program earns the same grade on both. Every other build is out to show such mistakes.
+#ifdef CUDA_HOST_FORGIVING
+constexpr bool forgiving = true;
+#else
+constexpr bool forgiving = false;
 #endif
-constexpr unsigned char fresh_byte = CUDA_HOST_FRESH_BYTE;
+
+// What memory holds before it is written. 0xff makes a NaN of a float and -1 of an int.
+constexpr unsigned char fresh_byte = forgiving ? 0 : 0xff;
 
 // Keeps an error for this host thread's cudaGetLastError, and returns it.
 cudaError_t fail(cudaError_t error);

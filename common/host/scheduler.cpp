@@ -22,6 +22,8 @@ __thread dim3 blockDim, gridDim;
 namespace cuda_host {
 
 __thread Unstarted unstarted;
+__thread int block_votes;
+__thread Meeting met;
 
 namespace {
 
@@ -30,8 +32,8 @@ unsigned lowest(unsigned lanes) { return __builtin_ctz(lanes); }
 class Scheduler {
   public:
     void run(Grid& grid);
-    Tally meet_block(bool vote);
-    const Meeting& meet_warp(unsigned mask, uint64_t value);
+    void meet_block(bool vote);
+    void meet_warp(unsigned mask, uint64_t value);
     [[noreturn]] void abandon(cudaError_t error, const char* reason);
     void* shared_memory() { return shared_.bytes; }
 
@@ -39,6 +41,8 @@ class Scheduler {
     static void fiber_main();
     void forget_threads();
     unsigned park();
+    void wait();
+    Fiber* next_ready();
     void pass_turn(bool finished);
     void resume(Fiber* fiber);
     Fiber* idle_fiber();
@@ -51,9 +55,9 @@ class Scheduler {
 
     // The block
     unsigned threads_ = 0, warps_ = 0;
-    unsigned warps_visited_ = 0;  // since the last barrier
-    bool starting_ = false;       // no barrier has been passed yet
-    Tally arriving_{}, arrived_{};
+    unsigned warps_visited_ = 0;                              // since the last barrier
+    bool starting_ = false;                                   // no barrier has been passed yet
+    int arrivals_ = 0, votes_ = 0;                            // at the barrier
     unsigned at_barrier_[max_block_threads / warpSize] = {};  // a bit for each lane
     uint3 index_[max_block_threads];
     Fiber* parked_[max_block_threads];
@@ -63,7 +67,6 @@ class Scheduler {
     unsigned ready_ = 0, waiting_ = 0;  // lanes that can go on, and lanes in meet_warp
     unsigned masks_[warpSize];
     uint64_t values_[warpSize] = {};
-    Meeting meeting_{};
 
     Fiber home_;
     Fiber* running_ = &home_;
@@ -124,13 +127,14 @@ void Scheduler::forget_threads() {
     fibers_.clear();
     std::fill(std::begin(at_barrier_), std::end(at_barrier_), 0);
     ready_ = waiting_ = 0;
-    arriving_ = {};
+    arrivals_ = votes_ = 0;
     unstarted = {};
     abandoned_ = false;
 }
 
 void Scheduler::fiber_main() {
     Scheduler& self = *active;
+    self.running_->arrive();
     try {
         for (;;) {
             self.grid_->start_threads(self.grid_->closure);
@@ -148,23 +152,37 @@ unsigned Scheduler::park() {
     return thread % warpSize;
 }
 
-Tally Scheduler::meet_block(bool vote) {
+void Scheduler::meet_block(bool vote) {
     at_barrier_[warp_] |= 1u << park();
-    ++arriving_.threads;
-    arriving_.votes += vote;
-    pass_turn(false);
-    return arrived_;
+    ++arrivals_;
+    votes_ += vote;
+    wait();
 }
 
-const Meeting& Scheduler::meet_warp(unsigned mask, uint64_t value) {
+void Scheduler::meet_warp(unsigned mask, uint64_t value) {
     const unsigned lane = park();
     if (mask && !(mask >> lane & 1)) abandon(cudaErrorIllegalInstruction, "its mask leaves out its own lane");
     waiting_ |= 1u << lane;
     masks_[lane] = mask;
     values_[lane] = value;
-    pass_turn(false);
-    meeting_.lane = lane;
-    return meeting_;
+    wait();
+}
+
+// The usual case, another lane that is ready, stays out of pass_turn and its set-up.
+inline void Scheduler::wait() {
+    if (ready_) {
+        resume(next_ready());
+    } else {
+        pass_turn(false);
+    }
+}
+
+inline Fiber* Scheduler::next_ready() {
+    met.lane = lowest(ready_);
+    ready_ &= ready_ - 1;
+    const unsigned thread = warp_ * warpSize + met.lane;
+    threadIdx = index_[thread];
+    return parked_[thread];
 }
 
 // Finds what runs next. The running fiber has either `finished` its threads, or holds one that waits.
@@ -178,10 +196,7 @@ void Scheduler::pass_turn(bool finished) {
         }
         if (!ready_ && waiting_) hold_meetings();
         if (ready_) {
-            const unsigned thread = warp_ * warpSize + lowest(ready_);
-            ready_ &= ready_ - 1;
-            threadIdx = index_[thread];
-            next = parked_[thread];
+            next = next_ready();
             break;
         }
         if (!next_warp()) break;
@@ -190,7 +205,7 @@ void Scheduler::pass_turn(bool finished) {
     resume(next);
 }
 
-void Scheduler::resume(Fiber* fiber) {
+inline void Scheduler::resume(Fiber* fiber) {
     Fiber* previous = running_;
     running_ = fiber;
     if (fiber != previous) previous->switch_to(*fiber);
@@ -230,18 +245,18 @@ void Scheduler::hold_meetings() {
                 "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere");
     }
     waiting_ &= ~ready_;
-    meeting_.lanes = ready_;
-    meeting_.votes = votes & ready_;
-    memcpy(meeting_.values, values_, sizeof values_);
+    met.lanes = ready_;
+    met.votes = votes & ready_;
+    memcpy(met.values, values_, sizeof values_);
 }
 
 // After the last warp comes the first again if any thread waits at the barrier, or else a new block.
 bool Scheduler::next_warp() {
     if (warps_visited_ == warps_) {
         warps_visited_ = 0;
-        starting_ = arriving_.threads == 0;
-        arrived_ = arriving_;
-        arriving_ = {};
+        starting_ = arrivals_ == 0;
+        block_votes = votes_;
+        arrivals_ = votes_ = 0;
         if (starting_ && !next_block()) return false;
     }
     warp_ = block_ % 2 ? warps_ - 1 - warps_visited_ : warps_visited_;
@@ -292,8 +307,8 @@ void run_blocks(Grid& grid) {
     }
 }
 
-Tally meet_block(bool vote) { return in_kernel().meet_block(vote); }
-const Meeting& meet_warp(unsigned mask, uint64_t value) { return in_kernel().meet_warp(mask, value); }
+void meet_block(bool vote) { in_kernel().meet_block(vote); }
+void meet_warp(unsigned mask, uint64_t value) { in_kernel().meet_warp(mask, value); }
 uint64_t absent_lane_value() { return fresh_byte * 0x0101010101010101u; }
 void* dynamic_shared_memory() { return this_thread().shared_memory(); }
 void trap() { in_kernel().abandon(cudaErrorLaunchFailure, "__trap() was called"); }

@@ -7,7 +7,7 @@
 #include "threads.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__FMA__) && !defined(CUDA_HOST_KEEP_FMA)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__FMA__)
 // Built for every x86-64, fmaf is a call into the C library, which spills all registers. These inline
 // bodies use the instruction where the CPU has it. A loop meant to be vectorised calls __builtin_fmaf.
 namespace cuda_host {

@@ -58,8 +58,22 @@ const void* address(const Find&, long) {
     return nullptr;
 }
 
+// Host memory is within a kernel's reach here, so nvcc-cpu points out where a GPU would fail.
+void warn_if_host_memory(const volatile void* argument);
+template <class T>
+auto check_argument(const T& argument, int) ->
+    typename std::enable_if<std::is_pointer<T>::value, decltype(warn_if_host_memory(argument))>::type {
+    warn_if_host_memory(argument);
+}
+template <class T>
+void check_argument(const T&, long) {}
+
 template <class Call, class... Arguments>
 void run(const Shape& shape, const void* kernel, const Call& call, const Arguments&... arguments) {
+#ifdef CUDA_HOST_CHECK_POINTERS
+    const int each[] = {0, (check_argument(arguments, 0), 0)...};
+    (void)each;
+#endif
     const auto thread = [&] { call(arguments...); };
     launch(shape, kernel, start_threads<decltype(thread)>, &thread);
 }

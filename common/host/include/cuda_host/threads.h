@@ -12,18 +12,18 @@ constexpr int warpSize = 32;
 
 namespace cuda_host {
 
-struct Tally {
-    int threads, votes;
-};
-Tally meet_block(bool vote);
+// Both meetings leave their result in a variable, where it holds until the caller's next one. Returning
+// nothing lets them end in a jump to the next thread (see fiber.cpp).
+void meet_block(bool vote);
+extern __thread int block_votes;
 
-// What the lanes of a warp brought to a meeting. It holds until the caller's next one.
 struct Meeting {
     uint64_t values[warpSize];
     unsigned lanes, votes;  // who came, and whose value was not 0
     unsigned lane;          // the caller
 };
-const Meeting& meet_warp(unsigned mask, uint64_t value);
+void meet_warp(unsigned mask, uint64_t value);
+extern __thread Meeting met;
 uint64_t absent_lane_value();
 
 [[noreturn]] void trap();
@@ -39,14 +39,14 @@ To same_bits(From from) {
 template <class T, class Source>
 T shuffle(unsigned mask, T value, Source source) {
     static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
-    const Meeting& met = meet_warp(mask, same_bits<uint64_t>(value));
+    meet_warp(mask, same_bits<uint64_t>(value));
     const unsigned from = source(met.lane);
     return same_bits<T>((met.lanes & mask) >> from & 1 ? met.values[from] : absent_lane_value());
 }
 
 template <class T, class Combine>
 T reduce(unsigned mask, T value, Combine combine) {
-    const Meeting& met = meet_warp(mask, same_bits<uint64_t>(value));
+    meet_warp(mask, same_bits<uint64_t>(value));
     for (unsigned others = met.lanes & mask & ~(1u << met.lane); others; others &= others - 1) {
         value = combine(value, same_bits<T>(met.values[__builtin_ctz(others)]));
     }
@@ -57,15 +57,23 @@ T reduce(unsigned mask, T value, Combine combine) {
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 inline void __syncthreads() { cuda_host::meet_block(false); }
-inline int __syncthreads_count(int predicate) { return cuda_host::meet_block(predicate != 0).votes; }
+inline int __syncthreads_count(int predicate) {
+    cuda_host::meet_block(predicate != 0);
+    return cuda_host::block_votes;
+}
 inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(unsigned mask = ~0u) { cuda_host::meet_warp(mask, 0); }
 
 // With an empty mask nobody is waited for, so this finds the lanes that get here in the same turn.
-inline unsigned __activemask() { return cuda_host::meet_warp(0, 1).votes; }
+inline unsigned __activemask() {
+    cuda_host::meet_warp(0, 0);
+    return cuda_host::met.lanes;
+}
+
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
-    return cuda_host::meet_warp(mask, predicate != 0).votes & mask;
+    cuda_host::meet_warp(mask, predicate != 0);
+    return cuda_host::met.votes & mask;
 }
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }

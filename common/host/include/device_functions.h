@@ -1,0 +1,4 @@
+// An older name, which many programs still include.
+#pragma once
+
+#include "cuda_runtime.h"
