@@ -1,0 +1,101 @@
+"""Running a program that may hang, crash or print for ever."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int  # negative: the signal that ended it
+    stdout: str
+    stderr: str
+    seconds: float
+    problem: str  # empty after exit status 0; else how it ended, worded to follow its name
+
+    def tail(self, lines: int = 20) -> str:
+        """The end of what it printed, for a message."""
+        return "\n".join(
+            line[:400] for line in (self.stdout.splitlines() + self.stderr.splitlines())[-lines:]
+        )
+
+
+def run_child(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str | None] | None = None,
+    seconds: float | None = None,
+    output_bytes: int = 16 * MIB,
+    file_bytes: int | None = None,
+) -> Finished:
+    """Runs with no stdin, and leaves none of its process group behind, however it or the caller ends.
+
+    `env` is added to ours, where None removes a variable. `output_bytes` bounds stdout and stderr together,
+    and `file_bytes` each file that it writes. A program that cannot be started gives status 126 or 127.
+    """
+    limits = "ulimit -c 0" + (f"; ulimit -f {-(-file_bytes // 1024)}" if file_bytes else "")
+    environment: dict[str, str | None] = {**os.environ, "POSIXLY_CORRECT": None, **(env or {})}
+    start = time.monotonic()
+    with subprocess.Popen(
+        ["bash", "-c", f'{limits}; exec -- "$@"', "bash", *map(str, command)],
+        cwd=cwd,
+        env={name: value for name, value in environment.items() if value is not None},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
+        try:
+            outputs, stopped = _collect(process, seconds, output_bytes)
+        finally:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    stdout, stderr = (output.decode(errors="replace") for output in outputs)
+    status = process.returncode
+    return Finished(status, stdout, stderr, time.monotonic() - start, stopped or _describe(status))
+
+
+def _collect(
+    process: subprocess.Popen[bytes], seconds: float | None, most: int
+) -> tuple[list[bytearray], str]:
+    """Reads both pipes until the process has ended, or says which limit it passed."""
+    outputs = [bytearray(), bytearray()]
+    start = time.monotonic()
+    with selectors.DefaultSelector() as selector:
+        for pipe, output in zip((process.stdout, process.stderr), outputs):
+            assert pipe is not None
+            selector.register(pipe, selectors.EVENT_READ, output)
+        while True:
+            # A process that it left behind may hold the pipes open, so their end is not waited for.
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else 0.1 if selector.get_map() else 0.002)
+            for key, _ in ready:
+                if chunk := os.read(key.fd, MIB):
+                    key.data.extend(chunk)
+                else:
+                    selector.unregister(key.fileobj)
+            if sum(map(len, outputs)) > most:
+                return outputs, f"was stopped after printing more than {most / MIB:g} MiB"
+            if ended and not ready:
+                return outputs, ""
+            if seconds is not None and time.monotonic() - start > seconds:
+                return outputs, f"was stopped after {seconds:g} s"
+
+
+def _describe(status: int) -> str:
+    if status == -signal.SIGXFSZ:
+        return "was stopped for writing too large a file"
+    if status < 0:
+        return f"crashed ({signal.strsignal(-status)})"
+    return f"ended with exit status {status}" if status else ""

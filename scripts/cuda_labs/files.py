@@ -1,0 +1,57 @@
+"""Writing a file whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from .errors import Failure
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Lends a path to write to, which takes the place of `path` only if the block ends well.
+
+    A link is followed, and a device or a pipe is written in place.
+    """
+    check_writable(path)
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    target = path.resolve()
+    draft = target.with_name(f".draft-{os.urandom(6).hex()}{target.suffix[:16]}")
+    try:
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+
+
+def check_writable(path: Path) -> None:
+    """For use before long work, so that a mistyped output fails at once."""
+    folder = path.resolve().parent
+    if path.is_dir():
+        reason = "it is a directory"
+    elif path.exists() and not os.access(path, os.W_OK):
+        reason = "permission denied"
+    elif path.exists() and not path.is_file():
+        return
+    elif not folder.is_dir():
+        reason = f"there is no directory {path.parent}"
+    elif not os.access(folder, os.W_OK | os.X_OK):
+        reason = f"no permission to write in {folder}"
+    else:
+        return
+    raise Failure(f"cannot write {path}: {reason}")
