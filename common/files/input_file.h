@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace labs {
+namespace lab {
 
 class InputFile {
   public:
@@ -38,4 +38,4 @@ class InputFile {
     std::unique_ptr<State> state_;
 };
 
-}  // namespace labs
+}  // namespace lab

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace labs {
+namespace lab {
 
 // Until commit() the bytes go to a temporary file beside the output, which an exception or a signal
 // removes. Pipes and devices cannot be replaced, so they are written directly. Failures are RunErrors.
@@ -41,4 +41,4 @@ class OutputFile {
 // Refuses two outputs of one run that name the same file. Empty paths and /dev/null do not count.
 void require_distinct_outputs(const std::vector<std::string>& paths);
 
-}  // namespace labs
+}  // namespace lab

@@ -8,7 +8,7 @@
 
 #include "common/files/input_file.h"
 
-namespace labs {
+namespace lab {
 
 struct Shape {
     size_t rows, columns;
@@ -40,4 +40,4 @@ struct Cell {
 void read_cells(InputFile& file, int x_limit, int y_limit,
                 const std::function<void(const std::vector<Cell>&)>& take);
 
-}  // namespace labs
+}  // namespace lab

@@ -8,7 +8,7 @@
 #include "common/files/output_file.h"
 #include "common/files/table.h"
 
-namespace labs {
+namespace lab {
 
 // Writes what append_row(0, text) ... append_row(rows - 1, text) add to `text`, line ends included.
 // The calls come from several threads. The hint only decides how many rows a thread takes at once.
@@ -23,4 +23,4 @@ void write_matrix(OutputFile& file, const float* values, Shape shape);
 
 void append_integer(std::string& text, long long value);
 
-}  // namespace labs
+}  // namespace lab
