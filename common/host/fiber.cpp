@@ -5,9 +5,10 @@
 #include <atomic>
 #include <new>
 
-#ifndef CUDA_HOST_UCONTEXT
 // Pushes the registers that a call must preserve, changes stacks, and pops the other fiber's. It leaves by
 // a jump: the CPU would predict a `ret` to go where this fiber came from, and mostly be wrong.
+#if !defined(CUDA_HOST_UCONTEXT) && defined(__x86_64__)
+constexpr int saved_words = 8, resume_word = 6;  // the last word is a null return address, to end backtraces
 __asm__(R"(
     .text
     .p2align 4
@@ -19,6 +20,42 @@ cuda_host_switch_context:
     pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
     pop %rax
     jmp *%rax
+)");
+#elif !defined(CUDA_HOST_UCONTEXT)
+// Here `ret` stays, as branch protection lets no jump land in mid-function. A null x30 ends backtraces.
+constexpr int saved_words = 22, resume_word = 20;
+__asm__(R"(
+    .text
+    .p2align 4
+    .globl cuda_host_switch_context
+cuda_host_switch_context:
+    stp x19, x20, [sp, #-176]!
+    stp x21, x22, [sp, #16]
+    stp x23, x24, [sp, #32]
+    stp x25, x26, [sp, #48]
+    stp x27, x28, [sp, #64]
+    stp x29, x30, [sp, #80]
+    stp d8, d9, [sp, #96]
+    stp d10, d11, [sp, #112]
+    stp d12, d13, [sp, #128]
+    stp d14, d15, [sp, #144]
+    str x30, [sp, #160]
+    mov x2, sp
+    str x2, [x0]
+    ldr x2, [x1]
+    mov sp, x2
+    ldp x21, x22, [sp, #16]
+    ldp x23, x24, [sp, #32]
+    ldp x25, x26, [sp, #48]
+    ldp x27, x28, [sp, #64]
+    ldp x29, x30, [sp, #80]
+    ldp d8, d9, [sp, #96]
+    ldp d10, d11, [sp, #112]
+    ldp d12, d13, [sp, #128]
+    ldp d14, d15, [sp, #144]
+    ldr x2, [sp, #160]
+    ldp x19, x20, [sp], #176
+    ret x2
 )");
 #endif
 
@@ -40,10 +77,10 @@ void prepare(Context& context, char* stack, size_t bytes, void (*entry)()) {
     context.uc_stack.ss_size = bytes;
     makecontext(&context, entry, 0);
 #else
-    // From the top: a null return address that ends backtraces, `entry`, and six registers of zeros.
-    void** top = reinterpret_cast<void**>(stack + bytes);
-    top[-2] = reinterpret_cast<void*>(entry);
-    context = top - 8;
+    // As if the fiber had left just before `entry`, with zeros in all registers.
+    void** saved = reinterpret_cast<void**>(stack + bytes) - saved_words;
+    saved[resume_word] = reinterpret_cast<void*>(entry);
+    context = saved;
 #endif
 }
 

@@ -23,7 +23,7 @@
 #endif
 
 // POSIX's way to change stacks works on any CPU, and costs a system call each time.
-#if !defined(__x86_64__) && !defined(CUDA_HOST_UCONTEXT)
+#if !defined(__x86_64__) && !defined(__aarch64__) && !defined(CUDA_HOST_UCONTEXT)
 #define CUDA_HOST_UCONTEXT 1
 #endif
 

@@ -1,0 +1,182 @@
+"""scripts/nvcc-cpu, used as a student's Makefile and a grader use it."""
+
+import os
+import platform
+import shlex
+import subprocess
+import unittest
+from pathlib import Path
+
+from programs import ROOT, ProgramTest
+
+NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
+CXX = os.environ.get("CXX") or "c++"
+CPU_INFO = Path("/proc/cpuinfo")
+HAS_FMA = platform.machine() == "aarch64" or (CPU_INFO.exists() and " fma " in CPU_INFO.read_text())
+
+# The shape of the video assignment's: the host compiler links, and knows CUDA only by CUDA_ROOT.
+MAKEFILE = """
+CUDA = nvcc
+GENCODE = --generate-code arch=compute_80,code=sm_80
+CUDA_FLAGS = -I"$(CUDA_ROOT)/include" -L"$(CUDA_ROOT)/lib64" -lcudart
+program: driver.cpp kernel.o
+\t$(CXX) -std=c++11 -Wall -Wextra -Wshadow -Werror $(CUDA_FLAGS) $^ -o $@
+kernel.o: kernel.cu
+\t$(CUDA) -std=c++11 -O2 -Xcompiler "-Wall -Werror" $(GENCODE) -I "my headers" -DSCALE=3 -MMD -c $<
+"""
+HEADER = """
+extern __shared__ int ring[];
+template <class T> __global__ void reverse(T* v) {
+    ring[threadIdx.x] = v[threadIdx.x];
+    __syncthreads();
+    v[threadIdx.x] = SCALE * ring[blockDim.x - 1 - threadIdx.x];
+}
+#define LAUNCH(kernel, ...) kernel << <1, 40, 160, stream>> > (__VA_ARGS__)
+"""
+KERNEL = """#include <cuda.h>
+#include "reverse.cuh"
+void run(int* v, cudaStream_t stream) { LAUNCH(reverse, v); }
+"""
+DRIVER = """#include <cuda_runtime_api.h>
+#include <cstdio>
+void run(int* v, cudaStream_t stream);
+int main() {
+    int* v;
+    cudaStream_t stream;
+    cudaMallocManaged(&v, 160);
+    cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    for (int i = 1; i < 40; ++i) v[i] = i;
+    run(v, stream);
+    printf("%d %d %s", v[0], v[39], cudaGetErrorName(cudaStreamSynchronize(stream)));
+}
+"""
+OVERRUNS = """__global__ void overrun(char where, int* global, int n) {
+    __shared__ int fixed[8];
+    extern __shared__ int sized[];
+    __syncthreads();
+    if (where == 'g') global[n] = 1;
+    if (where == 'f') fixed[n] = 1;
+    if (where == 's') sized[n] = 1;
+    if (where == 'a') *(float4*)(global + n - 7) = make_float4(1, 2, 3, 4);
+    global[0] = fixed[0];
+}
+int main(int, char** argv) {
+    int* global;
+    cudaMalloc(&global, 32);
+    overrun<<<1, 2, 32>>>(argv[1][0], global, atoi(argv[2]));
+}
+"""
+FUSED = """__global__ void square(float x) { printf("%a ", x * x - 1); }
+int main(int argc, char**) { square<<<1, 1>>>(argc + 1.0f / 8192); }
+"""
+
+
+class NvccCpuTest(ProgramTest):
+    program = NVCC_CPU
+
+    def build(self, source, *options, **how):
+        return self.run_program(self.write("lab.cu", source), *options, **how)
+
+    def run_built(self, *arguments, **how):
+        return self.run_program(*arguments, program=self.dir / "a.out", **how)
+
+    def test_a_starter_style_makefile_builds_through_a_link_on_the_path(self):
+        (self.dir / "my headers").mkdir()
+        (self.dir / "bin").mkdir()
+        (self.dir / "bin" / "nvcc-cpu").symlink_to(NVCC_CPU)
+        files = {
+            "Makefile": MAKEFILE,
+            "my headers/reverse.cuh": HEADER,
+            "kernel.cu": KERNEL,
+            "driver.cpp": DRIVER,
+        }
+        for name, text in files.items():
+            self.write(name, text)
+        env = {"PATH": f"{self.dir}/bin:{os.environ['PATH']}", "XDG_CACHE_HOME": str(self.dir / "a cache")}
+
+        # Two at once on an empty cache, as when a class is graded.
+        racers = [
+            subprocess.Popen(
+                [NVCC_CPU, "--cuda-root"], env={**os.environ, **env}, stdout=subprocess.PIPE, text=True
+            )
+            for _ in range(2)
+        ]
+        first, second = (racer.communicate()[0].rstrip("\n") for racer in racers)
+        self.assertEqual(first, second)
+        self.assertEqual(len(list(Path(first).parent.iterdir())), 2, "one build, and the link to it")
+        self.assertIn("release", self.run_program("--version", program=Path(first) / "bin/nvcc").stdout)
+
+        make = f"make CUDA=nvcc-cpu CUDA_ROOT={shlex.quote(first)} CXX={shlex.quote(CXX)}"
+        self.run_program("-c", make, program="/bin/sh", env={**env, "MAKEFLAGS": None})
+        self.assertEqual(self.run_program(program=self.dir / "program").stdout, "117 0 cudaSuccess")
+        self.assertRegex(self.read("kernel.d"), r"(?s)^kernel\.o: kernel\.cu .*reverse\.cuh")
+
+    def test_sources_and_objects_mix(self):
+        self.write("half.cpp", "__device__ __noinline__ int twice(int x) { return 2 * x; }\n")
+        self.write("plain.cc", "int min(int, int) { return 21; }\nint given() { return min(1, 2); }\n")
+        self.run_program("-x", "cu", "-dc", "half.cpp", "-arch=sm_60", "-Xptxas", "-v")
+        source = """__device__ int twice(int); int given();
+            __global__ void show(int x) { printf("%d" R"( k<<<1, 1>>>() )", twice(x)); }
+            int main() { if (1'0 > '"') return 1; else ::show<<<1, 1>>>(given()); }"""
+        options = "-gencode=arch=compute_80,code=sm_80 --gpu-architecture sm_80 -rdc=true -lcublas -lm -run"
+        self.assertEqual(
+            self.build(source, "half.o", "plain.cc", *options.split()).stdout, "42 k<<<1, 1>>>() "
+        )
+
+    @unittest.skipUnless(HAS_FMA, "this CPU cannot fuse")
+    def test_kernels_fuse_unless_told_not_to(self):
+        self.assertEqual(float.fromhex(self.build(FUSED, "-run").stdout), 2**-12 + 2**-26)
+        self.assertEqual(float.fromhex(self.build(FUSED, "-run", "--fmad=false").stdout), 2**-12)
+
+    def test_sanitize_names_the_line_of_a_bad_access(self):
+        self.build(OVERRUNS, "--sanitize")
+        for where, line in ("g", 5), ("f", 6), ("s", 7), ("a", 8):
+            with self.subTest(where):
+                self.assertEqual(self.run_built(where, 7).stderr, "")
+                self.assertIn(f"lab.cu:{line}", self.run_built(where, 8, status=1).stderr)
+
+    def test_what_only_a_gpu_would_show_is_warned_of(self):
+        source = """__global__ void k(int* p) { volatile __shared__ int s; *p = s = 1; }
+            int main() { int on_the_stack; k<<<1, 1>>>(&on_the_stack); }"""
+        self.assertIn("a warp running in step", self.build(source).stderr)
+        self.assertIn("not from cudaMalloc", self.run_built().stderr)
+
+    def test_what_the_executor_lacks_is_named_in_one_line(self):
+        for source, saying in (
+            ("#include <thrust/sort.h>", "Thrust"),
+            ("#include <cublas_v2.h>", "cuBLAS"),
+            ("#include <cooperative_groups.h>", "cooperative groups"),
+            ("texture<float, 2> image;", "textures"),
+            (
+                '__global__ void k(int* p) { asm volatile(\n"mov.u32 %0, %%laneid;" : "=r"(*p)); }',
+                "inline PTX",
+            ),
+            ("void f() { cudaMemcpyPeer(0, 0, 0, 0, 0); }", "cudaMemcpyPeer"),
+            ("int f(cudaDeviceProp p) { return p.maxTexture1D; }", "runtime structure"),
+        ):
+            with self.subTest(saying):
+                said = self.build(source, "-c", status=3).stderr
+                self.assertRegex(said, rf"\Anvcc-cpu: needs a real GPU: lab\.cu uses .*{saying}.*\n\Z")
+
+    def test_a_mistake_is_the_authors_own_and_keeps_its_line(self):
+        start = "// asm, cudaGraph_t, thrust\n__global__ void k() {}\nvoid f() { k<<<1,\n1>>>(); }\n"
+        for mistake in (
+            "void g() { cudaMemcopy(); __syncthread(); }",
+            '#include "absent.h"',
+            "void g() { k<<<1, 1>>>(5); }",
+        ):
+            with self.subTest(mistake):
+                self.assertIn("lab.cu:5", self.build(start + mistake, "-c", status=1).stderr)
+
+    def test_a_wrong_command_line_is_explained(self):
+        self.write("lab.cu", "int main() {}\n")
+        for arguments, saying in (
+            ([], "no input"),
+            (["absent.cu"], "absent.cu"),
+            (["lab.cu", "-o"], "needs a value"),
+            (["lab.cu", "-Wall"], "-Xcompiler"),
+            (["lab.cu", "-o", "./lab.cu"], "both an input and the output"),
+            (["lab.cu", "-ccbin", "absent++"], "absent++"),
+        ):
+            with self.subTest(arguments):
+                self.assert_refused(*arguments, status=1, saying=saying)
