@@ -1,0 +1,2 @@
+PROGRAM := 2d-stencil
+include ../common/make/assignment.mk
