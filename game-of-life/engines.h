@@ -17,6 +17,13 @@ std::unique_ptr<Simulation> make_serial(const Board& board);
 std::unique_ptr<Simulation> make_course(const Board& board, std::optional<Extent> grid,
                                         std::optional<int> block);
 
-std::unique_ptr<Simulation> make_tuned(const Board& board);
+// Which tuned kernel runs, and the height of its tiles or bands.
+struct Plan {
+    bool tiled;
+    int rows;
+};
+
+// Without a plan, the one that suits the board and the card.
+std::unique_ptr<Simulation> make_tuned(const Board& board, std::optional<Plan> plan = std::nullopt);
 
 }  // namespace life

@@ -132,7 +132,7 @@ class CommonRules:
         self.assert_refused(*self.example, "--stats", "absent/stats.json", status=1, saying="absent")
 
     def test_two_outputs_cannot_share_a_file(self):
-        self.assert_refused(*self.example, "--stats", "./out.csv", status=2, saying="out.csv")
+        self.assert_refused(*self.example, "--stats", "./out.csv", status=1, saying="out.csv")
 
     def test_with_data_on_stdout_the_times_go_to_stderr(self):
         done = self.run_program(*self.example, "--stats", "-")

@@ -1,0 +1,41 @@
+// 128 cells of a row, as the tuned kernels hold them: word k has the cells k, k + 4, k + 8, ...
+//
+//   word 0:  0  4  8 ... 124        A cell's neighbours in the row are the same bit of the words before and
+//   word 1:  1  5  9 ... 125        after its own. Only words 0 and 3 need a shift to line theirs up, where
+//   word 2:  2  6 10 ... 126        four plain words would need two shifts each.
+//   word 3:  3  7 11 ... 127
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+namespace life {
+
+constexpr int group_words = 4;
+constexpr int group_cells = 32 * group_words;
+
+struct alignas(16) Group {
+    uint32_t word[group_words];
+};
+
+// Rows of groups in device memory.
+struct GroupBoard {
+    Group* groups;
+    int rows, columns;  // X_limit and Y_limit
+    int pitch;          // groups in a row
+};
+
+// For 128 cells from column `first` on, the bits of those that are on the board.
+__device__ __forceinline__ Group board_mask(long first, int columns) {
+    const auto bits_before = [&](long column, int k) {
+        const int cells = int(min(max(column - first, 0L), long(group_cells)));
+        return uint32_t((1ull << (cells - k + group_words - 1) / group_words) - 1);
+    };
+    Group mask;
+#pragma unroll
+    for (int k = 0; k < group_words; k++) mask.word[k] = bits_before(columns, k) & ~bits_before(0, k);
+    return mask;
+}
+
+}  // namespace life

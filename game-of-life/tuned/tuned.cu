@@ -1,0 +1,124 @@
+// The `tuned` engine: two boards of groups on the device, and the choice between strips.cu and tiles.cu.
+#include <utility>
+
+#include "../engines.h"
+#include "common/device/cuda_helpers.h"
+#include "common/device/device.h"
+#include "kernels.h"
+
+namespace life {
+namespace {
+
+// Up to here a board has too few rows for each warp's band to be worth walking.
+constexpr double tiled_cells_per_sm = 200'000;
+
+// Bits 0, 4, 8, ..., 28 as one byte, and back.
+__device__ uint32_t gather_fourths(uint32_t bits) {
+    bits &= 0x11111111;
+    bits = (bits | bits >> 3) & 0x03030303;
+    bits = (bits | bits >> 6) & 0x000f000f;
+    return (bits | bits >> 12) & 0xff;
+}
+
+__device__ uint32_t spread_fourths(uint32_t bits) {
+    bits &= 0xff;
+    bits = (bits | bits << 12) & 0x000f000f;
+    bits = (bits | bits << 6) & 0x03030303;
+    return (bits | bits << 3) & 0x11111111;
+}
+
+// Turns a Board's plain words into the order of group.cuh, or back.
+__global__ void reorder(const Group* from, Group* to, size_t count, bool interleave) {
+    for (size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count;
+         i += size_t(gridDim.x) * blockDim.x) {
+        const Group in = from[i];
+        Group out{};
+#pragma unroll
+        for (int plain = 0; plain < group_words; plain++) {
+#pragma unroll
+            for (int k = 0; k < group_words; k++) {
+                if (interleave) {
+                    out.word[k] |= gather_fourths(in.word[plain] >> k) << (8 * plain);
+                } else {
+                    out.word[plain] |= spread_fourths(in.word[k] >> (8 * plain)) << k;
+                }
+            }
+        }
+        to[i] = out;
+    }
+}
+
+class TunedLife : public Simulation {
+  public:
+    TunedLife(const Board& board, Plan plan)
+        : plan_(plan),
+          size_(board.size()),
+          pitch_(lab::ceil_div(size_.y, group_cells)),
+          groups_(size_t(size_.x) * pitch_),
+          first_(groups_),
+          second_(groups_) {
+        spare_->upload(reinterpret_cast<const Group*>(board.row(0)));
+        launch_reorder(*spare_, *current_, true);
+        launch_pass(1);  // loads the kernel; its result is not taken
+    }
+
+    double advance(int steps) override {
+        GpuTimer timer;
+        while (steps > 0) {
+            // Strips are fastest when full. Tiles overlap less when the generations are shared out evenly.
+            const int generations = plan_.tiled ? lab::ceil_div(steps, lab::ceil_div(steps, tile_generations))
+                                                : std::min(steps, strip_generations);
+            launch_pass(generations);
+            std::swap(current_, spare_);
+            steps -= generations;
+        }
+        return timer.seconds();
+    }
+
+    void read(Board& board) override {
+        launch_reorder(*current_, *spare_, false);
+        spare_->download(reinterpret_cast<Group*>(board.row(0)));
+    }
+
+    std::optional<lab::Launch> launch() const override {
+        return plan_.tiled ? tiles_shape(size_, plan_.rows, tile_generations)
+                           : strips_shape(size_, plan_.rows);
+    }
+
+    int steps_per_pass() const override { return plan_.tiled ? tile_generations : strip_generations; }
+
+  private:
+    void launch_reorder(const DeviceBuffer<Group>& from, DeviceBuffer<Group>& to, bool interleave) const {
+        constexpr int threads = 256;
+        const int blocks = int(std::min<size_t>(lab::ceil_div(groups_, threads), 1 << 16));
+        reorder<<<blocks, threads>>>(from.get(), to.get(), groups_, interleave);
+        check_launches();
+    }
+
+    void launch_pass(int generations) {
+        const GroupBoard from{current_->get(), size_.x, size_.y, pitch_};
+        (plan_.tiled ? launch_tiles : launch_strips)(from, spare_->get(), plan_.rows, generations);
+        check_launches();
+    }
+
+    Plan plan_;
+    Extent size_;
+    int pitch_;
+    size_t groups_;
+    DeviceBuffer<Group> first_, second_;
+    DeviceBuffer<Group>* current_ = &first_;
+    DeviceBuffer<Group>* spare_ = &second_;
+};
+
+Plan choose_plan(Extent size) {
+    const bool tiled = 8 * Board::bytes(size) <= tiled_cells_per_sm * lab::device::multiprocessors();
+    return {tiled, tiled ? best_tile_rows(size) : best_band_rows(size)};
+}
+
+}  // namespace
+
+std::unique_ptr<Simulation> make_tuned(const Board& board, std::optional<Plan> plan) {
+    return std::make_unique<TunedLife>(board, plan ? *plan : choose_plan(board.size()));
+}
+
+}  // namespace life
