@@ -1,0 +1,1 @@
+"""How two outputs differ, and what usually causes such a difference."""

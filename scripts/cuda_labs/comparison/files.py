@@ -1,0 +1,87 @@
+"""Compares two files' contents: picks their kind, and looks at the text once the values agree."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import zip_longest
+
+from ..errors import Failure
+from .cells import compare_cells, is_cell_list
+from .grids import compare_grids
+from .table import NotATable, Table, decode, read_table
+from .verdict import Rules, Verdict, count
+
+
+def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) -> Verdict:
+    """Raises Failure if the expected file is no table. An actual file that is none just differs."""
+    if expected == actual and not draw:
+        return Verdict(True, ["every byte"])
+    try:
+        wanted = read_table(expected)
+    except NotATable as error:
+        raise Failure(f"the expected file {error}") from None
+    try:
+        found = read_table(actual)
+    except NotATable as error:
+        return Verdict(False, [f"the actual file {error}"], _truncation(expected, actual))
+
+    rules = replace(rules, kind=rules.kind or _kind(wanted if wanted.rows else found, rules))
+    verdict = (compare_cells if rules.kind == "cells" else compare_grids)(wanted, found, rules)
+    if not verdict.same:
+        verdict.causes = _truncation(expected, actual) or verdict.causes
+    elif expected == actual:
+        verdict.facts = ["every byte"]
+    elif rules.exact:
+        verdict.same = False
+        verdict.facts = ["the values are equal, but not the bytes"]
+        verdict.causes = _spelling(wanted, found)
+    else:
+        verdict.facts += _habits(wanted, found)
+    return verdict
+
+
+def _kind(table: Table, rules: Rules) -> str:
+    if any(re.search(r"[.eEnN-]", line) for line in table.lines):
+        return "grid"
+    if not rules.tolerance and not rules.modulo and is_cell_list(table):
+        return "cells"
+    if table.rows and all(len(row) % 3 == 0 and max(row) <= 255 for row in table.rows):
+        return "frame"
+    return "grid"
+
+
+def _truncation(expected: bytes, actual: bytes) -> list[str]:
+    whole, part = (decode(data)[0].rstrip("\n") for data in (expected, actual))
+    if not part.strip():
+        return ["empty: the actual file holds nothing"]
+    if len(part) < len(whole) and whole.startswith(part):
+        lines, of = part.count("\n") + 1, whole.count("\n") + 1
+        return [
+            f"truncated: the actual file is right as far as it goes, and ends with line {lines:,} of {of:,}"
+        ]
+    return []
+
+
+def _habits(wanted: Table, found: Table) -> list[str]:
+    return [
+        f"the {name} file has {', '.join(own)}"
+        for name, table, other in (("actual", found, wanted), ("expected", wanted, found))
+        if (own := [habit for habit in table.habits if habit not in other.habits])
+    ]
+
+
+def _spelling(wanted: Table, found: Table) -> list[str]:
+    habits = set(wanted.habits) ^ set(found.habits)
+    name = "only line ends" if all("line end" in habit for habit in habits) else "only layout"
+    causes = [f"{name}: {habit}" for habit in _habits(wanted, found)]
+    for ours, theirs in zip(wanted.lines, found.lines):
+        if ours == theirs or "decimal commas" in habits:
+            continue
+        words = (re.findall(r'[^\s,;|"]+', line) for line in (ours, theirs))
+        for right, written in zip_longest(*words):
+            if right != written:
+                return [*causes, f"only number format: {right} is written as {written}"]
+        if habits:
+            break
+    return causes or [f"only layout: the {count(len(found.rows), 'line')} are spaced or ended otherwise"]

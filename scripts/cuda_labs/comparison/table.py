@@ -1,0 +1,124 @@
+"""Reads a table of numbers as a program or a spreadsheet wrote it, and keeps what was unusual about it."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Row = Sequence[float]
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", None: "blanks"}
+
+
+class NotATable(Exception):
+    """The message says where, and is worded to follow the file's name."""
+
+
+@dataclass
+class Table:
+    rows: list[Row]
+    lines: list[str]  # the text of each row
+    habits: list[str]  # how the file departs from plain values, commas and LF; each follows "has"
+
+
+def decode(data: bytes) -> tuple[str, list[str]]:
+    """The text with LF after each line, and the habits that this hides."""
+    habits = []
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        habits.append("UTF-16 text")
+        text = data.decode("utf-16", "replace")
+    else:
+        habits += ["a byte-order mark"] * data.startswith(codecs.BOM_UTF8)
+        text = data.decode("utf-8-sig", "replace")
+    if "\r" in text:
+        habits.append("CR LF line ends" if "\r\n" in text else "CR line ends")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text and not text.endswith("\n"):
+        habits.append("no line end after its last line")
+        text += "\n"
+    return text, habits
+
+
+def read_table(data: bytes) -> Table:
+    text, habits = decode(data)
+    if "\0" in text:
+        raise NotATable("is not a text file")
+    table = Table([], [], habits)
+    separator: str | None = ","
+    heading: NotATable | None = None
+    for number, line in enumerate(text.split("\n")[:-1], 1):
+        if not line.strip(' \t,;|"') or line.lstrip().startswith("#"):
+            _notice(table, "comment lines" if "#" in line else "empty lines")
+            continue
+        if not table.rows:
+            separator = _separator(line)
+        fields = _split(line, separator, table)
+        try:
+            if "_" in line:  # Python's float() alone takes 1_000
+                raise ValueError
+            table.rows.append(array("d", map(float, fields)))
+            table.lines.append(line)
+        except ValueError:
+            wrong = [place for place, field in enumerate(fields) if not _is_number(field)]
+            error = NotATable(
+                f"has {fields[wrong[0]][:40]!r} as value {wrong[0] + 1} of line {number}, not a number"
+            )
+            if table.rows or not _is_heading(line, fields):
+                raise error from None
+            heading = heading or error
+    if heading and not table.rows:
+        raise heading
+    if heading:
+        _notice(table, "a heading")
+    if separator != "," and table.rows and len(table.rows[0]) > 1:
+        _notice(table, f"{SEPARATORS[separator]} between values")
+    return table
+
+
+def _separator(line: str) -> str | None:
+    inner = line.strip(" \t")
+    for mark in ";\t|":
+        if mark in inner and f",{mark}" not in inner:
+            return mark
+    return None if "," not in inner and " " in inner else ","
+
+
+def _split(line: str, separator: str | None, table: Table) -> list[str]:
+    if separator != "," and "," in line:
+        _notice(table, "decimal commas")
+        line = line.replace(",", ".")
+    if '"' in line and separator:
+        _notice(table, "quotes")
+        try:
+            fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            fields = [line]
+    else:
+        fields = line.split(separator)
+    while fields and not fields[-1].strip():
+        _notice(table, "a separator at the end of a line")
+        fields.pop()
+    if separator and " " in line:
+        _notice(table, "blanks beside values")
+    return fields
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return "_" not in field
+
+
+def _is_heading(line: str, fields: list[str]) -> bool:
+    """Words, and no first row with a fault in it."""
+    return bool(re.match(r'[\s"]*[^\W\d]', line)) and (" " in line or not any(map(_is_number, fields)))
+
+
+def _notice(table: Table, habit: str) -> None:
+    if habit not in table.habits:
+        table.habits.append(habit)

@@ -1,0 +1,39 @@
+"""What a comparison is asked, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+KINDS = ("cells", "grid", "frame")
+
+
+@dataclass(frozen=True)
+class Rules:
+    kind: str | None = None  # one of KINDS; None goes by the look of the expected file
+    tolerance: float | None = None
+    modulo: float | None = None
+    border: int = 0
+    size: tuple[int, int] | None = None  # the board, which a list of cells does not state
+
+    @property
+    def exact(self) -> bool:
+        """Whether the bytes count, and not only the values."""
+        return self.tolerance is None and self.modulo is None and not self.border
+
+
+@dataclass
+class Verdict:
+    same: bool
+    facts: list[str]  # the first is the summary
+    causes: list[str] = field(default_factory=list)  # each is "name: explanation"
+    picture: Callable[[], bytes] | None = None  # draws a PNG
+
+    def text(self) -> str:
+        summary = f"{'same' if self.same else 'different'}: {self.facts[0]}"
+        details = [*self.facts[1:], *(f"likely cause, {cause}" for cause in self.causes)]
+        return "\n  ".join([summary, *details])
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
