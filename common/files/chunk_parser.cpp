@@ -38,7 +38,7 @@ const char* parse_line(const char* at, uint32_t offset, char separator, bool has
     bool after_empty = false;  // which is a fault only if something follows
     while (at) {
         last_field = at;
-        Decimal number = scan_decimal(at, separator != ',');
+        Decimal number = scan_decimal(*at == ' ' ? at + 1 : at, separator != ',');
         if (number.end && (*number.end == separator || *number.end == '\n')) {
             at = *number.end == separator ? number.end + 1 : nullptr;
         } else {  // blanks, quotes or a comment are in the way
@@ -49,16 +49,16 @@ const char* parse_line(const char* at, uint32_t offset, char separator, bool has
             number = scan_field(field.text);
         }
 
-        const ChunkField here{parsed.lines, offset, values + has_label};
+        const auto here = [&] { return ChunkField{parsed.lines, offset, values + has_label}; };
         const T value = number.end && !after_empty ? nearest<T>(number) : T(NAN);
         if (!std::isfinite(value)) {
-            parsed.fault = here;
+            parsed.fault = here();
             return nullptr;
         }
+        std::optional<ChunkField>& first = parsed.first_spelled[spelling_of(number)];
+        if (!first) first = here();
         parsed.values.push_back(value);
         ++values;
-        std::optional<ChunkField>& first = parsed.first_spelled[spelling_of(number)];
-        if (!first) first = here;
         if (!at) last_field = number.end;
     }
     if (values > 0 || is_labelled) parsed.rows.push_back({parsed.lines, offset, values});

@@ -10,10 +10,10 @@ namespace lab {
 namespace {
 
 // Where the last field starts that is a number, follows one, and is surely whole. 0 if there is none.
-size_t cut_between_numbers(const std::string& line, char separator) {
+size_t last_cut_from(size_t start, const std::string& line, char separator) {
     size_t cut = 0;
     bool after_number = false;
-    for (const char* at = line.data();;) {
+    for (const char* at = line.data() + start;;) {
         const Field field = read_field(at, separator);
         // An open quote may close beyond this part of the line.
         if (!field.next || field.text.substr(0, 1) == "\"") return cut;
@@ -22,6 +22,15 @@ size_t cut_between_numbers(const std::string& line, char separator) {
         after_number = is_number;
         at = field.next;
     }
+}
+
+size_t cut_between_numbers(const std::string& line, char separator) {
+    // Without quotes and comments every separator ends a field, so the line's tail is enough.
+    const auto holds = [&](char c) { return line.find(c) != std::string::npos; };
+    const size_t tail = std::min<size_t>(line.size() / 2, 1024);
+    const size_t start = line.rfind(separator, line.size() - tail) + 1;
+    const size_t cut = holds('"') || holds('#') || holds('`') ? 0 : last_cut_from(start, line, separator);
+    return cut > 0 ? cut : last_cut_from(0, line, separator);
 }
 
 }  // namespace

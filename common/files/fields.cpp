@@ -157,6 +157,10 @@ RunError field_error(const std::string& file, Place place, std::string_view fiel
         cause = " (a formula in the spreadsheet failed)";
     } else if (!is_number && has_thousands(field)) {
         cause = " (thousands separators are not read)";
+    } else if (field.substr(0, 2) == "\xEF\xBC") {
+        cause = " (type it in ordinary digits, not full-width ones)";
+    } else if (is_digit(field[0]) ? field.back() == '-' : field[0] == '(' && field.back() == ')') {
+        cause = " (without brackets, and with any minus sign in front)";
     } else if (!is_number && is_digit(field[0]) && field.find_first_of(",;\t") != std::string_view::npos) {
         cause = " (a file has one separator throughout)";
     }

@@ -10,7 +10,7 @@ namespace lab {
 namespace {
 
 // How many values beyond the wanted ones are read just to say how large the table is.
-constexpr size_t most_surplus = 4 << 20;
+constexpr size_t most_surplus = 1 << 20;
 
 std::string counted(size_t count, const char* noun) { return text(count, " ", noun, count == 1 ? "" : "s"); }
 
@@ -147,8 +147,8 @@ Matrix<T> read_square_matrix(InputFile& file, size_t largest_side) {
                               text("a square table of at most ", largest_side, " by ", largest_side));
         }
         if (table.row > 0 && table.row >= found.columns + may_have_header) {
-            throw table_error(file.name(), table.stream.place(0), text("row number ", table.row + 1),
-                              square());
+            throw table_error(file.name(), table.stream.place(0),
+                              text("more than ", counted(found.columns, "row")), square());
         }
         if (table.row == 1) values.reserve((found.columns + may_have_header) * found.columns);
         values.insert(values.end(), part.values, part.values + part.count);
