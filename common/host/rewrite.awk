@@ -118,10 +118,10 @@ function rewrite_launches(    from, open, size, i, depth, c) {
 }
 
 function rewrite_dynamic_shared(    start, declaration, array) {
-    while (match(code, /(extern[ \t\r\n][^;{}()=]*__shared__|__shared__[^;{}()=]*[ \t\r\n]extern[ \t\r\n])[^;]*\[[ \t]*\][^;]*;/)) {
+    while (match(code, /(extern[ \t\r\n][^;{}=]*__shared__|__shared__[^;{}=]*[ \t\r\n]extern[ \t\r\n])[^;]*\[[^;]*;/)) {
         start = RSTART
         declaration = substr(code, start, RLENGTH)
-        if (!match(declaration, /[_a-zA-Z0-9]+[ \t]*\[[ \t]*\]/)) return
+        if (!match(declaration, /[_a-zA-Z0-9]+[ \t]*\[/)) return
         array = substr(declaration, RSTART, RLENGTH)
         sub(/[ \t]*\[.*/, "", array)
         edit(start + length(declaration) - 1, 0, " = ::cuda_host::dynamic_shared<decltype(" array ")>()")
