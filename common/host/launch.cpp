@@ -89,6 +89,7 @@ bool fits(dim3 size, dim3 limit) {
 }  // namespace
 
 void launch(const Shape& shape, const void* kernel, void (*start_threads)(const void*), const void* closure) {
+    refuse_inside_kernel();
     if (check_stream(shape.stream) != cudaSuccess) return;
     if (!fits(shape.grid, max_grid) || !fits(shape.block, max_block) ||
         volume(shape.block) > max_block_threads) {

@@ -83,9 +83,11 @@ class Scheduler {
 // Not null while this host thread is inside a kernel.
 __thread Scheduler* active;
 
+thread_local std::unique_ptr<Scheduler> own_scheduler;
+
 Scheduler& this_thread() {
-    thread_local const std::unique_ptr<Scheduler> scheduler(new Scheduler);
-    return *scheduler;
+    if (!own_scheduler) own_scheduler = std::make_unique<Scheduler>();
+    return *own_scheduler;
 }
 
 Scheduler& in_kernel() {
@@ -298,8 +300,11 @@ void Scheduler::abandon(cudaError_t error, const char* reason) {
 
 }  // namespace
 
-void run_blocks(Grid& grid) {
+void refuse_inside_kernel() {
     if (active) active->abandon(cudaErrorNotSupported, "a launch from inside a kernel needs a real GPU");
+}
+
+void run_blocks(Grid& grid) {
     try {
         this_thread().run(grid);
     } catch (const std::bad_alloc&) {

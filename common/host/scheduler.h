@@ -21,4 +21,7 @@ struct Grid {
 // Runs blocks on the calling host thread until none is left. Several may do so at once.
 void run_blocks(Grid& grid);
 
+// Ends the running kernel with an error, if the caller is one of its threads.
+void refuse_inside_kernel();
+
 }  // namespace cuda_host

@@ -265,6 +265,15 @@ TEST(Executor, PitchedMemorySymbolsStreamsAndEvents) {
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 
+TEST(Executor, TheSuggestedShapeCanBeLaunched) {
+    int blocks = 0, threads = 0;
+    ASSERT_EQ(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, add_own_index, 0, 256), cudaSuccess);
+    ASSERT_TRUE(blocks > 0 && threads > 0 && threads <= 256) << blocks << " x " << threads;
+    Cells out(blocks * threads);
+    add_own_index<<<blocks, threads>>>(out.data);
+    EXPECT_EQ(out.read().back(), blocks * threads - 1);
+}
+
 // These provoke errors, which compute-sanitizer would count.
 TEST(ExecutorRefuses, ShapesThatNoGpuRuns) {
     Cells out(1);
@@ -352,14 +361,16 @@ __global__ void go_wrong(int how) {
         if (how == 2) __syncthreads();  // while the rest of its warp waits for it
         if (how == 3) __syncwarp(1);
         assert(how != 4);
+        if (how == 5) go_wrong<<<2, 1>>>(-1);
     }
     __syncwarp();
 }
 
 TEST(HostExecutor, AFaultEndsTheLaunchAndLastsUntilAReset) {
-    const char* const reasons[] = {"__trap", "exception", "deadlock", "own lane", "`how != 4` failed"};
-    const int errors[] = {719, 719, 719, 715, 710};
-    for (int how = 0; how < 5; ++how) {
+    const char* const reasons[] = {"__trap",   "exception",         "deadlock",
+                                   "own lane", "`how != 4` failed", "inside"};
+    const int errors[] = {719, 719, 719, 715, 710, 801};
+    for (int how = 0; how < 6; ++how) {
         testing::internal::CaptureStderr();
         go_wrong<<<8, 96>>>(how);
         const std::string said = testing::internal::GetCapturedStderr();

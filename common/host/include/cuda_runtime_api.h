@@ -117,6 +117,19 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel* k
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, shared_bytes);
 }
 
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel* kernel,
+                                               size_t shared_bytes = 0, int thread_limit = 0) {
+    int multiprocessors = 0;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+    cudaDeviceGetAttribute(threads, cudaDevAttrMaxThreadsPerBlock, 0);
+    if (thread_limit > 0 && thread_limit < *threads) *threads = thread_limit;
+    const cudaError_t error =
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, *threads, shared_bytes);
+    if (error == cudaSuccess) *blocks *= multiprocessors;
+    return error;
+}
+
 // A __device__ or __constant__ variable is an ordinary one, which becomes device memory when first named
 // here.
 namespace cuda_host {
