@@ -277,9 +277,9 @@ TEST(Executor, TheSuggestedShapeCanBeLaunched) {
 // These provoke errors, which compute-sanitizer would count.
 TEST(ExecutorRefuses, ShapesThatNoGpuRuns) {
     Cells out(1);
-    for (const auto& [grid, block] :
-         {std::pair<dim3, dim3>{1, 1025}, {1, {33, 32}}, {1, {1, 1, 65}}, {0, 1}, {1, 0}, {{1, 65536}, 1}}) {
-        forms::overloaded<<<grid, block>>>(out.data, 0);
+    const dim3 shapes[][2] = {{1, 1025}, {1, {33, 32}}, {1, {1, 1, 65}}, {0, 1}, {1, 0}, {{1, 65536}, 1}};
+    for (const auto& shape : shapes) {
+        forms::overloaded<<<shape[0], shape[1]>>>(out.data, 0);
         const cudaError_t error = cudaPeekAtLastError();  // which one depends on CUDA's version
         EXPECT_TRUE(error == cudaErrorInvalidConfiguration || error == cudaErrorInvalidValue) << error;
         EXPECT_EQ(cudaGetLastError(), error);
