@@ -12,6 +12,9 @@
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 SHELL := bash
 
+# These hold users' text (see student.mk). To export them, make would expand it.
+unexport NAME TEAM PROFESSOR SRC DATA RESULTS
+
 VARIANT ?= release
 BUILD := ../build/$(VARIANT)
 VERSION := $(shell cat ../VERSION)

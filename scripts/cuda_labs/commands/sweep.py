@@ -1,0 +1,43 @@
+"""Time an assignment's kernels at the launch shapes that it asks for (make sweep).
+
+Writes sweep.csv and sweep.png. Every run's result is checked, and an interrupted sweep resumes.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from ..errors import Failure, UsageError, note
+from ..student.findings import Findings
+from ..student.folder import add_folder_arguments, directory, read_folder
+from ..student.machine import add_machine_arguments, read_machine
+from ..student.plan import load_plan
+from ..student.plot import save_plot
+from ..student.sweep import Settings, run_sweep
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_arguments(parser)
+    add_machine_arguments(parser)
+    parser.add_argument("--repeats", default="", metavar="N", help="timed runs of each shape (REPEATS=)")
+    parser.add_argument("--quick", action="store_true", help="the smaller sizes that the CPU gets (QUICK=1)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.repeats and not (arguments.repeats.isdecimal() and int(arguments.repeats) > 0):
+        raise UsageError(f"REPEATS must be a whole number from 1, not {arguments.repeats!r}")
+    folder = read_folder(arguments)
+    settings = Settings(directory("DATA", arguments.data), int(arguments.repeats or 0), arguments.quick)
+    plan = load_plan(folder.assignment)
+    rows = run_sweep(folder, plan, read_machine(arguments, folder.assignment), settings)
+
+    findings = Findings(plan, rows)
+    print(*findings.best(), f"The times are in {folder.sweep}.", sep="\n", flush=True)
+    try:
+        save_plot(folder.plot, folder.assignment.section("title"), findings)
+        print(f"The plot is {folder.plot}.")
+    except Failure as error:
+        note(f"There is no new plot: {error}\n`make report` draws it from {folder.sweep}, on any machine.")
+    if failed := sum(row.status == "failed" for row in rows):
+        raise Failure(f"{failed} of {len(rows)} shapes failed, and have no time")
+    return 0

@@ -1,0 +1,77 @@
+"""Where a student's files are: the assignment, their own source if they have one, and their results."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..assignment import Assignment, find_assignment
+from ..errors import UsageError
+
+
+@dataclass(frozen=True)
+class Folder:
+    assignment: Assignment
+    results: Path
+    source: Path | None
+
+    @property
+    def sweep(self) -> Path:
+        return self.results / "sweep.csv"
+
+    @property
+    def plot(self) -> Path:
+        return self.results / "sweep.png"
+
+    @property
+    def report_text(self) -> Path:
+        return self.text("report.md")
+
+    def text(self, name: str) -> Path:
+        """An editable text of the assignment, or the student's copy of it."""
+        if self.source and (self.source / name).is_file():
+            return self.source / name
+        return Path(os.path.relpath(self.assignment.directory / name))
+
+
+def add_folder_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("assignment", metavar="ASSIGNMENT", help="its name or its directory")
+    parser.add_argument("--src", default="", metavar="DIR", help="your own code, in place of ours (SRC=)")
+    parser.add_argument(
+        "--results", default="", metavar="DIR", help="holds the sweep, the report and the archive (RESULTS=)"
+    )
+
+
+def read_folder(arguments: argparse.Namespace) -> Folder:
+    assignment = find_assignment(arguments.assignment)
+    source = directory("SRC", arguments.src)
+    if source and source.samefile(assignment.directory):
+        source = None
+    return Folder(assignment, Path(os.path.expanduser(arguments.results)), source)
+
+
+def directory(variable: str, word: str) -> Path | None:
+    """Only some shells expand the ~ in `make SRC=~/mine`."""
+    path = Path(os.path.expanduser(word))
+    if word and not path.is_dir():
+        raise UsageError(f"{variable}={word} is not a directory")
+    return path if word else None
+
+
+def set_aside(path: Path) -> Path:
+    """Saves a file from being overwritten: renames sweep.csv to sweep.1.csv, or sweep.2.csv."""
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def read_text(path: Path) -> str:
+    """A text file in any of the encodings that editors and spreadsheets save, with LF for its line ends."""
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

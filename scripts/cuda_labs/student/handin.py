@@ -1,0 +1,115 @@
+"""What goes into a hand-in and under which names: the "handin" entry of assignment.json."""
+
+from __future__ import annotations
+
+import codecs
+import fnmatch
+import io
+import re
+import shlex
+import tarfile
+import time
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..assignment import Assignment
+from ..errors import Failure, note
+from .author import Author
+from .folder import Folder, read_text
+from .sources import source_files
+
+
+@dataclass(frozen=True)
+class Rules:
+    """{name} in a name stands for Last-First."""
+
+    archive: str  # ends in .tar, .tar.gz or .zip
+    folder: str = ""  # the archive's one directory, if it has one
+    files: list[str] = field(default_factory=list)  # a name or a pattern for each source; none means all
+    prefix: str = ""  # goes before the name of each source and text
+    texts: dict[str, str] = field(default_factory=dict)  # name: its template in the assignment's directory
+    headed: bool = (
+        False  # each file starts with the course, the names, the professor, the date and the project
+    )
+
+
+def load_rules(assignment: Assignment) -> Rules:
+    try:
+        return Rules(**assignment.section("handin"))
+    except TypeError as error:
+        raise Failure(f'"handin" in {assignment.name}/assignment.json is not valid: {error}') from None
+
+
+def choose_sources(rules: Rules, directory: Path) -> list[Path]:
+    present = source_files(directory)
+    if not any(path.suffix == ".cu" for path in present):
+        raise Failure(f"there is no .cu file in {directory}")
+    chosen = []
+    for pattern in rules.files:
+        matches = [path for path in present if fnmatch.fnmatchcase(path.name, pattern)]
+        if len(matches) != 1:
+            names = ", ".join(path.name for path in present)
+            raise Failure(f"the hand-in needs one file named {pattern}, and {directory} has: {names}")
+        chosen += matches
+    return chosen or present
+
+
+def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str, bytes]:
+    """Everything but the report, by its name in the hand-in."""
+    sources = choose_sources(rules, folder.source or ours)
+    if folder.source and (others := [p.name for p in source_files(folder.source) if p not in sources]):
+        note(f"Left out, since the course takes no other files: {', '.join(others)}")
+    prefix = rules.prefix.format(name=author.name)
+    heading = author.heading(folder.assignment) if rules.headed else {}
+
+    def named(name: str) -> str:
+        return name if name.startswith(prefix) else prefix + name
+
+    files = {}
+    for path in sources:
+        content = path.read_bytes()
+        if heading:
+            content = _head(heading, "// " if path.suffix else "# ") + content.removeprefix(codecs.BOM_UTF8)
+        files[named(path.name)] = content
+    cuda_file = next(name for name in files if name.endswith(".cu"))
+    words = {
+        "source": shlex.quote(cuda_file),
+        "program": shlex.quote(cuda_file.removesuffix(".cu")),
+        "team": "\n".join(author.team),
+    }
+    for name, template in rules.texts.items():
+        text = re.sub(
+            r"\{(\w+)\}", lambda mark: words.get(mark[1], mark[0]), read_text(folder.text(template))
+        )
+        files[named(name)] = _head(heading, "") + text.encode()
+    return files
+
+
+def _head(heading: Mapping[str, str], comment: str) -> bytes:
+    lines = [f"{comment}{label + ':':11}{value}\n" for label, value in heading.items()]
+    return "".join([*lines, "\n"] if lines else []).encode()
+
+
+def pack(archive: str, directory: str, files: Mapping[str, bytes]) -> bytes:
+    """The archive holds nothing of this machine: no owner, and the same modes everywhere."""
+    content, now = io.BytesIO(), int(time.time())
+    members = {f"{directory}/{name}" if directory else name: data for name, data in files.items()}
+    if archive.endswith(".zip"):
+        with zipfile.ZipFile(content, "w") as zipped:
+            for name, data in members.items():
+                entry = zipfile.ZipInfo(name, time.localtime(now)[:6])
+                entry.external_attr = 0o100644 << 16
+                zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
+        return content.getvalue()
+    with tarfile.open(fileobj=content, mode="w:gz" if archive.endswith(".gz") else "w") as tar:
+        if directory:
+            member = tarfile.TarInfo(directory)
+            member.type, member.mode, member.mtime = tarfile.DIRTYPE, 0o755, now
+            tar.addfile(member)
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode, member.mtime = len(data), 0o644, now
+            tar.addfile(member, io.BytesIO(data))
+    return content.getvalue()

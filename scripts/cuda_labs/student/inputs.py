@@ -1,0 +1,50 @@
+"""The file that a problem runs on: the course's if we are given it, and else our stand-in."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..assignment import ROOT, find_data
+from ..errors import Failure, note
+from .plan import Problem
+from .sources import digest
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path | None
+    description: str
+    digest: str  # of the file and of the command line
+
+
+def find_input(problem: Problem, data: Path | None, scratch: Path) -> Input:
+    path, description = _locate(problem, data, scratch)
+    parts = [f"{problem.arguments} {problem.options}"]
+    if path is not None:
+        with path.open("rb") as file:
+            parts.append(digest(iter(functools.partial(file.read, 1 << 20), b"")))
+    return Input(path, description, digest(part.encode() for part in parts))
+
+
+def _locate(problem: Problem, data: Path | None, scratch: Path) -> tuple[Path | None, str]:
+    if data and problem.course_input:
+        path = find_data(data, problem.course_input)
+        if path is None:
+            raise Failure(
+                f"there is no {problem.course_input} in {data}; without DATA=, our stand-in is used"
+            )
+        return path.resolve(), f"the course's {problem.course_input}"
+    if data:
+        note(f"DATA is not used for {problem.name}, which takes no file of the course.")
+    if "{input}" not in problem.arguments:
+        return None, problem.input
+    path, name = find_data(ROOT / "data", problem.input), problem.input
+    if path is None:
+        raise Failure(f"there is no {problem.input} in {ROOT / 'data'}")
+    if not problem.course_input:
+        return path, name
+    note(f"Using our stand-in for the course's {problem.course_input}; DATA=DIR supplies the real one.")
+    stand_in = f"our stand-in for the course's {problem.course_input}"
+    return path, stand_in if name == problem.course_input else f"{name}, {stand_in}"

@@ -1,0 +1,48 @@
+"""Which device there is to run on. The assignment's own build is asked, so it agrees with its programs."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..assignment import ROOT, Assignment
+from ..child import run_child
+from ..errors import Failure, UsageError
+
+DEVICES = ("auto", "gpu", "cpu")
+
+
+@dataclass(frozen=True)
+class Machine:
+    built: Path  # holds the program, which-gpu and handin/
+    choice: str
+    gpu: str  # its name; empty if there is none, or if the CPU was chosen
+    why_no_gpu: str
+
+    @property
+    def device(self) -> str:
+        return "gpu" if self.gpu else "cpu"
+
+
+def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="", metavar="auto|gpu|cpu", help="where kernels run (DEVICE=)")
+    parser.add_argument("--data", default="", metavar="DIR", help="the course's own files (DATA=)")
+    parser.add_argument("--built", type=Path, metavar="DIR", help="where make has built the assignment")
+
+
+def read_machine(arguments: argparse.Namespace, assignment: Assignment) -> Machine:
+    choice = arguments.device or os.environ.get("CUDA_LABS_DEVICE") or "auto"
+    if choice not in DEVICES:
+        raise UsageError(f"DEVICE must be auto, gpu or cpu, not {choice!r}")
+    built = (arguments.built or ROOT / "build" / "release" / assignment.name).resolve()
+    if not (built / "which-gpu").is_file() or not (built / "handin").is_dir():
+        raise Failure(f"{assignment.name} is not built yet: run this through make, in its directory")
+    if choice == "cpu":
+        return Machine(built, choice, "", "DEVICE=cpu")
+    probe = run_child([built / "which-gpu"], seconds=120)
+    if probe.status not in (0, 3):
+        raise Failure(f"the GPU does not work: {probe.tail() or probe.problem}")
+    answer = probe.stdout.strip()
+    return Machine(built, choice, "", answer) if probe.status else Machine(built, choice, answer, "")

@@ -1,0 +1,91 @@
+"""What an assignment's sweep measures: the "sweep" entry of its assignment.json (see docs/students.md)."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..assignment import Assignment
+from ..errors import Failure
+
+# A value for each parameter, in the order of Plan.parameters.
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One input, and the launch shapes to try on it."""
+
+    name: str
+    values: dict[str, list[int]]
+    arguments: str
+    options: str = ""  # those that only our program takes
+    input: str = ""  # a file in data/ or, if `arguments` has no {input}, words that describe the input
+    course_input: str = ""
+    clip: list[int] | None = None  # width, height and frames of a generated video, in place of `input`
+    cover: list[int] | None = None  # the extent that {grid} covers with square blocks
+
+    def shapes(self) -> list[Shape]:
+        return list(itertools.product(*self.values.values()))
+
+    def grid(self, shape: Shape) -> list[int]:
+        return [-(-extent // shape[0]) for extent in self.cover or []]
+
+    def words(self, template: str, shape: Shape, files: Mapping[str, Path | str]) -> list[str]:
+        """The words of `arguments` or `options`. A file's name stays one word, whatever it holds."""
+        known: dict[str, object] = {**dict(zip(self.values, shape)), **files}
+        words: list[str] = []
+        for word in template.split():
+            words += map(str, self.grid(shape)) if word == "{grid}" else [word.format_map(known)]
+        return words
+
+
+@dataclass(frozen=True)
+class Plan:
+    program: str
+    parameters: dict[str, str]  # name: what it is. The first runs along the plot's x axis.
+    problems: list[Problem]
+    quick_problems: list[Problem]
+    repeats: int
+    passes: str  # a line of stdout that vouches for the result; without one, {out} is compared
+    constants: dict[str, str]  # parameter: the constant that holds it in a student's source
+    also: dict[str, str]  # further entries of `seconds` in --stats: what each is
+    keep_output: bool
+
+    def describe(self, shape: Shape) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in zip(self.parameters, shape))
+
+
+def load_plan(assignment: Assignment) -> Plan:
+    sweep = assignment.section("sweep")
+    try:
+        parameters = dict(sweep["parameters"])
+        problems = [_problem(entry, parameters) for entry in sweep["problems"]]
+        return Plan(
+            program=assignment.section("program"),
+            parameters=parameters,
+            problems=problems,
+            quick_problems=[_problem(entry, parameters) for entry in sweep.get("quick", [])] or problems,
+            repeats=int(sweep["repeats"]),
+            passes=sweep.get("passes", ""),
+            constants=sweep.get("constants", {}),
+            also=sweep.get("also", {}),
+            keep_output=sweep.get("keep_output", False),
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        what = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise Failure(f'"sweep" in {assignment.name}/assignment.json is not valid: {what}') from None
+
+
+def _problem(entry: dict[str, Any], parameters: Mapping[str, str]) -> Problem:
+    values = {name: entry["values"][name] for name in parameters}
+    for name, numbers in values.items():
+        if not numbers or not all(isinstance(number, int) and number > 0 for number in numbers):
+            raise ValueError(f"the values of {name} must be whole numbers from 1")
+    problem = replace(Problem(**entry), values={name: sorted(set(values[name])) for name in values})
+    files = dict.fromkeys(("input", "out", "scratch"), "")
+    problem.words(f"{problem.arguments} {problem.options}", problem.shapes()[0], files)
+    return problem

@@ -1,0 +1,48 @@
+"""A directory of source files: which they are, the constants in them, and whether they have changed."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+COMMENT_OR_STRING = rb'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
+
+
+def source_files(directory: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(directory.iterdir())
+        if path.is_file()
+        and not path.name.startswith(".")
+        and (path.suffix in SUFFIXES or path.name in MAKEFILES)
+    ]
+
+
+def with_constant(source: bytes, name: str, value: int) -> tuple[bytes, int]:
+    """Gives a new value to each definition of an integer constant or a macro, and counts them."""
+    word = re.escape(name.encode())
+    start = (
+        rb"(?:int|unsigned|long|short|auto|size_t|int32_t|const)\s+%s\s*[={]\s*|#[ \t]*define[ \t]+%s[ \t]+"
+    )
+    pattern = COMMENT_OR_STRING + rb"|(" + start % (word, word) + rb")(?:[^;,})/\r\n(]|\([^)]*\)|/(?![/*]))+"
+    count = sum(1 for match in re.finditer(pattern, source) if match[1])
+    return re.sub(pattern, lambda match: b"%s%d" % (match[1], value) if match[1] else match[0], source), count
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(part)
+    return whole.hexdigest()[:8]
+
+
+def code_digest(directory: Path, constants: Iterable[str]) -> str:
+    """The swept constants do not count: a student sets them to the best values afterwards."""
+    texts = [path.read_bytes() for path in source_files(directory) if path.name not in MAKEFILES]
+    for name in constants:
+        texts = [with_constant(text, name, 0)[0] for text in texts]
+    return digest(texts)

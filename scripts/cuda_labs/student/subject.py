@@ -1,0 +1,109 @@
+"""What a sweep runs. A subject makes one measurement, checks its result, and raises if there is none."""
+
+from __future__ import annotations
+
+import filecmp
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ..child import Finished, run_child
+from ..errors import Failure
+from .machine import Machine
+from .plan import Plan, Problem, Shape
+
+# How our programs, the CUDA runtime and ptxas say that a launch is more than the card can do.
+REFUSAL = re.compile(
+    r"invalid configuration|launch failed: invalid argument|too many resources|too much shared"
+    r"|of shared memory|on the GPU, and the|threads (a|per) block|must be .* (to|or) 32\b"
+)
+
+
+class Refused(Exception):
+    """The card cannot launch this shape."""
+
+
+class Wrong(Exception):
+    """The run failed, or its result is wrong."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: dict[str, float]  # compute, and perhaps those of Plan.also
+    grid: Sequence[int]
+    command: str
+    stdout: str
+
+
+class Subject(Protocol):
+    code: str  # for the report: what was measured
+    sources: Path  # for the fingerprint
+
+    def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample: ...
+
+
+def require_success(done: Finished, what: str) -> None:
+    if done.problem:
+        lines = [line.strip() for line in done.stderr.splitlines() if not re.match("usage:| |$", line)]
+        for line in lines:
+            if REFUSAL.search(line):
+                raise Refused(line)
+        raise Wrong(f"{what} {done.problem}" + (f": {lines[-1][:300]}" if lines else ""))
+
+
+def shown(program: str, words: Sequence[str]) -> str:
+    """A command line as a person would type it, with the files at hand."""
+    return shlex.join(
+        [f"./{program}", *(Path(word).name if word.startswith("/") else word for word in words)]
+    )
+
+
+class OurProgram:
+    """The course engine of the assignment's own executable, timed through --stats."""
+
+    def __init__(self, plan: Plan, machine: Machine, scratch: Path) -> None:
+        self.plan, self.machine, self.scratch = plan, machine, scratch
+        self.code = f"{plan.program}, course engine"
+        self.sources = machine.built / "handin"
+        self.executable = machine.built / plan.program
+        self.answers: dict[str, Path] = {}
+
+    def arguments(self, problem: Problem, shape: Shape, source: Path | None, out: Path) -> list[str]:
+        return problem.words(
+            problem.arguments, shape, {"input": source or "", "out": out, "scratch": self.scratch}
+        )
+
+    def answer(self, problem: Problem, source: Path | None) -> Path:
+        """The right output, from the serial engine, which runs no kernel."""
+        if problem.name not in self.answers:
+            path = self.scratch / f"answer-{len(self.answers)}.csv"
+            words = self.arguments(problem, problem.shapes()[-1], source, path)
+            done = run_child([self.executable, "--engine", "serial", *words])
+            if done.problem:
+                raise Failure(f"the serial engine {done.problem} on {problem.name}:\n{done.tail()}")
+            self.answers[problem.name] = path
+        return self.answers[problem.name]
+
+    def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
+        out, stats_file = self.scratch / "output.csv", self.scratch / "stats.json"
+        answer = None if self.plan.passes else self.answer(problem, source)
+        out.unlink(missing_ok=True)
+        stats_file.unlink(missing_ok=True)
+        words = self.arguments(problem, shape, source, out) + problem.words(problem.options, shape, {})
+        done = run_child([self.executable, *words, "--device", self.machine.device, "--stats", stats_file])
+        require_success(done, "it")
+        if answer is None and self.plan.passes not in done.stdout.splitlines():
+            raise Wrong(f"it did not print {self.plan.passes}")
+        if answer is not None and not (out.is_file() and _same_bytes(answer, out)):
+            raise Wrong("its output differs from the serial engine's")
+        stats = json.loads(stats_file.read_text())
+        return Sample(stats["seconds"], stats["grid"] or [], shown(self.plan.program, words), done.stdout)
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    filecmp.clear_cache()
+    return filecmp.cmp(first, second, shallow=False)

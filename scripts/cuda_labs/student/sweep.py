@@ -1,0 +1,177 @@
+"""Measures every shape of every problem, and saves each at once, so that a later run can go on."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import fcntl
+import os
+import shlex
+import socket
+import statistics
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import Failure, note
+from ..files import check_writable
+from .findings import figure
+from .folder import Folder, set_aside
+from .inputs import find_input
+from .machine import Machine
+from .plan import Plan, Problem, Shape
+from .results import Row, read_results, write_results
+from .sources import code_digest
+from .subject import OurProgram, Refused, Sample, Subject, Wrong
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path | None = None
+    repeats: int | None = None
+    quick: bool = False
+
+
+def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) -> list[Row]:
+    if folder.source and not plan.constants:
+        raise Failure(f"SRC= cannot be swept: {plan.program} has no command line that all hand-ins share")
+    if not machine.gpu and machine.choice != "cpu":
+        raise Failure(_no_gpu(folder, machine, settings))
+    problems = plan.quick_problems if settings.quick or not machine.gpu else plan.problems
+    if not machine.gpu:
+        note("Sweeping on the CPU: these times say nothing about a GPU.")
+    if problems is not plan.problems:
+        note("This is the quick sweep, at smaller sizes than the assignment asks for.")
+    folder.results.mkdir(parents=True, exist_ok=True)
+    check_writable(folder.sweep)
+
+    with _alone_in(folder.results), tempfile.TemporaryDirectory(prefix="sweep-") as temporary:
+        scratch = Path(temporary).resolve()
+        subject: Subject = OurProgram(plan, machine, scratch)
+        inputs = {problem.name: find_input(problem, settings.data, scratch) for problem in problems}
+        code = code_digest(subject.sources, plan.constants.values())
+        blanks = {
+            name: Row(
+                problem=name,
+                shape=(),
+                status="ok",
+                program=plan.program,
+                input=source.description,
+                device=machine.gpu or "cpu",
+                host=socket.gethostname(),
+                code=subject.code,
+                fingerprint=f"code-{code}-input-{source.digest}",
+            )
+            for name, source in inputs.items()
+        }
+        repeats = settings.repeats or plan.repeats
+        rows = _earlier_rows(folder.sweep, plan, blanks)
+        done = {key for key, row in rows.items() if row.status == "refused" or row.runs >= repeats}
+        wanted = [(problem, shape) for problem in problems for shape in problem.shapes()]
+        todo = [(problem, shape) for problem, shape in wanted if (problem.name, shape) not in done]
+        if not todo:
+            note(f"{folder.sweep} is complete. Remove it to measure again.")
+        elif len(todo) < len(wanted):
+            note(f"Resuming: {folder.sweep} has {len(wanted) - len(todo)} of the {len(wanted)} shapes.")
+
+        warm: set[str] = set()
+        for number, (problem, shape) in enumerate(todo, len(wanted) - len(todo) + 1):
+            row = replace(blanks[problem.name], shape=shape, date=datetime.date.today().isoformat())
+            runs = repeats + (problem.name not in warm)
+            try:
+                samples = [subject.measure(problem, shape, inputs[problem.name].path) for _ in range(runs)]
+                warm.add(problem.name)
+                row = _summarise(row, samples[-repeats:], plan)
+            except (Refused, Wrong) as error:
+                row = replace(
+                    row, status="refused" if isinstance(error, Refused) else "failed", note=str(error)
+                )
+            rows[problem.name, shape] = row
+            write_results(folder.sweep, plan, list(rows.values()))
+            note(f"[{number}/{len(wanted)}] {_progress(plan, problem, row)}")
+    return list(rows.values())
+
+
+def _no_gpu(folder: Folder, machine: Machine, settings: Settings) -> str:
+    values = {
+        "DATA": settings.data,
+        "SRC": folder.source,
+        "RESULTS": folder.results if folder.results != Path() else None,
+        "REPEATS": settings.repeats,
+        "QUICK": 1 if settings.quick else None,
+    }
+    words = "".join(f" {name}={shlex.quote(str(value))}" for name, value in values.items() if value)
+    advice = (
+        "Ask for one with --gres=gpu:1, as this does" if "SLURM_JOB_ID" in os.environ else "On a cluster, run"
+    )
+    return (
+        f"no GPU ({machine.why_no_gpu}). {advice}:\n    sbatch submit.sh sweep{words}\n"
+        "DEVICE=cpu sweeps on the CPU, whose times say nothing about a GPU."
+    )
+
+
+@contextlib.contextmanager
+def _alone_in(directory: Path) -> Iterator[None]:
+    """Two sweeps at once would overwrite each other's rows. Where the file system has no locks, we go on."""
+    handle = os.open(directory, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Failure(
+                f"another sweep is running in {directory.resolve()}; RESULTS=DIR names another place"
+            ) from None
+        except OSError:
+            pass
+        yield
+    finally:
+        os.close(handle)
+
+
+def _earlier_rows(path: Path, plan: Plan, blanks: dict[str, Row]) -> dict[tuple[str, Shape], Row]:
+    """Those of an interrupted sweep. Times from another device, code or input are never mixed with ours."""
+    if not path.exists():
+        return {}
+    try:
+        rows = read_results(path, plan)
+    except Failure as error:
+        note(f"{error}\nIt is kept as {set_aside(path)}, and the sweep starts afresh.")
+        return {}
+    for row in rows:
+        blank = blanks.get(row.problem)
+        if blank is None or (row.device, row.fingerprint) != (blank.device, blank.fingerprint):
+            other = "other sizes" if blank is None else "other code or input"
+            other = f"another device ({row.device})" if blank and row.device != blank.device else other
+            note(f"{path} is from {other}. It is kept as {set_aside(path)}, and the sweep starts afresh.")
+            return {}
+    return {(row.problem, row.shape): row for row in rows}
+
+
+def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
+    times = sorted(samples, key=lambda sample: sample.seconds["compute"])
+    ms = {"min": 1000 * times[0].seconds["compute"], "max": 1000 * times[-1].seconds["compute"]}
+    for name, key in {"median": "compute", **{name: name for name in plan.also}}.items():
+        ms[name] = 1000 * statistics.median(sample.seconds[key] for sample in samples)
+    if ms["median"] < 1e-6:
+        raise Wrong(
+            "its time is 0: it is printed with too few digits, or the clock does not wait for the GPU"
+        )
+    middle = times[len(times) // 2]
+    return replace(
+        row,
+        runs=len(samples),
+        ms=ms,
+        grid="x".join(map(str, middle.grid)),
+        command=middle.command,
+        output=" | ".join(middle.stdout.splitlines()),
+    )
+
+
+def _progress(plan: Plan, problem: Problem, row: Row) -> str:
+    start = f"{problem.name}, {plan.describe(row.shape)}"
+    if row.status == "ok":
+        return f"{start}: {figure(row.median)} ms ({figure(row.ms['min'])} to {figure(row.ms['max'])})"
+    return (
+        f"{start}: {'skipped, as the card refuses it' if row.status == 'refused' else 'FAILED'}: {row.note}"
+    )
