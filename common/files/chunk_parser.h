@@ -30,8 +30,9 @@ struct ChunkField {
 // How a number is written. 1.234 and 1,234 are "or thousands": only the rest of the file can tell.
 enum Spelling { no_mark, point, comma, point_or_thousands, comma_or_thousands, spelling_count };
 
+// Aligned so that two cores never write to one cache line.
 template <class T>
-struct ParsedChunk {
+struct alignas(64) ParsedChunk {
     std::vector<T> values;
     std::vector<ChunkRow> rows;  // those before `fault`, without the empty ones
     uint32_t lines = 0;

@@ -12,7 +12,7 @@ namespace {
 // The length of the blank at `at`, or 0.
 size_t blank_length(const char* at, char separator) {
     if (*at == ' ' || *at == '\t') return *at == '\t' && separator == '\t' ? 0 : 1;
-    if (int8_t(*at) >= 0) return 0;
+    if (int8_t(*at) >= 0) return *at == '\x1A' ? 1 : 0;  // Ctrl-Z, with which Windows' `copy` ends a file
     // No-break, figure, thin, zero-width, narrow and ideographic spaces, and the byte order mark that
     // joining two files leaves in the middle.
     for (const std::string_view blank :

@@ -72,7 +72,7 @@ struct OutputFile::State {
     int direct = -1;  // for a destination that is not replaceable
     std::optional<TemporaryFile> temporary;
     std::string buffer;
-    bool committed = false;
+    bool prepared = false;
 
     ~State() {
         if (direct >= 0) close(direct);
@@ -177,7 +177,7 @@ OutputFile::OutputFile(OutputFile&&) noexcept = default;
 OutputFile& OutputFile::operator=(OutputFile&&) noexcept = default;
 
 void OutputFile::write(std::string_view bytes) {
-    if (state_->committed) throw std::logic_error("write after commit: " + path());
+    if (state_->prepared) throw std::logic_error("write to a finished output: " + path());
     explained(path(), [&] {
         if (state_->buffer.size() + bytes.size() > buffer_bytes) state_->flush();
         if (bytes.size() > buffer_bytes) return state_->send(bytes);
@@ -185,19 +185,22 @@ void OutputFile::write(std::string_view bytes) {
     });
 }
 
-void OutputFile::commit() {
-    if (state_->committed) return;
+void OutputFile::prepare() {
+    if (state_->prepared) return;
     explained(path(), [&] {
         state_->flush();
-        if (state_->destination.is_replaceable()) {
-            state_->replace();
-        } else if (state_->temporary) {
-            state_->copy_through();
-        }
+        if (state_->destination.is_replaceable()) return state_->temporary->close();
+        if (state_->temporary) state_->copy_through();
+        state_->temporary.reset();
+        close(std::exchange(state_->direct, -1));  // a pipe's reader sees the end now
     });
+    state_->prepared = true;
+}
+
+void OutputFile::commit() {
+    prepare();
+    if (state_->temporary) explained(path(), [&] { state_->replace(); });
     state_->temporary.reset();
-    if (state_->direct >= 0) close(std::exchange(state_->direct, -1));  // a pipe's reader sees the end now
-    state_->committed = true;
 }
 
 bool OutputFile::is_stdout() const { return state_->destination.descriptor == STDOUT_FILENO; }

@@ -21,6 +21,10 @@ class OutputFile {
 
     void write(std::string_view bytes);
 
+    // Does the part of commit() that a full disk can stop. Calling it on all of a run's outputs before
+    // committing any keeps one's failure from changing another. Nothing may be written after it.
+    void prepare();
+
     // Gives the output its name. A file that it replaces passes on its permissions.
     void commit();
 

@@ -12,10 +12,11 @@ namespace lab {
 template <class T>
 RowStream<T>::RowStream(InputFile& file) : name_(file.name()), chunker_(file), line_(layout().data_line) {
     for (const std::string& message : layout().notes) note(message);
-    // Enough jobs to even out the cores' work, and few enough to bound the memory.
-    const size_t jobs = std::clamp(2 * usable_cores(), 8, 32);
-    current_.jobs.resize(jobs);
-    upcoming_.jobs.resize(jobs);
+    // Enough chunks to even out the cores' work, and few enough to bound the memory.
+    const size_t chunks = std::clamp(2 * usable_cores(), 8, 32);
+    current_.chunks.resize(chunks);
+    upcoming_.chunks.resize(chunks);
+    parsed_.resize(chunks);
     fill(upcoming_);
 }
 
@@ -23,7 +24,7 @@ template <class T>
 void RowStream<T>::fill(Batch& batch) {
     batch.filled = 0;
     try {
-        while (batch.filled < batch.jobs.size() && chunker_.next(batch.jobs[batch.filled].chunk))
+        while (batch.filled < batch.chunks.size() && chunker_.next(batch.chunks[batch.filled]))
             ++batch.filled;
     } catch (const RunError&) {
         batch.failure = std::current_exception();
@@ -35,12 +36,11 @@ bool RowStream<T>::next_batch() {
     if (current_.failure) std::rethrow_exception(current_.failure);
     std::swap(current_, upcoming_);
     upcoming_.filled = 0;
-    job_ = 0;
-    const bool has_more = current_.filled == current_.jobs.size();
+    index_ = 0;
+    const bool has_more = current_.filled == current_.chunks.size();
     parallel_for(current_.filled + has_more, [&](size_t task) {
         if (has_more && task == 0) return fill(upcoming_);
-        Job& job = current_.jobs[task - has_more];
-        parse_chunk(job.chunk, layout().dialect, job.parsed);
+        parse_chunk(current_.chunks[task - has_more], layout().dialect, parsed_[task - has_more]);
     });
     if (current_.filled > 0) return true;
 
@@ -56,9 +56,9 @@ bool RowStream<T>::next_batch() {
 template <class T>
 bool RowStream<T>::next_chunk() {
     do {
-        if (job_ < current_.filled) leave_chunk();
-        if (job_ == current_.filled && !next_batch()) return false;
-        const ParsedChunk<T>& parsed = current_.jobs[job_].parsed;
+        if (index_ < current_.filled) leave_chunk();
+        if (index_ == current_.filled && !next_batch()) return false;
+        const ParsedChunk<T>& parsed = parsed_[index_];
         next_row_ = parsed.rows.data();
         end_row_ = next_row_ + parsed.rows.size();
         next_value_ = parsed.values.data();
@@ -72,7 +72,7 @@ bool RowStream<T>::next_chunk() {
 
 template <class T>
 void RowStream<T>::leave_chunk() {
-    const ParsedChunk<T>& parsed = current_.jobs[job_].parsed;
+    const ParsedChunk<T>& parsed = parsed_[index_];
     if (parsed.fault) {
         Sighting fault = locate(*parsed.fault);
         fault.text += '\n';
@@ -83,7 +83,7 @@ void RowStream<T>::leave_chunk() {
     }
     carried_ = chunk().ends_inside_line ? carried_ + parsed.values.size() : 0;
     line_ += parsed.lines - chunk().ends_inside_line;
-    ++job_;
+    ++index_;
 }
 
 template <class T>

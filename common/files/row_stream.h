@@ -49,21 +49,17 @@ class RowStream {
     void check_decimal_marks() const;
 
   private:
-    struct alignas(64) Job {  // aligned so that two cores do not share a cache line
-        Chunk chunk;
-        ParsedChunk<T> parsed;
-    };
     struct Batch {
-        std::vector<Job> jobs;
+        std::vector<Chunk> chunks;
         size_t filled = 0;
-        std::exception_ptr failure;  // of reading on, and due after these jobs
+        std::exception_ptr failure;  // of reading on, and due after these chunks
     };
     struct Sighting {
         Place place;
         std::string text;
     };
 
-    const Chunk& chunk() const { return current_.jobs[job_].chunk; }
+    const Chunk& chunk() const { return current_.chunks[index_]; }
     Sighting locate(ChunkField where) const;
     void fill(Batch& batch);
     bool next_batch();
@@ -73,8 +69,9 @@ class RowStream {
     std::string name_;
     Chunker chunker_;
     Batch current_, upcoming_;  // one is read while the other is parsed
-    size_t job_ = 0;
-    size_t line_ = 0;     // where the current chunk starts
+    std::vector<ParsedChunk<T>> parsed_;
+    size_t index_ = 0;    // of the current chunk
+    size_t line_ = 0;     // where it starts
     size_t carried_ = 0;  // values of that line in earlier chunks
     const ChunkRow *row_ = nullptr, *next_row_ = nullptr, *end_row_ = nullptr;
     const T* next_value_ = nullptr;

@@ -31,9 +31,8 @@ class Rectangle {
         if (!stream.next(part)) return false;
         const size_t width = part.first + part.count;
         last_line = stream.place(0).line;
-        if (row > 0 && (width > found.columns || (part.ends_row && width < found.columns))) {
-            refuse_width(width, part.ends_row);
-        }
+        const bool differs = part.ends_row ? width != found.columns : width > found.columns + most_surplus;
+        if (row > 0 && differs) refuse_width(width, part.ends_row);
         if (row == 0) {
             found.columns = width;
             first_row_end = stream.place(width);

@@ -106,6 +106,7 @@ TEST_F(Output, AppearsOnlyOnCommit) {
 
     OutputFile file("out.csv");
     for (const std::string& part : {std::string("a"), large, std::string("b")}) file.write(part);
+    file.prepare();
     EXPECT_EQ(content("out.csv"), "old");
     file.commit();
     EXPECT_TRUE(content("out.csv") == "a" + large + "b");
@@ -240,6 +241,9 @@ TEST_F(Output, SurvivesAFullDisk) {
     setrlimit(RLIMIT_FSIZE, &before);
     expect_untouched();
     expect_error([] { save("/dev/full", "x"); }, "No space left");
+    OutputFile small("/dev/full");
+    small.write("x");
+    expect_error([&] { small.prepare(); }, "No space left");
 }
 
 TEST_F(OutputDeathTest, SignalsLeaveNothingBehind) {

@@ -106,6 +106,7 @@ TEST(TableReader, OrdinaryFilesEqualTheCleanOne) {
     for (const char* bytes : {
              "1,-2.5,100\n0.5,5,6.25\n",
              "1,-2.5,100\r\n0.5,5,6.25\r\n",
+             "1,-2.5,100\r\n0.5,5,6.25\r\n\x1A",
              "1,-2.5,100\r0.5,5,6.25\r",
              "\uFEFF1,-2.5,100\n\uFEFF0.5,5,6.25",
              "\n,,,\n1,-2.5,100\n  \n,,\n\"\",\"\"\n0.5,5,6.25\n\n,,,\n",
@@ -197,6 +198,8 @@ TEST(TableReader, NamesTheBadCell) {
     refuses(grid(2, 3), "1,2,3\n4,,6\n", "line 2, column 2: found an empty cell, expected a number");
     refuses(grid(2, 3), "1\t2\t3\n\t5\t6\n", "line 2, column 1: found an empty cell");
     refuses(grid(2, 1), "1\n#REF!\n2\n", "line 2, column 1");
+    refuses(board, "\uFF11,2\n", "full-width");
+    refuses(square, "1,(2)\n3,4\n", "minus sign in front");
     refuses(square, "1e39\n", "fits a float");
     refuses(board, "1,\x1B[2J" + std::string(99, 'x'), "found \"?[2J" + std::string(36, 'x') + "...\"");
 }
