@@ -1,0 +1,28 @@
+PROGRAM := MMScanCUDA
+KERNEL_FILE := mmscan.cu
+SANITIZE_TESTS := *Tiny*
+include ../common/make/assignment.mk
+
+# The course's flags, G and S reach build_flags.cpp alone, so a change of them compiles one small file.
+SHAPE := $(if $(G),-DG=$(G)) $(if $(S),-DS=$(S))
+$(BIN)/shape.flags: FORCE
+	$(call stamp,$(SHAPE))
+$(BIN)/build_flags.o: $(BIN)/shape.flags
+$(BIN)/build_flags.o: private FILE_FLAGS += $(SHAPE)
+
+# $(call course_target,NAME,FLAGS): `make NAME` builds MMScanCUDA.NAME.
+define course_target
+$(BIN)/build_flags.$(1).o: build_flags.cpp build_flags.h mmscan.h $(BIN)/shape.flags $(BUILD)/cxx.flags
+	$$(call say,CXX,$(HERE)/build_flags.cpp $(2))
+	$(Q)$(CXX) $(CXX_FLAGS) $(SHAPE) $(2) -c $$< -o $$@
+$(call program,$(PROGRAM).$(1),$(HERE)/driver.cpp $(filter-out %/build_flags.cpp,$(SOURCES)) $(BIN)/build_flags.$(1).o)
+.PHONY: $(1)
+$(1): $(PROGRAM).$(1)
+test-programs: $(BIN)/$(PROGRAM).$(1)
+endef
+
+$(eval $(call course_target,verb,-DVERBOSE))
+$(eval $(call course_target,int,-DINTERACTIVE))
+$(eval $(call course_target,rand,-DRANDOM))
+$(eval $(call course_target,verb-rand,-DVERBOSE -DRANDOM))
+$(eval $(call course_target,check,-DCHECKING))

@@ -1,0 +1,134 @@
+// MMScanCUDA: arguments, read, engine, check, write, print.
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "check.h"
+#include "common/base/errors.h"
+#include "common/base/memory.h"
+#include "common/cli/program.h"
+#include "common/files/table_writer.h"
+#include "common/run/run.h"
+#include "job.h"
+
+namespace mmscan {
+namespace {
+
+using Engine = std::function<Times(const float* x, float* y)>;
+
+// Also refuses a problem that does not fit, before anything is allocated.
+Engine choose_engine(const lab::Run& run, const std::string& name, const Job& job) {
+    const Size size = job.size;
+    const double host_bytes = 2 * size.bytes(), limit = job.device_memory.value_or(HUGE_VAL);
+    if (name == "serial") {
+        run.require_memory(host_bytes, 0);
+        return [=](const float* x, float* y) {
+            Times times;
+            times.elapsed = scan_serial(size, x, y);
+            return times;
+        };
+    }
+    if (name == "tuned") {
+        run.require_memory(host_bytes, 0);  // the usual reason to refuse, and known without the card
+        run.require_memory(host_bytes, tuned_device_bytes(size, limit));
+        return [=](const float* x, float* y) { return scan_tuned(size, x, y, limit); };
+    }
+    const double device_bytes = course_device_bytes(size, job.shape);
+    if (device_bytes > limit) {
+        throw lab::RunError(lab::text("this size needs ", lab::format_bytes(device_bytes),
+                                      " on the device, and --device-memory allows ", lab::format_bytes(limit),
+                                      "; --engine tuned streams X through less"));
+    }
+    require_course_fits(size.b);
+    run.require_memory(host_bytes, device_bytes);
+    return [=](const float* x, float* y) { return scan_course(size, x, y, job.shape); };
+}
+
+lab::Shape table_shape(Size size) { return {size_t(size.n) * size.b, size_t(size.b)}; }
+
+void make_input(const Job& job, float* x) {
+    if (job.seed) return fill_rotations(job.size, *job.seed, x);
+    if (!job.input) return fill_default(job.size, x);
+    lab::InputFile input(*job.input);
+    lab::read_matrix(input, table_shape(job.size), x);
+}
+
+void print_matrices(const lab::Run& run, Size size, const float* y) {
+    for (size_t e = 0; e < size.floats(); e++) run.print("%.9g%c", y[e], (e + 1) % size.b != 0 ? ',' : '\n');
+}
+
+void print_times(const lab::Run& run, const Times& times) {
+    run.print("Copy in:\t%f sec.\n", times.copy_in);
+    run.print("Phase 1:\t%f sec.\n", times.phase_1);
+    run.print("Phase 2:\t%f sec.\n", times.phase_2);
+    run.print("Phase 3:\t%f sec.\n", times.phase_3);
+    run.print("Copy out:\t%f sec.\n", times.copy_out);
+    run.print("Execution time for CUDA:\t%f sec.\n", times.elapsed);
+}
+
+// Prints the verdict and throws if it is bad. It overwrites x and y, so as to need no more memory.
+void check(const lab::Run& run, const Job& job, const Engine& engine, Deviation given, float* x, float* y) {
+    fill_signed_permutations(job.size, job.seed.value_or(0), x);
+    fill_nan(job.size, y);
+    engine(x, y);
+    const Deviation exact = largest_deviation(job.size, x, y);
+    const double limit = error_limit(job.size, job.seed.has_value());
+    const bool passed = exact.error == 0 && given.error < limit;
+    run.print("Largest error:\t%.3g (limit %.3g)\nTEST %s\n", given.error, limit,
+              passed ? "PASSED" : "FAILED");
+    if (passed) return;
+
+    if (exact.error != 0) {
+        throw lab::RunError(
+            lab::text("the check failed: Y[", exact.matrix,
+                      "] is wrong for signed permutation matrices, whose products are exact"));
+    }
+    const bool in_range = given.magnitude >= FLT_MIN && given.magnitude <= FLT_MAX;
+    throw lab::RunError(lab::text("the check failed: Y[", given.matrix,
+                                  "] is too far from the scan in double",
+                                  in_range ? "" : ", whose size there is outside the range of a float"));
+}
+
+void note_overflow(Size size, const float* y) {
+    const float* const end = y + size.floats();
+    if (!std::all_of(end - size.matrix_floats(), end, [](float value) { return std::isfinite(value); }))
+        lab::note("the products grew past the range of a float, so Y holds infinity or NaN");
+}
+
+void scan(const lab::CommandLine& line) {
+    const Job job = parse(line);
+    lab::Run run(line, job.input ? std::vector{*job.input} : std::vector<std::string>());
+    lab::OutputFile* const output = job.output ? &run.open_output(*job.output) : nullptr;
+    const Engine engine = choose_engine(run, line.engine, job);
+
+    const std::unique_ptr<float[]> x = allocate(job.size), y = allocate(job.size);
+    make_input(job, x.get());
+    const Times times = engine(x.get(), y.get());
+    if (output != nullptr) lab::write_matrix(*output, y.get(), table_shape(job.size));
+    if (job.verbose) print_matrices(run, job.size, y.get());
+    if (!job.check) note_overflow(job.size, y.get());
+    const Deviation deviation = job.check ? largest_deviation(job.size, x.get(), y.get()) : Deviation();
+
+    lab::Stats stats{{{"n", job.size.n}, {"b", job.size.b}}, times.launch, {{"compute", times.elapsed}}};
+    if (line.engine == "serial") {
+        run.print("Execution time for SEQ:\t%f sec.\n", times.elapsed);
+    } else {
+        print_times(run, times);
+        stats.seconds = {{"compute", times.kernels()}, {"copy_in", times.copy_in},
+                         {"phase_1", times.phase_1},   {"phase_2", times.phase_2},
+                         {"phase_3", times.phase_3},   {"copy_out", times.copy_out},
+                         {"cuda", times.elapsed}};
+        if (job.check) {
+            const double serial = scan_serial(job.size, x.get(), y.get());
+            run.print("Execution time for SEQ:\t%f sec.\nSpeed-up:\t%.2f\n", serial, serial / times.elapsed);
+            stats.seconds.emplace_back("seq", serial);
+        }
+    }
+    if (job.check) check(run, job, engine, deviation, x.get(), y.get());
+    run.finish(stats);
+}
+
+}  // namespace
+}  // namespace mmscan
+
+int main(int argc, char** argv) { return lab::run_program(argc, argv, mmscan::describe(), mmscan::scan); }

@@ -1,0 +1,26 @@
+// The command line of MMScanCUDA, as plain values.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/cli/command_line.h"
+#include "engines.h"
+
+namespace mmscan {
+
+struct Job {
+    Size size;
+    CourseShape shape;
+    std::optional<std::string> input, output;
+    std::optional<uint64_t> seed;
+    std::optional<double> device_memory;
+    bool verbose, check;
+};
+
+lab::Program describe();
+
+// Throws a UsageError that names the argument.
+Job parse(const lab::CommandLine& line);
+
+}  // namespace mmscan

@@ -1,0 +1,53 @@
+// A thread's patch of a product, in registers. A quad is four floats of a row, moved as one float4.
+#pragma once
+
+#include <cuda_runtime.h>
+
+namespace mmscan {
+
+__device__ __forceinline__ float4& quad_at(float* address) { return *reinterpret_cast<float4*>(address); }
+__device__ __forceinline__ float4 quad_at(const float* address) {
+    return *reinterpret_cast<const float4*>(address);
+}
+
+template <int Rows, int Quads>
+struct Patch {
+    float4 sum[Rows][Quads] = {};
+
+    // Adds the terms of four values of k, in ascending order. left(i) is those four of the patch's row i,
+    // and right(k, j) is the patch's quad j in the k-th of those rows of the right factor.
+    template <class Left, class Right>
+    __device__ __forceinline__ void add_four_terms(const Left& left, const Right& right) {
+        float4 lefts[Rows];
+#pragma unroll
+        for (int i = 0; i < Rows; i++) lefts[i] = left(i);
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+#pragma unroll
+            for (int j = 0; j < Quads; j++) {
+                const float4 b = right(k, j);
+#pragma unroll
+                for (int i = 0; i < Rows; i++) {
+                    const float a = k == 0   ? lefts[i].x
+                                    : k == 1 ? lefts[i].y
+                                    : k == 2 ? lefts[i].z
+                                             : lefts[i].w;
+                    float4& c = sum[i][j];
+                    c = {fmaf(a, b.x, c.x), fmaf(a, b.y, c.y), fmaf(a, b.z, c.z), fmaf(a, b.w, c.w)};
+                }
+            }
+        }
+    }
+};
+
+// Which patch a thread has, in a team that is `Across` patches wide. Each four lanes form a square, so that
+// they fetch both factors in pairs. Shared memory then serves a warp's quads in two turns and not in four.
+template <int Across>
+struct Place {
+    __device__ explicit Place(unsigned member)
+        : across(Across == 1 ? 0 : (member & 1) + member % (2 * Across) / 4 * 2),
+          down(Across == 1 ? member : (member >> 1 & 1) + member / (2 * Across) * 2) {}
+    int across, down;
+};
+
+}  // namespace mmscan

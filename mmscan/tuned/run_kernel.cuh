@@ -1,0 +1,171 @@
+// One kernel for both passes over X when B > 16. A team of threads multiplies its way along a run. Each
+// thread sums a patch of the product in registers, while the next rows of X arrive in a ring in shared
+// memory. A row of the running product depends on no other row, so a large one is cut into bands, a block for
+// each.
+#pragma once
+
+#include "common/device/async_copy.h"
+#include "common/device/launch.h"
+#include "device_scan.h"
+#include "patch.cuh"
+
+namespace mmscan {
+
+// Matrices are padded with zeros to Side. A slice is the rows of X that fill one stage of the ring.
+template <int Side, int BandRows, int PatchRows, int PatchColumns, int SliceRows, int Stages, int Teams,
+          int Resident>
+struct RunLayout {
+    static constexpr int side = Side, band_rows = BandRows, bands = Side / BandRows;
+    static constexpr int patch_rows = PatchRows, patch_quads = PatchColumns / 4;
+    static constexpr int across = Side / PatchColumns, down = BandRows / PatchRows;
+    static constexpr int team = across * down, teams = Teams, threads = team * Teams, resident = Resident;
+    static constexpr int slice_rows = SliceRows, slice_floats = SliceRows * Side, stages = Stages;
+    static_assert(32 % (2 * across) == 0, "a row of patches lies within a warp");
+    static_assert(slice_floats % (4 * team) == 0 && Side % SliceRows == 0, "slices divide evenly");
+
+    // Each row of patches is shifted, so that those which are used at once lie in different banks.
+    HOST_DEVICE static constexpr int row_start(int row) {
+        const int patch = row / PatchRows;
+        return row * Side + patch * ((48 - PatchRows * Side % 32) % 32) + patch / 2 * 4;
+    }
+    static constexpr int product_floats = row_start(BandRows - 1) + Side;
+};
+
+template <class L>
+class RunTeam {
+  public:
+    __device__ RunTeam(float* shared, int b, int band)
+        : product_(shared),
+          ring_(shared + L::product_floats),
+          b_(b),
+          top_(band * L::band_rows),
+          member_(threadIdx.x % L::team),
+          place_(member_) {}
+
+    // The running product's band, from and to a whole matrix of any side.
+    __device__ void load(const float* matrix, int side) {
+        for (int e = member_; e < L::band_rows * L::side; e += L::team) {
+            const int row = e / L::side, column = e % L::side;
+            lab::async_copy<4>(product_ + L::row_start(row) + column, matrix + (top_ + row) * side + column,
+                               top_ + row < side && column < side);
+        }
+    }
+    __device__ void store(float* matrix, int side) const {
+#pragma unroll 4
+        for (int e = member_; e < L::band_rows * L::side; e += L::team) {
+            const int row = e / L::side, column = e % L::side;
+            if (top_ + row < side && column < side)
+                matrix[(top_ + row) * side + column] = product_[L::row_start(row) + column];
+        }
+    }
+
+    __device__ void start_fetching(const float* first, int count) {
+        source_ = first;
+        unfetched_ = count;
+        for (int stage = 0; stage < L::stages - 1; stage++) fetch_slice(stage);
+    }
+
+    // Multiplies the running product by the next matrix of X, and writes it to `y` unless that is null.
+    // A team whose run has ended is not `active`, and only keeps the barriers company.
+    __device__ void step(bool active, float* y) {
+        Patch<L::patch_rows, L::patch_quads> patch;
+        float* const rows = product_ + L::row_start(place_.down * L::patch_rows);
+#pragma unroll 1
+        for (int k = 0; k < b_; k += L::slice_rows) {
+            lab::async_wait<L::stages - 2>();
+            __syncthreads();  // this slice and the product are whole, and the slice before is used up
+            fetch_slice(stage_ == 0 ? L::stages - 1 : stage_ - 1);
+            add_slice(patch, rows + k, ring_ + stage_ * L::slice_floats + 4 * place_.across);
+            stage_ = stage_ == L::stages - 1 ? 0 : stage_ + 1;
+        }
+        __syncwarp();  // the threads that read these rows have finished
+        if (active) write_patch(patch, rows);
+        if (b_ == L::side) {
+            if (y != nullptr) write_patch(patch, y + (top_ + place_.down * L::patch_rows) * L::side);
+        } else {
+            __syncthreads();  // the product is whole
+            if (y != nullptr) store(y, b_);
+        }
+    }
+
+  private:
+    using Sums = Patch<L::patch_rows, L::patch_quads>;
+
+    __device__ void fetch_slice(int stage) {
+        if (unfetched_ > 0) {
+            float* const slice = ring_ + stage * L::slice_floats;
+            const int rows = min(L::slice_rows, b_ - source_row_);
+            if (b_ == L::side) {
+#pragma unroll
+                for (int e = 0; e < L::slice_floats; e += 4 * L::team)
+                    lab::async_copy<16>(slice + 4 * member_ + e, source_ + 4 * member_ + e);
+            } else {
+#pragma unroll 4
+                for (int e = member_; e < L::slice_floats; e += L::team) {
+                    const int row = e / L::side, column = e % L::side;
+                    lab::async_copy<4>(slice + e, source_ + row * b_ + column, row < rows && column < b_);
+                }
+            }
+            source_ += rows * b_;
+            source_row_ += rows;
+            if (source_row_ == b_) source_row_ = 0, unfetched_--;
+        }
+        lab::async_commit();
+    }
+
+    // A patch's quads lie `across` quads apart, so that neighbouring threads touch neighbouring memory.
+    __device__ static void add_slice(Sums& patch, const float* left, const float* right) {
+#pragma unroll
+        for (int k = 0; k < L::slice_rows; k += 4) {
+            patch.add_four_terms(
+                [&](int i) { return quad_at(left + i * L::side + k); },
+                [&](int dk, int j) { return quad_at(right + (k + dk) * L::side + 4 * L::across * j); });
+        }
+    }
+
+    __device__ void write_patch(const Sums& patch, float* rows) const {
+#pragma unroll
+        for (int i = 0; i < L::patch_rows; i++) {
+#pragma unroll
+            for (int j = 0; j < L::patch_quads; j++)
+                quad_at(rows + 4 * place_.across + i * L::side + 4 * L::across * j) = patch.sum[i][j];
+        }
+    }
+
+    float *const product_, *const ring_;
+    const int b_, top_, member_;
+    const Place<L::across> place_;
+    const float* source_ = nullptr;
+    int source_row_ = 0, unfetched_ = 0, stage_ = 0;
+};
+
+// The first pass leaves each run's product in chunk.scratch, padded. The second finds their scan there.
+template <class L>
+__global__ void __launch_bounds__(L::threads, L::resident)
+    walk_runs(Chunk chunk, int b, int runs, bool second_pass) {
+    __shared__ __align__(16) float shared[L::teams][L::product_floats + L::stages * L::slice_floats];
+    RunTeam<L> team(shared[threadIdx.x / L::team], b, blockIdx.x % L::bands);
+    const long run = blockIdx.x / L::bands * L::teams + threadIdx.x / L::team, size = b * b;
+    const bool has_run = run < runs;
+    long n = has_run ? run * chunk.n / runs : 0;
+    const long end = has_run ? (run + 1) * chunk.n / runs : 0;
+    float* const total = chunk.scratch + run * L::side * L::side;
+
+    const bool from_x = has_run && (run == 0 ? chunk.carry == nullptr : !second_pass);
+    if (from_x) {
+        team.load(chunk.x + n++ * size, b);
+    } else if (has_run) {
+        team.load(run == 0 ? chunk.carry : total - L::side * L::side, run == 0 ? b : L::side);
+    }
+    lab::async_commit();
+    team.start_fetching(chunk.x + n * size, int(end - n));
+    lab::async_wait<L::stages - 1>();
+    if (from_x && second_pass) team.store(chunk.y, b);  // each thread stores what it has loaded itself
+
+    for (; L::teams == 1 ? n < end : __any_sync(~0u, n < end); n++)
+        team.step(n < end, second_pass && n < end ? chunk.y + n * size : nullptr);
+    __syncthreads();  // the product is whole
+    if (has_run && !second_pass) team.store(total, L::side);
+}
+
+}  // namespace mmscan

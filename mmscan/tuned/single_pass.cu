@@ -1,0 +1,111 @@
+// B up to 16, where memory is the limit: X is read once and Y is written once. A block keeps a tile of
+// matrices in shared memory and scans it in place as a tree (Brent and Kung's: two products a matrix). At the
+// top of the tree it has the tile's total, and exchanges that for the product of all earlier tiles.
+#include <algorithm>
+
+#include "common/device/cuda_helpers.h"
+#include "common/device/device.h"
+#include "look_back.cuh"
+
+namespace mmscan {
+namespace {
+
+constexpr int most_threads = 256;
+constexpr int ticket_floats = 64;  // the counter has the scratch's first cache lines to itself
+
+// Shelf:  | places for look_back ... prefix | the tile's first ... last |
+template <int Side>
+__global__ void __launch_bounds__(most_threads, 3) scan_tiles(Chunk chunk, int b, TileShape shape) {
+    extern __shared__ float4 shared[];
+    __shared__ int ticket;
+    const Shelf<Side> shelf(shared);
+    const int count = 1 << shape.tile_bits, first = 1 << shape.group_bits, prefix = first - 1;
+
+    // Tiles go to blocks in the order in which those start, so a block never waits for one that has not.
+    if (threadIdx.x == 0)
+        ticket = int(atomicAdd(reinterpret_cast<unsigned*>(chunk.scratch), 1u) - not_posted);
+    __syncthreads();
+    const int tile = ticket, present = min(count, chunk.n - tile * count);
+    const long offset = long(tile) * count * b * b;
+    const bool takes_carry = tile == 0 && chunk.carry != nullptr;
+    shelf.start_loading(first, count, chunk.x + offset, present, b);
+    if (takes_carry) shelf.start_loading(prefix, 1, chunk.carry, 1, b);
+    lab::async_wait<0>();
+    __syncthreads();  // the tile is on the shelf
+    if (takes_carry) shelf.multiply_pairs(1, first, 0, 1);
+
+    for (int bits = 0; bits < shape.tile_bits; bits++)
+        shelf.multiply_pairs(count >> (bits + 1), prefix + (2 << bits), 2 << bits, 1 << bits);
+    look_back(shelf, prefix, prefix + count, tile, shape,
+              reinterpret_cast<uint4*>(chunk.scratch + ticket_floats));
+    const int skipped = tile == 0;  // the pair whose left is the prefix
+    for (int bits = shape.tile_bits; bits >= 0; bits--) {
+        const int gap = 1 << bits;
+        shelf.multiply_pairs(((count + gap) >> (bits + 1)) - skipped, prefix + gap + 2 * gap * skipped,
+                             2 * gap, gap);
+    }
+    shelf.store(first, present, chunk.y + offset, b);
+}
+
+int padded_side(int b) { return b <= 2 ? 2 : b <= 4 ? 4 : b <= 8 ? 8 : 16; }
+
+// In whole rows of banks, since the shelf moves quads about within those.
+size_t shared_bytes(int b, TileShape shape) {
+    const size_t matrices = (1 << shape.tile_bits) + (1 << shape.group_bits), side = padded_side(b);
+    return lab::ceil_div(matrices * side * side * sizeof(float), 128) * 128;
+}
+
+template <int Side>
+class SinglePass : public DeviceScan {
+  public:
+    SinglePass(int b, TileShape shape) : b_(b), shape_(shape) {}
+
+    size_t scratch_floats(int n) const override {
+        size_t posts = 0;
+        for (int level = 0; level <= shape_.levels; level++) posts += posts_on_level(tiles(n), shape_, level);
+        return ticket_floats + posts * Side * Side;
+    }
+
+    void phase_1(const Chunk& chunk, cudaStream_t stream) const override {
+        CUDA_CHECK(cudaMemsetAsync(chunk.scratch, 0xff, scratch_floats(chunk.n) * sizeof(float), stream));
+    }
+
+    void phase_2(const Chunk&, cudaStream_t) const override {}
+
+    lab::Launch phase_3(const Chunk& chunk, cudaStream_t stream) const override {
+        TileShape shape = shape_;
+        while (shape.tile_bits > 0 && chunk.n <= 1 << (shape.tile_bits - 1)) shape.tile_bits--;
+        const size_t bytes = shared_bytes(b_, shape);
+        CUDA_CHECK(
+            cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+        scan_tiles<Side><<<tiles(chunk.n), shape.threads, bytes, stream>>>(chunk, b_, shape);
+        return {{tiles(chunk.n), 1}, {shape.threads, 1}};
+    }
+
+  private:
+    int tiles(int n) const { return lab::ceil_div(n, 1 << shape_.tile_bits); }
+
+    int b_;
+    TileShape shape_;
+};
+
+}  // namespace
+
+TileShape best_tile_shape(int b) {
+    const int side = padded_side(b);
+    TileShape shape{side == 2 ? 12 : side == 4 ? 10 : side == 8 ? 8 : 6, side == 16 ? 3 : 4, 2, most_threads};
+    // While one block waits, others have to keep the memory busy.
+    while (2 * shared_bytes(b, shape) > lab::device::shared_memory_per_block()) shape.tile_bits--;
+    return shape;
+}
+
+std::unique_ptr<DeviceScan> make_single_pass(int b, TileShape shape) {
+    switch (padded_side(b)) {
+        case 2: return std::make_unique<SinglePass<2>>(b, shape);
+        case 4: return std::make_unique<SinglePass<4>>(b, shape);
+        case 8: return std::make_unique<SinglePass<8>>(b, shape);
+        default: return std::make_unique<SinglePass<16>>(b, shape);
+    }
+}
+
+}  // namespace mmscan
