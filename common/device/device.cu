@@ -68,6 +68,8 @@ size_t free_memory() {
     return free_bytes;
 }
 
+void check_last_error() { cuda_check(cudaGetLastError(), "a CUDA call"); }
+
 std::string cure_for(const std::exception& error) {
     const auto* cuda_error = dynamic_cast<const CudaError*>(&error);
     return cuda_error == nullptr ? "" : cure_for_code(cuda_error->code);

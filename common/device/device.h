@@ -25,6 +25,9 @@ int compute_capability();          // 90 for sm_90
 size_t shared_memory_per_block();  // after opting in with cudaFuncSetAttribute
 size_t free_memory();
 
+// Throws if a CUDA call has failed and nobody has taken its error.
+void check_last_error();
+
 // What to do about `error` if it is a CUDA error that has a known cure, else "".
 std::string cure_for(const std::exception& error);
 
