@@ -1,9 +1,12 @@
 # The shared code has tests of its own. Assignments build what they need of it by themselves.
+# compute-sanitizer would count the errors that these tests provoke.
+SANITIZE_TESTS := Executor*-ExecutorRefuses.*
 include make/directory.mk
 
 all: $(SIDES:%=$(BUILD)/common.%.a)
 
 # What several directories link, built here first so that `make -j` at the top never builds it twice at once.
-.PHONY: shared-test-objects
+.PHONY: shared-test-objects shared-bench-objects
+shared-bench-objects: all $(if $(HAVE_NVCC),$(call objects,$(wildcard $(HERE)/bench/*.c*),gpu))
 shared-test-objects: all $(call objects,../common/testing/unit_main.cpp ../common/testing/which_gpu.cpp)
 test-programs: shared-test-objects

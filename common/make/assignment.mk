@@ -28,13 +28,18 @@ demo: all
 data:
 	$(or $(PYTHON),python3) reference/make_reference.py
 
-# The hand-in's sources and Makefile, in $(BIN)/handin.
-handin:
-	$(Q)rm -rf $(BIN)/handin && mkdir -p $(BIN)/handin
-	$(Q)../common/make/join $(KERNEL_FILE) $(if $(HANDIN_DRIVER),,handin.cpp) > $(BIN)/handin/$(KERNEL_FILE)
-	$(if $(HANDIN_DRIVER),$(Q)../common/make/join handin.cpp > $(BIN)/handin/$(HANDIN_DRIVER))
-	$(Q)sed 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' \
-	    $(or $(wildcard handin.mk),../common/make/handin.mk) > $(BIN)/handin/Makefile
+# The hand-in's sources and Makefile.
+HANDIN := $(BIN)/handin
+handin: $(addprefix $(HANDIN)/,$(KERNEL_FILE) $(HANDIN_DRIVER) Makefile)
+
+# $(call generate,COMMAND) replaces the target in one step, since a test or a job may be copying it.
+generate = $(Q)mkdir -p $(@D) && $(1) > $(@D).$$$$ && mv -f $(@D).$$$$ $@
+$(HANDIN)/$(KERNEL_FILE): FORCE
+	$(call generate,../common/make/join $(KERNEL_FILE) $(if $(HANDIN_DRIVER),,handin.cpp))
+$(HANDIN_DRIVER:%=$(HANDIN)/%): FORCE
+	$(call generate,../common/make/join handin.cpp)
+$(HANDIN)/Makefile: $(or $(wildcard handin.mk),../common/make/handin.mk) FORCE
+	$(call generate,sed 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' $<)
 
 # bench/*.cpp may use CUDA's libraries directly, so nvcc compiles them, and there is no host build.
 BENCH_SOURCES := $(wildcard $(HERE)/bench/*.cpp $(HERE)/bench/*.cu ../common/bench/*.cpp ../common/bench/*.cu)

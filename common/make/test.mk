@@ -31,7 +31,7 @@ test: test-programs
 	@$(TEST_ENVIRONMENT) ../common/testing/run-tests
 
 missing-for-tests:
-	@echo $(MISSING) $(if $(HAVE_GTEST),,gtest) $(MISSING_FOR_TESTS)
+	@echo $(MISSING) $(if $(HAVE_GTEST),,gtest) $(MISSING_FOR_TESTS) $$(command -v $(or $(PYTHON),python3) >/dev/null || echo python)
 
 # compute-sanitizer where there is a GPU, and otherwise ASan and UBSan on the host executor.
 sanitize: $(BIN)/which-gpu

@@ -1,4 +1,4 @@
-"""For tests of command lines: running a program in a scratch directory, and the rules that all programs keep."""
+"""For tests of command lines: running a program in a scratch directory, and the rules that all keep."""
 
 import json
 import os
@@ -68,7 +68,7 @@ class ProgramTest(unittest.TestCase):
 
 
 class CommonRules:
-    """Mix into a ProgramTest that sets `example` (a quick, valid command line that writes out.csv) and `size`."""
+    """Mix into a ProgramTest that sets `example` (a quick command line that writes out.csv) and `size`."""
 
     example = ()
     size = {}

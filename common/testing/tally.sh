@@ -3,18 +3,27 @@
 
 passed=0 failed=0 skipped=0
 
-# step LABEL COMMAND...: COMMAND ends with "N passed, N failed[, N skipped]". The rest of its output is shown
-# only if it fails, or with V=1; lines that say what was skipped are always shown.
+tally_line='^[0-9]+ passed, [0-9]+ failed(, [0-9]+ skipped)?$'
+
+# read_tally OUTPUT STATUS [optional] sets good, bad and left_out from the last tally line of a command. A bad
+# status is a failure whatever the line says, and so is a missing line, unless it is optional: then the
+# command counts as one test.
+read_tally() {
+    local line
+    line=$(grep -E "$tally_line" <<<"$1" | tail -n 1) || true
+    read -r good _ bad _ left_out _ <<<"${line:-$(($2 == 0 && $# == 3)) passed, 0 failed}"
+    left_out=${left_out:-0}
+    if [[ $2 != 0 || -z $line${3:-} ]] && ((bad == 0)); then bad=1; fi
+}
+
+# step LABEL COMMAND...: COMMAND ends with a tally line. The rest of its output is shown only if it fails, or
+# with V=1; lines that say what was skipped are always shown.
 step() {
-    local label=$1 output status=0 counts=(0 0 0 0 0)
+    local output status=0 good bad left_out
     output=$("${@:2}" 2>&1) || status=$?
-    local summary
-    summary=$(grep -E '^[0-9]+ passed, [0-9]+ failed(, [0-9]+ skipped)?$' <<<"$output" | tail -n 1) || true
-    read -ra counts <<<"$summary"
-    local good=${counts[0]:-0} bad=${counts[2]:-0} left_out=${counts[4]:-0}
-    if [[ $status != 0 || -z $summary ]] && ((bad == 0)); then bad=1; fi
+    read_tally "$output" "$status"
     if ((bad > 0)) || [[ -n ${V:-} ]]; then printf '%s\n' "$output"; fi
-    report "$label" "$good" "$bad" "$left_out"
+    report "$1" "$good" "$bad" "$left_out"
     if ((bad == 0)); then grep '^skip ' <<<"$output" | sed 's/^/       /' || true; fi
 }
 
@@ -28,19 +37,6 @@ check() {
         report "$1" 0 1 0
         return 1
     fi
-}
-
-# group COMMAND...: like `step`, for a command that reports its own steps. Its output is shown as it comes.
-group() {
-    local log status counts
-    log=$(mktemp)
-    "$@" 2>&1 | tee "$log"
-    status=${PIPESTATUS[0]}
-    read -ra counts < <(grep -E '^[0-9]+ passed, [0-9]+ failed' "$log" | tail -n 1) || true
-    rm -f "$log"
-    local bad=${counts[2]:-0}
-    if ((status != 0 && bad == 0)); then bad=1; fi
-    passed=$((passed + ${counts[0]:-0})) failed=$((failed + bad)) skipped=$((skipped + ${counts[4]:-0}))
 }
 
 # skip LABEL REASON
@@ -57,9 +53,10 @@ report() {
     passed=$((passed + $2)) failed=$((failed + $3)) skipped=$((skipped + $4))
 }
 
+# The last command of a script, so that it gives the exit status.
 finish() {
     local tail=
     if ((skipped > 0)); then tail=", $skipped skipped"; fi
     echo "$passed passed, $failed failed$tail"
-    exit $((failed > 0))
+    ((failed == 0))
 }

@@ -1,0 +1,79 @@
+"""The scripts that judge everything else must themselves be able to fail."""
+
+import os
+
+from programs import ROOT, ProgramTest
+
+
+class RunCases(ProgramTest):
+    program = ROOT / "scripts/run-cases"
+
+    def setUp(self):
+        super().setUp()
+        for folder in "reference", "course files/deeper":
+            (self.dir / folder).mkdir(parents=True)
+        self.write("reference/answer.csv", "3 5\n")
+        self.write(
+            "reference/cases.tsv", "name\tpoints\targuments\texpected\nfirst\t1\t{out} {grid}\tanswer.csv\n"
+        )
+
+    def verdict(self, script, *options, status):
+        return self.run_program(*options, "sh", "-c", script, "sh", status=status).stdout.splitlines()[-1]
+
+    def test_only_the_expected_bytes_pass(self):
+        self.assertEqual(self.verdict('echo "$2 $3" > "$1"', status=0), "1 passed, 0 failed")
+        self.assertEqual(self.verdict('echo "$3 $2" > "$1"', status=1), "0 passed, 1 failed")
+        self.assertEqual(self.verdict('echo "$2 $3" > "$1"; exit 1', status=1), "0 passed, 1 failed")
+
+    def test_an_earlier_output_does_not_count(self):
+        script = 'if [ $2 = 3 ]; then echo 3 5 > "$1"; fi'
+        self.assertEqual(
+            self.verdict(script, "--grid", "3 5", "--grid", "1 1", status=1), "1 passed, 1 failed"
+        )
+
+    def test_the_courses_files_are_found_or_said_to_be_missing(self):
+        self.write("course files/deeper/in.csv", "7\n")
+        rows = "here\t1\t{data}/in.csv {out}\tin.csv\ngone\t1\t{data}/gone.csv {out}\tin.csv\n"
+        self.write("reference/course-cases.tsv", rows)
+        verdict = self.verdict('cp "$1" "$2"', "--data", "course files", status=0)
+        self.assertEqual(verdict, "1 passed, 0 failed, 1 skipped")
+
+
+class Tally(ProgramTest):
+    program = "/bin/bash"
+
+    def test_a_crash_or_a_silent_exit_is_a_failure(self):
+        for command, line, status in (
+            ("echo 2 passed, 0 failed, 1 skipped", "2 passed, 0 failed, 1 skipped", 0),
+            ("echo 2 passed, 3 failed", "2 passed, 3 failed", 1),
+            ("echo 2 passed, 0 failed; exit 9", "2 passed, 1 failed", 1),
+            ("true", "0 passed, 1 failed", 1),
+        ):
+            script = 'source "$0"; step label sh -c "$1"; finish'
+            done = self.run_program("-c", script, ROOT / "common/testing/tally.sh", command, status=status)
+            self.assertEqual(done.stdout.splitlines()[-1], line)
+
+
+class Setup(ProgramTest):
+    program = ROOT / "scripts/setup"
+
+    def test_where_it_may_not_install_it_names_the_commands(self):
+        advice = self.run_program("opencv", "gtest", env={"CUDA_LABS_INSTALL": "no"}, status=1).stderr
+        for command in (
+            "module load opencv",
+            "apt-get install libgtest-dev",
+            "conda install -c conda-forge gtest",
+        ):
+            self.assertIn(command, advice)
+
+    def test_it_asks_apt_for_each_package_once(self):
+        if os.geteuid() != 0:
+            self.skipTest("installing through apt: this is not root")
+        self.write("apt-get", '#!/bin/sh\necho "$@" >> calls\n')
+        (self.dir / "apt-get").chmod(0o755)
+        environment = {"PATH": f"{self.dir}:{os.environ['PATH']}", "CUDA_LABS_INSTALL": None}
+        self.run_program(env=environment)
+        self.run_program("gtest", "gtest", env=environment)
+        self.assertEqual(
+            self.read("calls"), "-qq update\n-qq install -y --no-install-recommends libgtest-dev\n"
+        )
