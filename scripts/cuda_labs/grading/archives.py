@@ -1,0 +1,143 @@
+"""Copies the plain files out of an archive or a directory. Nothing in it can reach outside the copy."""
+
+from __future__ import annotations
+
+import errno
+import lzma
+import os
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from ..child import MIB
+
+MOST_BYTES, MOST_ENTRIES, DEEPEST = 1024 * MIB, 10_000, 32
+SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip", ".gz")
+RESULTS_MARK = ".cuda-labs-grades"  # in a directory of our results, which may lie among the hand-ins
+CLUTTER = {"__MACOSX", ".DS_Store", ".git"}
+# zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown compression.
+DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
+
+
+class BadHandin(Exception):
+    """It cannot be unpacked or built. The message is a note of one line; `detail` is for the student."""
+
+    def __init__(self, message: str, detail: str = "") -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Anything but a directory."""
+
+    name: str
+    size: int
+    mode: int
+    open: Callable[[], IO[bytes] | None]
+
+
+def is_archive(path: Path) -> bool:
+    return path.is_file() and path.name.lower().endswith(SUFFIXES) and not path.name.startswith("._")
+
+
+def without_suffix(name: str) -> str:
+    return next((name[: -len(suffix)] for suffix in SUFFIXES if name.lower().endswith(suffix)), name) or name
+
+
+def entries(source: Path) -> Iterator[Entry]:
+    """Goes by content, since a .tar.gz is often a plain tar or a zip."""
+    if source.is_dir():
+        yield from _directory_entries(source)
+    elif source.suffix == ".cu":
+        yield Entry(source.name, source.stat().st_size, stat.S_IFREG, partial(_open, source))
+    elif tarfile.is_tarfile(source):
+        with tarfile.open(source) as tar:
+            for member in tar:
+                if not member.isdir():
+                    mode = stat.S_IMODE(member.mode) | (stat.S_IFREG if member.isfile() else stat.S_IFLNK)
+                    yield Entry(member.name, member.size, mode, partial(tar.extractfile, member))
+    elif zipfile.is_zipfile(source):
+        with zipfile.ZipFile(source) as archive:
+            for info in archive.infolist():
+                name, mode = info.filename.replace("\\", "/"), info.external_attr >> 16
+                if not name.endswith("/"):
+                    mode |= 0 if stat.S_IFMT(mode) else stat.S_IFREG
+                    yield Entry(name, info.file_size, mode, partial(archive.open, info))
+    else:
+        raise BadHandin(f"{source.name} is not a tar or zip archive")
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _directory_entries(top: Path) -> Iterator[Entry]:
+    for folder, folders, files in os.walk(top):
+        folders[:] = sorted(
+            name for name in set(folders) - CLUTTER if not os.path.exists(Path(folder, name, RESULTS_MARK))
+        )
+        for path in (Path(folder, name) for name in sorted(files + folders)):
+            status = path.lstat()
+            if not stat.S_ISDIR(status.st_mode):
+                yield Entry(str(path.relative_to(top)), status.st_size, status.st_mode, partial(_open, path))
+
+
+def unpack(source: Path, target: Path, prefix: str = "") -> list[str]:
+    """Copies what lies under `prefix`, and returns notes on what it left out."""
+    refused: list[str] = []
+    room, left = MOST_BYTES, MOST_ENTRIES
+    target.mkdir(parents=True, exist_ok=True)
+    try:
+        for entry in entries(source):
+            if not entry.name.startswith(prefix):
+                continue
+            name = entry.name[len(prefix) :]
+            parts = Path(name).parts
+            room, left = room - entry.size, left - 1
+            if room < 0 or left < 0:
+                raise BadHandin(f"holds more than {MOST_BYTES // MIB} MiB or {MOST_ENTRIES:,} files")
+            if (
+                name.startswith("/")
+                or ".." in parts
+                or not 0 < len(parts) <= DEEPEST
+                or not stat.S_ISREG(entry.mode)
+            ):
+                refused.append(name)
+            elif not CLUTTER.intersection(parts) and not parts[-1].startswith("._"):
+                _copy(entry, target / name)
+    except DAMAGE as error:
+        raise BadHandin(f"{source.name} is damaged ({error})") from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # our trouble, and not the student's
+            raise
+        raise BadHandin(f"{source.name} cannot be unpacked ({error.strerror or error})") from None
+    return [f"left out, as a link or a path that leads outside: {some(refused)}"] if refused else []
+
+
+def _copy(entry: Entry, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    source = entry.open()
+    assert source is not None
+    with source, path.open("wb") as copy:
+        while chunk := source.read(MIB):
+            copy.write(chunk)
+    path.chmod(0o755 if entry.mode & 0o100 else 0o644)
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

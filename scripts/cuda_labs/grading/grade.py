@@ -1,0 +1,61 @@
+"""One submission's result. It is saved as soon as it is known, which is what lets a run resume."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ..files import write_whole
+
+
+@dataclass
+class Mark:
+    """The result of one column."""
+
+    name: str
+    points: int  # 0 for a self-reported one
+    passed: bool | None  # None: it needs a real GPU
+    feedback: str = ""
+
+
+@dataclass
+class Grade:
+    name: str
+    device: str
+    marks: list[Mark]
+    notes: list[str] = field(default_factory=list)
+    advice: str = ""  # for the student, about the hand-in as a whole
+    fingerprint: str = ""  # of the hand-in, the rubric and the options
+    pictures: dict[str, bytes] = field(default_factory=dict)  # by row; not saved with the rest
+
+    @property
+    def needs_gpu(self) -> bool:
+        return any(mark.passed is None for mark in self.marks)
+
+    @property
+    def passed(self) -> bool:
+        return all(mark.passed for mark in self.marks)
+
+    @property
+    def out_of(self) -> int:
+        return sum(mark.points for mark in self.marks)
+
+    @property
+    def score(self) -> int | None:
+        if self.needs_gpu or not self.out_of:
+            return None
+        return sum(mark.points for mark in self.marks if mark.passed)
+
+    def save(self, path: Path) -> None:
+        write_whole(path, json.dumps({**asdict(self), "pictures": {}}, indent=1) + "\n")
+
+    @staticmethod
+    def load(path: Path, fingerprint: str) -> Grade | None:
+        try:
+            saved = json.loads(path.read_text())
+            saved["marks"] = [Mark(**mark) for mark in saved["marks"]]
+            grade = Grade(**saved)
+        except (OSError, ValueError, TypeError, KeyError):
+            return None
+        return grade if grade.fingerprint == fingerprint else None

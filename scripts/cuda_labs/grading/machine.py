@@ -1,0 +1,152 @@
+"""This machine's device and compilers, in the shape that the course's Makefiles expect."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..assignment import SCRIPTS
+from ..child import MIB, Finished, run_child
+from ..errors import Failure
+from .opencv import opencv_root
+
+COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: int
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: str  # the GPU's name, or "cpu"
+    make_variables: tuple[str, ...]
+    environment: dict[str, str | None]
+    confine: tuple[str, ...] = ()  # a command that runs the rest of its line; {dir} may be written to
+
+    def run(self, command: Sequence[str | Path], cwd: Path, home: Path, seconds: float) -> Finished:
+        """Runs a student's command, which has no business outside `home`."""
+        (home / "tmp").mkdir(exist_ok=True)
+        return run_child(
+            [*(word.replace("{dir}", str(home)) for word in self.confine), *command],
+            cwd=cwd,
+            env={**self.environment, "TMPDIR": str(home / "tmp")},
+            seconds=seconds,
+            file_bytes=256 * MIB,
+        )
+
+
+@contextlib.contextmanager
+def scratch_directory() -> Iterator[Path]:
+    """Its path is one word to make and to the shell."""
+    plain = re.fullmatch(r"[\w./-]+", tempfile.gettempdir())
+    with tempfile.TemporaryDirectory(prefix="cuda-labs-", dir=None if plain else "/tmp") as name:
+        yield Path(name)
+
+
+def find_gpu() -> Gpu | None:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    device, number, name = ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
+    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+        return None
+    driver.cuDeviceGetName(name, len(name), device)
+    capability = 0
+    for attribute in COMPUTE_CAPABILITY:
+        driver.cuDeviceGetAttribute(ctypes.byref(number), attribute, device)
+        capability = 10 * capability + number.value
+    return Gpu(name.value.decode(), capability)
+
+
+def choose_gpu(device: str) -> Gpu | None:
+    """For --device auto, gpu or cpu. As in the programs, `auto` inside a Slurm job wants a GPU."""
+    gpu = None if device == "cpu" else find_gpu()
+    if gpu or device == "cpu":
+        return gpu
+    if "SLURM_JOB_ID" in os.environ:
+        raise Failure("this Slurm job has no GPU: ask for one with --gres=gpu:1, or say --device cpu")
+    if device == "gpu":
+        raise Failure("there is no GPU here; --device cpu grades without one")
+    return None
+
+
+def prepare_machine(
+    gpu: Gpu | None, scratch: Path, opencv: bool = False, confine: Sequence[str] = ()
+) -> Machine:
+    """Lays out a CUDA_ROOT, and if asked an OPENCV_ROOT, as links in `scratch`."""
+    nvcc, include, libraries = _toolkit() if gpu else _host_executor()
+    gencode = _gencode(nvcc, gpu) if gpu else ""
+    root = scratch / "cuda"
+    (root / "bin").mkdir(parents=True)
+    shutil.copyfile(Path(__file__).with_name("nvcc"), root / "bin" / "nvcc")
+    (root / "bin" / "nvcc").chmod(0o755)
+    for name, target in (("include", include), ("lib64", libraries), ("lib", libraries)):
+        (root / name).symlink_to(target)
+
+    variables = ["CUDA=nvcc", "NVCC=nvcc", f"GENCODE={gencode}", f"CUDA_ROOT={root}", f"CUDA_HOME={root}"]
+    searched = {"PATH": [root / "bin"], "LIBRARY_PATH": [root / "lib64"], "LD_LIBRARY_PATH": [root / "lib64"]}
+    environment: dict[str, str | None] = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"))
+    if opencv:
+        opencv_home = opencv_root(scratch / "opencv")
+        variables.append(f"OPENCV_ROOT={opencv_home}")
+        searched["LD_LIBRARY_PATH"].append(opencv_home / "lib64")
+    if compiler := os.environ.get("CXX"):
+        variables.append(f"CXX={compiler}")
+        if gpu:
+            environment["NVCC_PREPEND_FLAGS"] = f"-ccbin {compiler.split()[-1]}"
+    for name, folders in searched.items():
+        environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
+    environment.update(CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE=gencode, LC_ALL="C")
+    return Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine))
+
+
+def _host_executor() -> tuple[Path, Path, Path]:
+    done = run_child([SCRIPTS / "nvcc-cpu", "--cuda-root"])
+    if done.problem:
+        raise Failure(f"cannot build for the CPU:\n{done.tail()}")
+    root = Path(done.stdout.strip())
+    return SCRIPTS / "nvcc-cpu", root / "include", root / "lib64"
+
+
+def _toolkit() -> tuple[Path, Path, Path]:
+    """nvcc, and the directories of its runtime's headers and libraries."""
+    places = [os.environ.get("NVCC", ""), os.environ.get("CUDA_HOME", "/nonexistent") + "/bin/nvcc"]
+    places += ["nvcc", "/usr/local/cuda/bin/nvcc"]
+    found = next((path for place in places if (path := shutil.which(place))), None)
+    if not found:
+        raise Failure("there is a GPU but no nvcc: try `module load cuda`, or say --device cpu")
+    nvcc = Path(found).absolute()
+    home = nvcc.resolve().parents[1]
+    homes = [home, *home.glob("targets/*"), nvcc.parents[1]]
+    headers = [path for home in homes for path in home.glob("include/cuda_runtime_api.h")]
+    runtimes = [
+        path
+        for lib in ("lib64", "lib", "lib/*")
+        for home in homes
+        for path in home.glob(f"{lib}/libcudart.so")
+    ]
+    return (
+        nvcc,
+        headers[0].parent if headers else home / "include",
+        runtimes[0].parent if runtimes else home / "lib64",
+    )
+
+
+def _gencode(nvcc: Path, gpu: Gpu) -> str:
+    """Machine code for this card or, if nvcc is older than the card, PTX for the driver to compile."""
+    offered = [int(number) for number in re.findall(r"sm_(\d+)", run_child([nvcc, "--list-gpu-code"]).stdout)]
+    best = max((number for number in offered if number <= gpu.capability), default=None)
+    if best is None:
+        raise Failure(f"{nvcc} cannot build for the {gpu.name} (sm_{gpu.capability}); load another CUDA")
+    return f"--generate-code arch=compute_{best},code={'sm' if best == gpu.capability else 'compute'}_{best}"

@@ -1,0 +1,61 @@
+"""An OPENCV_ROOT with include/opencv4 and lib64, however OpenCV is installed here."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..child import run_child
+from ..errors import Failure
+
+PREFIX_VARIABLES = ("OPENCV_ROOT", "OPENCV_DIR", "OPENCV_HOME", "EBROOTOPENCV", "CONDA_PREFIX")
+PATH_VARIABLES = (
+    "CMAKE_PREFIX_PATH",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "PATH",
+)
+
+
+def opencv_root(root: Path) -> Path:
+    headers, libraries = _find()
+    ours = root / "include" / "opencv4" / "opencv2"
+    ours.mkdir(parents=True)
+    for name in ("lib64", "lib"):
+        (root / name).symlink_to(libraries)
+    for path in headers.iterdir():
+        if path.name != "opencv.hpp":
+            (ours / path.name).symlink_to(path)
+    # The starter includes opencv.hpp, which wants every module of a full installation. Debian has a package
+    # for each, so this one takes those that are here.
+    listed = re.findall(r"#define HAVE_OPENCV_(\w+)", (headers / "opencv_modules.hpp").read_text())
+    usual = ("core", "imgproc", "imgcodecs", "videoio", "highgui", "video")
+    present = [name for name in usual if name.upper() in listed and (headers / f"{name}.hpp").is_file()]
+    (ours / "opencv.hpp").write_text("".join(f'#include "opencv2/{name}.hpp"\n' for name in present))
+    return root
+
+
+def _find() -> tuple[Path, Path]:
+    for prefix in _prefixes():
+        headers = prefix / "include" / "opencv4" / "opencv2"
+        if (headers / "videoio.hpp").is_file():
+            for pattern in ("lib64", "lib", "lib/*"):
+                for library in prefix.glob(f"{pattern}/libopencv_videoio.so"):
+                    return headers.absolute(), library.parent.absolute()
+    raise Failure("OpenCV was not found: try `module load opencv`, or set OPENCV_ROOT")
+
+
+def _prefixes() -> Iterator[Path]:
+    yield from (Path(os.environ[name]) for name in PREFIX_VARIABLES if os.environ.get(name))
+    places = [
+        word[2:] for word in shlex.split(run_child(["pkg-config", "--cflags-only-I", "opencv4"]).stdout)
+    ]
+    places += [place for name in PATH_VARIABLES for place in os.environ.get(name, "").split(os.pathsep)]
+    for place in map(Path, filter(None, places)):
+        yield from (place, place.parent, place.parent.parent)
+    yield from (Path("/usr/local"), Path("/usr"))

@@ -1,0 +1,352 @@
+"""scripts/grade on a made-up assignment whose programs are shell scripts, so that nothing is compiled.
+
+The assignment is to copy a table. test_grade_handins.py has the real ones.
+"""
+
+import csv
+import io
+import json
+import os
+import signal
+import stat
+import subprocess
+import tarfile
+import zipfile
+
+from cuda_labs.assignment import ROOT, SCRIPTS
+from programs import NO_GPU, ProgramTest
+
+RIGHT = 'cat "$1" > "$4"; echo TIME: 0'
+HALF = f'{RIGHT}; [ "$1" = a.csv ] || echo 9 > "$4"'
+MAKEFILE = "copy: copy.cu\n\tcp copy.cu copy && chmod +x copy\n"
+GRADING = {
+    "compare": {"kind": "grid", "tolerance": 0.001},
+    "grids": [[4, 3], [1, 1]],
+    "forms": [{"arguments": "{1} {grid} {out}"}, {"arguments": "{1} {out}"}],
+    "prints": "TIME:",
+}
+METADATA = """---
+submission_11:
+  :submitters:
+  - :name: 'Last, O''First'
+    :sid: '1'
+  - :sid: '2'
+    :name: "Z\\xE9-Second"
+  :history:
+  - :submitters:
+    - :name: Earlier-Partner
+submission_12:
+  :submitters:
+  - :name: "=1+1"
+submission_13:
+  :submitters:
+  - :name: Sent-Nothing
+"""
+
+
+def handin(script=RIGHT, folder=""):
+    return {
+        f"{folder}copy.cu": f"#!/bin/sh\n{script}\n",
+        f"{folder}Makefile": MAKEFILE,
+        f"{folder}A-report.pdf": "",
+    }
+
+
+def tarred(files):
+    """A TarInfo among the values is added as it is."""
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as tar:
+        for name, content in files.items():
+            member = content if isinstance(content, tarfile.TarInfo) else tarfile.TarInfo()
+            body = b"" if member is content else content.encode()
+            member.name, member.size, member.mode = name, len(body), 0o755
+            tar.addfile(member, io.BytesIO(body))
+    return data.getvalue()
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+class GradeTest(ProgramTest):
+    program = SCRIPTS / "grade"
+
+    def setUp(self):
+        super().setUp()
+        self.put(handin(folder="task/own/"))
+        self.put(
+            {
+                "task/Makefile": "handin:\n\tmkdir -p $(BIN) && cp -r own $(BIN)/handin\n",
+                "task/reference/course-cases.tsv": "a\t60\t{data}/a.csv\ta.csv\nb\t30\t{data}/b.csv\tb.csv\n",
+                "course files/a.csv": "1.000,2.000\n3.000,4.000\n",
+                "course files/more/b.csv": "5.000,6.000\n",
+            }
+        )
+        self.settings(GRADING)
+
+    def settings(self, grading):
+        handin_rules = {"archive": "{name}.tar.gz", "files": ["copy.cu", "Makefile"]}
+        rules = {"program": "copy", "handin": handin_rules, "report": {"file": "{name}-report.pdf"}}
+        self.write("task/assignment.json", json.dumps({**rules, "grading": grading}))
+
+    def put(self, files):
+        for name, content in files.items():
+            (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.dir / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def arguments(self, *words):
+        return ["task", "--data", "course files", "--csv", "grades.csv", "--device", "cpu", *words]
+
+    def grade(self, *words, **options):
+        self.done = self.run_program(*self.arguments(*words), **options)
+        return self.gradebook() if not options.get("status") else None
+
+    def gradebook(self):
+        return {row["submission"]: row for row in csv.DictReader(io.StringIO(self.read("grades.csv")))}
+
+    def assert_grades(self, book, expected):
+        """`expected` has the score and some words of the notes, by name."""
+        self.assertEqual(
+            {name: row["score"] for name, row in book.items()}, {n: e[0] for n, e in expected.items()}
+        )
+        for name, (_, *said) in expected.items():
+            for words in said:
+                self.assertIn(words, book[name]["notes"])
+
+
+class Scoring(GradeTest):
+    def test_the_gradebook_the_feedback_and_the_results(self):
+        self.put({"half.tar.gz": tarred(handin(HALF, "half/"))})
+        self.grade("half.tar.gz", "--results-json", "results.json")
+        self.assertEqual(
+            self.read("grades.csv"), "submission,a,b,score,writeup,notes\nhalf,60,0,60,,b: wrong output\n"
+        )
+        self.assertRegex(self.done.stdout, r"half +60 +0 +60 +b: wrong output")
+        feedback = self.read("task-grades/half/feedback.txt")
+        self.assertIn("$ ./copy b.csv 4 3 output.csv\n  different: expected 1 row of 2 values", feedback)
+        self.assertTrue((self.dir / "task-grades/half/b.png").read_bytes().startswith(b"\x89PNG"))
+        results = json.loads(self.read("results.json"))
+        tests = [
+            (test["name"], test["score"], test["max_score"], test["status"]) for test in results["tests"]
+        ]
+        self.assertEqual((results["score"], tests), (60, [("a", 60, 60, "passed"), ("b", 0, 30, "failed")]))
+        self.assertEqual(self.read("task-grades/half/results.json"), self.read("results.json"))
+
+    def test_every_grid_must_pass_and_the_form_is_found(self):
+        self.put(handin(f'{RIGHT}; [ "$2" != 1 ] || echo 0 > "$4"', "class/large-grids/"))
+        self.put(handin('cat "$1" > "$2"; echo Runtime: 3 s', "class/no-grid/"))
+        self.put(handin('sed s/.000/.001/ "$1" > "$4"', "class/near/"))
+        self.put(handin('sed s/.000/.002/ "$1" > "$4"', "class/far/"))
+        expected = {
+            "large-grids": ("0", "must stride"),
+            "no-grid": ("90", "striding not checked", "prints 'Runtime:', not 'TIME:'"),
+            "near": ("90",),
+            "far": ("0",),
+        }
+        self.assert_grades(self.grade("class"), expected)
+        self.assert_grades(self.grade("class", "--exact"), {**expected, "near": ("0", "rounding")})
+
+    def test_a_failing_control_stops_everything(self):
+        self.put({**handin(HALF, "task/own/"), **handin(folder="good/")})
+        self.grade("good", status=1)
+        self.assertIn("our own hand-in fails here", self.done.stderr)
+        self.assertFalse((self.dir / "grades.csv").exists() or (self.dir / "task-grades/good").exists())
+
+    def test_a_machine_that_fails_later_gives_nobody_zero(self):
+        breaking = f"[ ! -e '{self.dir}/broken' ] || exit 9; {RIGHT}"
+        self.put({**handin(breaking, "task/own/"), **handin(f"touch '{self.dir}/broken'; exit 9", "good/")})
+        self.grade("good", status=1)
+        self.assertFalse((self.dir / "task-grades/good").exists())
+
+    def test_code_that_needs_a_gpu_has_no_score(self):
+        self.put({"gpu/copy.cu": "#include <mma.h>\n", "gpu/Makefile": "copy:\n\t$(CUDA) copy.cu -o copy\n"})
+        book = self.grade("gpu")
+        self.assert_grades(book, {"gpu": ("", "needs a real GPU", "mma.h")})
+        self.assertEqual(book["gpu"]["a"], "")
+        self.grade("gpu", "--results-json", "results.json", status=1)
+        self.assertEqual(list(self.dir.rglob("results.json")), [])
+
+    def test_a_verdict_of_its_own_is_labelled_and_has_no_score(self):
+        self.settings(
+            {"checks": [{"name": "verify", "program": "copy"}], "passed": "PASSED", "failed": "FAILED"}
+        )
+        self.put({**handin("echo PASSED", "task/own/"), **handin("echo PASSED", "c/yes/")})
+        self.put({**handin("echo FAILED; echo PASSED", "c/no/"), **handin("true", "c/silent/")})
+        book = self.grade("c")
+        self.assert_grades(
+            book, {"yes": ("", "self-reported"), "no": ("", "a failure"), "silent": ("", "no verdict")}
+        )
+        self.assertEqual(
+            [book[name]["verify"] for name in ("yes", "no", "silent")], ["passed", "failed", "failed"]
+        )
+
+    def test_the_makefile_is_fitted_to_the_machine(self):
+        lines = "CUDA = /absent/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
+        checks = '\ttest -f $(CUDA_ROOT)/include/cuda.h -a -z "$(GENCODE)" && $(CUDA) -V | grep nvcc-cpu\n'
+        self.put({**handin(folder="far/"), "far/Makefile": lines + checks})
+        (self.dir / "a b").mkdir()
+        self.assert_grades(self.grade("far", env={"TMPDIR": str(self.dir / "a b")}), {"far": ("90",)})
+
+    def test_confine_stands_before_each_build_and_run(self):
+        self.put(handin(f'[ -d "$JAIL" ] && {RIGHT}', "good/"))
+        self.put({"good/Makefile": MAKEFILE + '\ttest "$$JAIL/handin" = "$$PWD"\n'})
+        self.assert_grades(self.grade("good", "--confine", "env JAIL={dir}"), {"good": ("90",)})
+
+
+class Submissions(GradeTest):
+    def test_names_and_clutter_cost_nothing(self):
+        files = {**handin(folder="x/y/"), "x/y/._copy.cu": "\0", "__MACOSX/Makefile": "", "x/y/copy.o": "old"}
+        files["x/y/notes.pdf"] = files.pop("x/y/A-report.pdf")
+        files["x/y/Makefile"] = MAKEFILE.replace("copy: ", "copy: driver.cpp ")
+        self.put({"drift.zip": zipped({**files, "x/y/driver.cc": ""}), "zip.tar.gz": zipped(handin())})
+        said = ("not named NAME.tar.gz", "the report is notes.pdf", "shipped copy.o", "driver.cc")
+        self.assert_grades(self.grade("drift.zip", "zip.tar.gz"), {"drift": ("90", *said), "zip": ("90",)})
+
+    def test_a_bad_one_costs_only_its_own_score(self):
+        link = tarfile.TarInfo()
+        link.type, link.linkname = tarfile.SYMTYPE, str(self.dir)
+        outside = {
+            "../" * 12 + f"{self.dir}/escaped": "",
+            f"{self.dir}/escaped": "",
+            "in": link,
+            "in/escaped": "",
+        }
+        stale = {"output.csv": self.read("course files/a.csv"), "copy": f"#!/bin/sh\n{RIGHT}\n"}
+        archives = {
+            "no-build": {**handin(), "Makefile": "copy:\n\t@echo 'copy.cu(3): error: oops' >&2; false\n"},
+            "hang": handin("sleep 600"),
+            "crash": handin(f"{RIGHT}; kill -SEGV $$"),
+            "chatter": handin("exec yes"),
+            "stale": {**handin("true"), **stale},
+            "pipe": handin('mkfifo "$4"'),
+            "outside": {**outside, **handin()},
+            "empty": {},
+            "right": handin(),
+        }
+        self.put({f"class/{name}.tar.gz": tarred(files) for name, files in archives.items()})
+        self.put(
+            {
+                "class/cut.tar.gz": tarred({"copy.cu": os.urandom(9000).hex()})[:5000],
+                "class/essay.pdf": "%PDF",
+            }
+        )
+        self.assert_grades(
+            self.grade("class", "--timeout", "2"),
+            {
+                "no-build": ("0", "does not build: copy.cu(3): error: oops"),
+                "hang": ("0", "stopped after 2 s"),
+                "crash": ("0", "crashed"),
+                "chatter": ("0", "was stopped after"),
+                "stale": ("0", "wrote no output file"),
+                "pipe": ("0", "wrote no output file"),
+                "outside": ("90", "left out, as a link or a path that leads outside"),
+                "empty": ("0", "has no *.cu file"),
+                "cut": ("0", "damaged"),
+                "essay.pdf": ("0", "not a tar or zip archive"),
+                "right": ("90",),
+            },
+        )
+        self.assertFalse((self.dir / "escaped").exists())
+
+    def test_gradescope_export_as_a_zip_and_unpacked(self):
+        files = {"submission_metadata.yml": METADATA, **handin(HALF, "submission_12/")}
+        files["submission_11/Last-First.tar.gz"] = tarred(handin(folder="Last-First/"))
+        files = {f"assignment_7_export/{name}": content for name, content in files.items()}
+        link = zipfile.ZipInfo("assignment_7_export/submission_12/link")
+        link.external_attr = (stat.S_IFLNK | 0o777) << 16
+        self.put({**files, "submissions.zip": zipped({**files, link: "copy.cu"})})
+        for export in ("assignment_7_export", "submissions.zip"):
+            book = self.grade(export)
+            self.assert_grades(
+                book, {"Last, O'First & Zé-Second": ("90",), "'=1+1": ("60",), "Sent-Nothing": ("0",)}
+            )
+        self.assertIn("left out", book["'=1+1"]["notes"])
+
+    def test_names_stay_text_and_apart(self):
+        names = ["@x", "007", "a\x1b[2Jb", "one/same", "two/same"]
+        for name in names:
+            self.put(handin(HALF if "two" in name else RIGHT, f"{name}/"))
+        expected = {"'@x": ("90",), "'007": ("90",), "a [2Jb": ("90",), "same": ("90",), "same (2)": ("60",)}
+        self.assert_grades(self.grade(*names), expected)
+        self.assertNotIn("\x1b", self.done.stdout + self.done.stderr)
+
+    def test_mistakes_on_the_command_line_are_named_before_any_work(self):
+        self.put({"good.zip": zipped(handin())})
+        for words, status, saying in (
+            (["absent"], 1, "absent"),
+            (["good.zip", "--csv", "good.zip"], 2, "would be overwritten"),
+            (["good.zip", "--csv", "nowhere/grades.csv"], 1, "no directory nowhere"),
+            (["good.zip", "--data", "task"], 1, "needs a.csv"),
+            (["good.zip", "--device", "gpu"], 1, "--device cpu"),
+        ):
+            self.assert_refused(*self.arguments(*words), status=status, saying=saying, env=NO_GPU)
+        job = {**NO_GPU, "SLURM_JOB_ID": "1"}
+        self.assert_refused(
+            *self.arguments("good.zip", "--device", "auto"), status=1, saying="--gres", env=job
+        )
+
+
+class Resuming(GradeTest):
+    def setUp(self):
+        super().setUp()
+        for name in "pqr":
+            self.student(name)
+
+    def student(self, name, script=RIGHT):
+        self.put(
+            {
+                **handin(script, f"class/{name}/"),
+                f"class/{name}/Makefile": f"{MAKEFILE}\techo {name} >> '{self.dir}/built'\n",
+            }
+        )
+
+    def built(self):
+        names = self.read("built").split()
+        self.write("built", "")
+        return "".join(sorted(names))
+
+    def test_an_interrupted_run_goes_on_where_it_was(self):
+        os.mkfifo(self.dir / "waiting")
+        self.student(
+            "q", f"if [ -p '{self.dir}/waiting' ]; then echo > '{self.dir}/waiting'; sleep 600; fi; {RIGHT}"
+        )
+        (self.dir / "tmp").mkdir()
+        command, environment = (
+            [self.program, *self.arguments("class")],
+            {**os.environ, "TMPDIR": f"{self.dir}/tmp"},
+        )
+        with subprocess.Popen(command, cwd=self.dir, env=environment, stderr=subprocess.DEVNULL) as grade:
+            subprocess.run(["cat", self.dir / "waiting"], timeout=120, stdout=subprocess.DEVNULL)
+            grade.terminate()
+        self.assertEqual((grade.returncode, self.built()), (128 + signal.SIGTERM, "pq"))
+        self.assertEqual(os.listdir(self.dir / "tmp"), [])
+        (self.dir / "waiting").unlink()
+        self.assert_grades(self.grade("class"), dict.fromkeys("pqr", ("90",)))
+        self.assertEqual(self.built(), "qr")
+
+    def test_a_change_is_graded_again(self):
+        self.grade("class")
+        self.student("q", HALF)
+        self.assertEqual(self.grade("class")["q"]["score"], "60")
+        self.assertEqual(self.built(), "pqqr")
+        self.grade("class", "--again")
+        self.assertEqual(self.built(), "pqr")
+        self.write("course files/a.csv", "7.000\n")
+        self.grade("class")
+        self.assertEqual(self.built(), "pqr")
+
+    def test_a_job_array_grades_each_once_and_writes_one_gradebook(self):
+        with_slurm = ROOT / "common" / "testing" / "with-slurm"
+        check = subprocess.run([with_slurm, "--check"], capture_output=True, text=True)
+        if check.returncode:
+            self.skipTest(check.stdout.strip())
+        submit = ["sbatch", "--wait", "--array=0-1", SCRIPTS / "grade-array.sh", *self.arguments("class")]
+        self.run_program(*submit, program=with_slurm)
+        self.assert_grades(self.gradebook(), dict.fromkeys("pqr", ("90",)))
+        self.assertEqual(self.built(), "pqr")
+        logs = sorted(path.read_text().count("90 of 90") for path in self.dir.glob("slurm-*.out"))
+        self.assertEqual(logs, [1, 2])

@@ -1,0 +1,95 @@
+"""Really builds and grades, for each assignment: our hand-in (the control), the starter, and tests/handins/.
+
+That folder holds a hand-in with the course's habits as *.in files. Its variants.json derives others by
+`replace`, and gives the `points` that each row must get and what the feedback `says`.
+CUDA_LABS_DEVICE=gpu grades on the GPU.
+"""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+from cuda_labs.assignment import SCRIPTS, all_assignments
+from cuda_labs.errors import Failure
+from cuda_labs.grading.opencv import opencv_root
+from programs import ON_GPU, ProgramTest
+
+
+class Handins:
+    program = SCRIPTS / "grade"
+    assignment = None
+
+    def write_variants(self):
+        folder = self.assignment.directory / "tests" / "handins"
+        variants = json.loads((folder / "variants.json").read_text()) if folder.is_dir() else {}
+        for name, variant in variants.items():
+            files = {path.stem: path.read_text() for path in folder.glob("*.in")}
+            for old, new in variant.get("replace", {}).items():
+                self.assertIn(old, "".join(files.values()))
+                files = {file: text.replace(old, new) for file, text in files.items()}
+            (self.dir / name).mkdir()
+            for file, text in files.items():
+                self.write(f"{name}/{file}", text)
+        return variants
+
+    def write_starter(self):
+        command = [
+            "make",
+            "starter",
+            "NVCC=none",
+            f"BIN={self.dir}/build",
+            f"STARTER_ARCHIVE={self.dir}/starter.tgz",
+        ]
+        environment = {**os.environ, "MAKEFLAGS": ""}
+        subprocess.run(
+            command, cwd=self.assignment.directory, env=environment, check=True, capture_output=True
+        )
+        with tarfile.open(self.dir / "starter.tgz") as tar:
+            sources = {
+                Path(m.name).name: tar.extractfile(m).read().decode() for m in tar if m.name.endswith(".cu")
+            }
+        self.assertTrue(sources)
+        for name, starter in sources.items():
+            solved = (self.dir / "build" / "handin" / name).read_text()
+            parts = re.findall(r"//@@ .*\n((?:.*\n)+?) *//@@\n", solved)
+            self.assertTrue(parts, f"{name} has nothing for a student to write")
+            self.assertEqual(starter.count("//@@ "), len(parts))
+            for part in parts:
+                self.assertNotIn(part, starter)
+
+    def test_each_gets_its_points_and_its_feedback(self):
+        if self.assignment.section("grading").get("opencv"):
+            try:
+                opencv_root(self.dir / "opencv")
+            except Failure as error:
+                self.skipTest(str(error))
+        variants = self.write_variants()
+        self.write_starter()
+        options = ("--csv", "grades.csv", "--out", "out", "--device", "gpu" if ON_GPU else "cpu")
+        done = self.run_program(self.assignment.name, "starter.tgz", *variants, *options, timeout=900)
+        self.assertIn("The control, our own hand-in, passes", done.stderr)
+        rows = {row[0]: row[1:] for row in csv.reader(self.read("grades.csv").splitlines())}
+
+        *marks, score, _, notes = rows["starter"]
+        self.assertNotIn("does not build", notes)
+        self.assertIn((set(marks), score), [({"0"}, "0"), ({"failed"}, "")], notes)
+        self.assertEqual("self-reported" in notes, score == "")
+        for name, variant in variants.items():
+            with self.subTest(name):
+                feedback = self.read(f"out/{name}/feedback.txt")
+                points = [*variant["points"], sum(variant["points"])]
+                self.assertEqual(rows[name][:-2], list(map(str, points)), feedback)
+                for words in variant["says"]:
+                    self.assertIn(words, feedback)
+
+
+def load_tests(loader, tests, pattern):
+    for assignment in all_assignments():
+        if os.environ.get("ONLY", assignment.name) == assignment.name:
+            case = type(assignment.name, (Handins, ProgramTest), {"assignment": assignment})
+            tests.addTests(loader.loadTestsFromTestCase(case))
+    return tests
