@@ -116,15 +116,15 @@ struct OutputFile::State {
         temporary.reset();
     }
 
-    TemporaryFile& open_temporary() {
+    TemporaryFile& open_temporary(const std::string& default_extension = "") {
         if (temporary) return *temporary;
+        const std::string own = plain_extension(path), extension = own.empty() ? default_extension : own;
         if (destination.is_replaceable()) {
-            return temporary.emplace(destination.directory, plain_extension(path),
-                                     destination.existing ? 0600 : 0666);
+            return temporary.emplace(destination.directory, extension, destination.existing ? 0600 : 0666);
         }
         try {
             const std::string directory = std::filesystem::absolute(std::filesystem::temp_directory_path());
-            return temporary.emplace(directory, plain_extension(path), 0600);
+            return temporary.emplace(directory, extension, 0600);
         } catch (const std::system_error& error) {
             throw write_error(path, "no temporary file can be made in TMPDIR: " + error.code().message());
         }
@@ -207,8 +207,8 @@ bool OutputFile::is_stdout() const { return state_->destination.descriptor == ST
 
 const std::string& OutputFile::path() const { return state_->path; }
 
-const std::string& OutputFile::scratch_path() {
-    explained(path(), [&] { state_->open_temporary(); });
+const std::string& OutputFile::scratch_path(const std::string& default_extension) {
+    explained(path(), [&] { state_->open_temporary(default_extension); });
     return state_->temporary->path();
 }
 

@@ -35,7 +35,8 @@ class OutputFile {
 
     // For libraries that open their file themselves, in place of write(): the absolute path of an empty
     // temporary file with the output's extension and a plain name. commit() delivers what it then holds.
-    const std::string& scratch_path();
+    // `default_extension` serves an output that has none, such as "-".
+    const std::string& scratch_path(const std::string& default_extension = "");
 
   private:
     struct State;

@@ -1,0 +1,16 @@
+PROGRAM := video-effect
+HANDIN_DRIVER := driver.cpp
+SANITIZE_TESTS := *Tiny*
+include libraries.mk
+SOURCE_FOLDERS := clips $(if $(FFMPEG_LIBS),ffmpeg,no-ffmpeg)
+include ../common/make/assignment.mk
+
+# Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.
+$(BIN)/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
+
+ifneq ($(filter opencv,$(MISSING)),)
+$(BIN)/own.flags: no-opencv
+.PHONY: no-opencv
+no-opencv:
+	@{ echo "video-effect needs OpenCV 4, and $(OPENCV_SEARCH)."; ../scripts/setup --advise opencv; } >&2; exit 1
+endif

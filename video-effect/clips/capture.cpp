@@ -1,0 +1,69 @@
+#include "capture.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/videoio/registry.hpp>
+
+namespace video {
+
+int opencv_backend() {
+    static const int backend = [] {
+        // Whoever sets these variables still gets the logs.
+        if (std::getenv("OPENCV_LOG_LEVEL") == nullptr) {
+            cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+        }
+        return cv::videoio_registry::hasBackend(cv::CAP_FFMPEG) ? cv::CAP_FFMPEG : cv::CAP_GSTREAMER;
+    }();
+    return backend;
+}
+
+namespace {
+
+// Before main, since setenv is not safe once there are threads.
+[[maybe_unused]] const int variables_are_set =
+    setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0) +
+    // Otherwise a long stretch of sound between two frames passes for the end of the clip.
+    setenv("OPENCV_FFMPEG_READ_ATTEMPTS", "100000000", 0);
+
+}  // namespace
+
+Capture::Capture(std::string path, Mode mode) : path_(std::move(path)), mode_(mode) {
+    open(path_);
+    const double stated = get(cv::CAP_PROP_FRAME_COUNT);
+    if (stated >= 1 && stated < 1e12) stated_frames_ = std::llround(stated);
+}
+
+void Capture::open(const std::string& path) {
+    if (!capture_.open(path, opencv_backend())) return;
+    capture_.set(cv::CAP_PROP_ORIENTATION_AUTO, 0);
+    if (mode_ == packets) capture_.set(cv::CAP_PROP_FORMAT, -1);
+}
+
+bool Capture::grab() {
+    if (!capture_.grab() && !resume()) return false;
+    grabbed_++;
+    return true;
+}
+
+// OpenCV stops one frame after the stated count, which in a fragmented MP4 is that of the first fragment.
+// As the only entry of one of FFmpeg's playlists, the same file states none.
+bool Capture::resume() {
+    if (playlist_ || stated_frames_ == 0 || grabbed_ != stated_frames_ + 1) return false;
+    const std::string beside_it = std::filesystem::path(path_).filename();
+    playlist_ = LocalFile::holding("ffconcat version 1.0\nfile " + beside_it + "\n");
+    open(playlist_->path());
+    for (long long skipped = 0; skipped < grabbed_; skipped++) {
+        if (!capture_.grab()) return false;
+    }
+    return capture_.grab();
+}
+
+long long count_stored_frames(const std::string& path) {
+    Capture capture(path, Capture::packets);
+    long long count = 0;
+    while (capture.grab()) count++;
+    return count;
+}
+
+}  // namespace video

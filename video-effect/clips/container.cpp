@@ -1,0 +1,141 @@
+#include "container.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace video {
+namespace {
+
+// All three formats are trees of elements that each state their type and their size.
+struct Element {
+    std::string type;
+    uint64_t start, end;  // of the contents; in a file that is cut short, `end` lies past the last byte
+};
+
+class Headers {
+  public:
+    explicit Headers(std::istream& file) : file_(file) {
+        size_ = std::max<std::streamoff>(0, file.seekg(0, std::ios::end).tellg());
+    }
+
+    Container read() {
+        if (bytes(0, 4) == "\x1a\x45\xdf\xa3") return read_matroska();
+        if (bytes(0, 4) == "RIFF" && bytes(8, 4) == "AVI ") return read_avi();
+        const std::string first = bytes(4, 4);
+        if (first == "ftyp" || first == "moov" || first == "mdat" || first == "wide") return read_mp4();
+        return {};
+    }
+
+  private:
+    using Parser = Element (Headers::*)(uint64_t at);
+
+    // Past the end there are zeros.
+    std::string bytes(uint64_t at, size_t count) {
+        std::string found(count, '\0');
+        file_.clear();
+        if (at < size_) file_.seekg(std::streamoff(at)).read(found.data(), std::streamsize(count));
+        return found;
+    }
+
+    uint64_t big_endian(uint64_t at, size_t count) {
+        uint64_t value = 0;
+        for (const char byte : bytes(at, count)) value = value << 8 | uint8_t(byte);
+        return value;
+    }
+
+    // Those of one type, and at most the first few thousand elements, so that no file takes long.
+    std::vector<Element> children(Parser parse, const Element& parent, const std::string& type) {
+        std::vector<Element> found;
+        uint64_t at = parent.start;
+        for (int seen = 0; seen < 20'000 && at < std::min(parent.end, size_); seen++) {
+            const Element child = (this->*parse)(at);
+            if (child.end < child.start) break;
+            if (child.type == type) found.push_back(child);
+            at = child.end;
+        }
+        return found;
+    }
+
+    Element child(Parser parse, const Element& parent, const std::string& type) {
+        const std::vector<Element> found = children(parse, parent, type);
+        return found.empty() ? Element{} : found.front();
+    }
+
+    Element mp4_box(uint64_t at) {
+        const uint64_t size = big_endian(at, 4);
+        if (size == 1) return {bytes(at + 4, 4), at + 16, at + big_endian(at + 8, 8)};
+        return {bytes(at + 4, 4), at + 8, size == 0 ? size_ : at + size};
+    }
+
+    Container read_mp4() {
+        const Parser box = &Headers::mp4_box;
+        const Element file{"", 0, size_};
+        Container found{false, false, std::nullopt};
+        for (const char* type : {"moov", "mdat"}) {
+            for (const Element& part : children(box, file, type)) found.is_cut_short |= part.end > size_;
+        }
+        for (const Element& track : children(box, child(box, file, "moov"), "trak")) {
+            const std::string kind = bytes(child(box, child(box, track, "mdia"), "hdlr").start + 8, 4);
+            if (kind == "soun") found.has_sound = true;
+            if (kind != "vide" || found.display_matrix) continue;
+            const uint64_t header = child(box, track, "tkhd").start;
+            const uint64_t matrix = header + (big_endian(header, 1) == 1 ? 52 : 40);
+            const auto entry = [&](uint64_t i) { return int32_t(big_endian(matrix + 4 * i, 4)) / 65536.0; };
+            found.display_matrix = {{entry(0), entry(1), entry(3), entry(4)}};
+        }
+        return found;
+    }
+
+    // The leading zeros of a number's first byte say how many more bytes it has.
+    size_t matroska_length(uint64_t at) {
+        return __builtin_clz(unsigned(big_endian(at, 1)) << 24 | 1 << 24) + 1;
+    }
+
+    Element matroska_element(uint64_t at) {
+        const size_t type_length = matroska_length(at), size_length = matroska_length(at + type_length);
+        const uint64_t start = at + type_length + size_length, unknown = (uint64_t(1) << 7 * size_length) - 1;
+        const uint64_t size = big_endian(at + type_length, size_length) & unknown;
+        return {bytes(at, type_length), start, size == unknown ? size_ : start + size};
+    }
+
+    Container read_matroska() {
+        const Parser element = &Headers::matroska_element;
+        const Element segment = child(element, {"", 0, size_}, "\x18\x53\x80\x67");
+        Container found{segment.end > size_, false, std::nullopt};
+        for (const Element& track : children(element, child(element, segment, "\x16\x54\xae\x6b"), "\xae")) {
+            const Element kind = child(element, track, "\x83");
+            if (big_endian(kind.end - 1, 1) == 2) found.has_sound = true;
+        }
+        return found;
+    }
+
+    // A list goes by the name that opens its contents.
+    Element avi_chunk(uint64_t at) {
+        const uint64_t size = __builtin_bswap32(uint32_t(big_endian(at + 4, 4))),
+                       end = at + 8 + size + size % 2;
+        const std::string type = bytes(at, 4);
+        if (type == "RIFF" || type == "LIST") return {bytes(at + 8, 4), at + 12, end};
+        return {type, at + 8, end};
+    }
+
+    Container read_avi() {
+        const Parser chunk = &Headers::avi_chunk;
+        const Element file = avi_chunk(0);
+        Container found{file.end > size_ + 1, false, std::nullopt};
+        for (const Element& stream : children(chunk, child(chunk, file, "hdrl"), "strl")) {
+            if (bytes(child(chunk, stream, "strh").start, 4) == "auds") found.has_sound = true;
+        }
+        return found;
+    }
+
+    std::istream& file_;
+    uint64_t size_;
+};
+
+}  // namespace
+
+Container read_container(std::istream& file) { return Headers(file).read(); }
+
+}  // namespace video

@@ -1,0 +1,20 @@
+// What OpenCV cannot tell about a clip, or tells wrongly, read from the headers of MP4, Matroska and AVI.
+#pragma once
+
+#include <array>
+#include <istream>
+#include <optional>
+
+namespace video {
+
+struct Container {
+    bool is_cut_short = false;
+    std::optional<bool> has_sound;  // unknown for other containers
+    // {a, b, c, d}: a player shows the stored point (x, y) at (a x + c y, b x + d y).
+    std::optional<std::array<double, 4>> display_matrix;
+};
+
+// Takes any bytes, and reads only the headers.
+Container read_container(std::istream& file);
+
+}  // namespace video

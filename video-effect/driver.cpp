@@ -1,0 +1,108 @@
+// video-effect: arguments; then read, engine and write side by side; print.
+#include "clips/reader.h"
+#include "common/base/errors.h"
+#include "common/cli/program.h"
+#include "common/run/progress.h"
+#include "common/run/run.h"
+#include "effect.h"
+#include "frame_csv.h"
+#include "job.h"
+#include "pipeline.h"
+
+namespace video {
+namespace {
+
+std::vector<std::string> inputs_of(const Job& job) {
+    if (is_named_effect(job.effect)) return {job.input};
+    return {job.input, job.effect};
+}
+
+std::optional<long long> choose_csv_frame(const Job& job, const Clip& clip) {
+    if (!job.frame || !job.starter_rule) return job.frame;
+    if (const auto frame = starter_frame(*job.frame, clip.stated_frames, clip.shape)) return frame;
+    throw lab::RunError(lab::text("--frame-rule starter gives no frame for FRAME ", *job.frame, " of ",
+                                  clip.name, ", which states ", clip.stated_frames, " frames of ",
+                                  clip.shape.width, "x", clip.shape.height));
+}
+
+void mention_starter_frame(const Job& job, const Clip& clip, long long frames) {
+    if (!job.frame || job.starter_rule) return;
+    const auto other = starter_frame(*job.frame, clip.stated_frames, clip.shape);
+    if (!other || other == job.frame || *other >= frames) return;
+    lab::note(lab::text(job.frame_csv, " holds frame ", *job.frame,
+                        "; the course's starter code would dump frame ", *other,
+                        ", and so does --frame-rule starter"));
+}
+
+void require_memory(const lab::Run& run, const std::string& engine, FrameShape shape) {
+    const double frame = double(shape.bytes()), batch = frame * frames_per_batch(shape);
+    const double host = FrameFilter::slots * batch + least_frames_in_codecs * frame;
+    const double device = 2 * FrameFilter::slots * batch + 2 * frame;
+    if (engine == "tuned") return run.require_memory(host, device);
+    if (engine == "course") return run.require_memory(host, device + 2 * sizeof(float) * batch);
+    run.require_memory(host + 2 * sizeof(float) * frame, 0);
+}
+
+std::unique_ptr<FrameFilter> make_engine(const lab::CommandLine& line, const Job& job, FrameShape shape,
+                                         const Effect& effect) {
+    if (effect.side > std::min(shape.width, shape.height)) {
+        lab::note(lab::text("frames of ", shape.width, "x", shape.height, " are smaller than the ",
+                            effect.side, "x", effect.side, " kernel, so they are all border, and black"));
+    }
+    if (line.engine == "tuned") return make_tuned(shape, effect);
+    if (line.engine == "course") return make_course(shape, effect, job.grid, line.block);
+    return make_serial(shape, effect);
+}
+
+Filtered filter_clip(Reader& reader, FrameFilter& engine, Writer& writer,
+                     std::optional<long long> csv_frame) {
+    lab::Progress progress("frames", reader.clip().stated_frames);
+    long long written = 0;
+    const auto read = [&](uint8_t* frame) { return reader.read(frame); };
+    const auto write = [&](const uint8_t* frame, double time) {
+        writer.write(frame, time);
+        progress.update(++written);
+    };
+    return run_pipeline({reader.clip().shape, read, write, csv_frame}, engine);
+}
+
+void apply_effect(const lab::CommandLine& line) {
+    const Job job = parse_job(line);
+    lab::Run run(line, inputs_of(job));
+    const LocalFile input(job.input);
+    lab::OutputFile& output = run.open_output(job.output);
+    lab::OutputFile* const csv = job.frame ? &run.open_output(job.frame_csv) : nullptr;
+    const Effect effect = load_effect(job.effect);
+
+    Reader reader(input);
+    const Clip& clip = reader.clip();
+    const std::optional<long long> csv_frame = choose_csv_frame(job, clip);
+    require_memory(run, line.engine, clip.shape);
+    const auto writer =
+        (job.ffmpeg_writer ? make_ffmpeg_writer : make_opencv_writer)(output, clip, job.format);
+    const auto engine = make_engine(line, job, clip.shape, effect);
+    const Filtered filtered = filter_clip(reader, *engine, *writer, csv_frame);
+    writer->finish();
+
+    if (csv != nullptr && filtered.csv_bytes.empty()) {
+        output.commit();
+        throw lab::RunError(lab::text("there is no frame ", *csv_frame, ": ", clip.name, " has ",
+                                      filtered.frames,
+                                      " frames, counted from 0. The video is written, and the CSV is not"));
+    }
+    if (csv != nullptr) write_frame_csv(*csv, filtered.csv_bytes.data(), clip.shape);
+    mention_starter_frame(job, clip, filtered.frames);
+
+    run.finish({{{"width", clip.shape.width}, {"height", clip.shape.height}, {"frames", filtered.frames}},
+                engine->launch(),
+                {{"compute", filtered.kernel_seconds}}});
+    run.print("Total time: %.3f s\nFrames processed per second: %.3f frames/s\n", filtered.kernel_seconds,
+              double(filtered.frames) / filtered.kernel_seconds);
+}
+
+}  // namespace
+}  // namespace video
+
+int main(int argc, char** argv) {
+    return lab::run_program(argc, argv, video::describe_program(), video::apply_effect);
+}

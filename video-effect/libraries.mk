@@ -1,0 +1,64 @@
+# Finds OpenCV and, if they are there, FFmpeg's libraries. These can be given to make:
+#   OPENCV_ROOT  the prefix that holds include/opencv4, and lib or lib64
+#   FFMPEG       0 builds with OpenCV alone; 1 insists on FFmpeg's libraries
+
+PKG_CONFIG ?= pkg-config
+unique = $(if $(1),$(firstword $(1)) $(call unique,$(filter-out $(firstword $(1)),$(1))))
+
+# The compiler looks in the system's own folders by itself, and naming them would change its order.
+system_folders := /usr/lib /usr/lib64 /usr/lib/%-linux-gnu /lib /lib64
+# An old-style rpath also serves the libraries that these libraries need.
+link_from = $(foreach folder,$(filter-out $(system_folders),$(call unique,$(abspath $(1)))),\
+    -L$(folder) -Xlinker -rpath=$(folder) -Xlinker --disable-new-dtags)
+flag_values = $(patsubst $(1)%,%,$(filter $(1)%,$(2)))
+
+# The prefixes to try, in order. A module may set any of these variables, and conda sets the last.
+ifneq ($(OPENCV_ROOT),)
+  prefixes := $(OPENCV_ROOT)
+  OPENCV_SEARCH := OPENCV_ROOT=$(OPENCV_ROOT) does not hold its headers and libraries
+else
+  loaded := $(EBROOTOPENCV) $(OPENCV_DIR) $(OPENCV_HOME) $(subst :, ,$(CMAKE_PREFIX_PATH)) $(CONDA_PREFIX)
+  on_path := $(patsubst %/bin,%,$(filter-out /bin /usr/bin,$(subst :, ,$(PATH))))
+  prefixes := $(loaded) $(on_path) pkg-config /usr/local /usr
+  OPENCV_SEARCH := neither pkg-config nor the usual places have it (OPENCV_ROOT=DIR names another)
+endif
+
+opencv_package := $(shell $(PKG_CONFIG) --keep-system-libs --cflags-only-I --libs-only-L opencv4 2>/dev/null)
+header_places = $(if $(filter pkg-config,$(1)),$(call flag_values,-I,$(opencv_package)),$(1)/include/opencv4 $(1)/include)
+library_places = $(if $(filter pkg-config,$(1)),$(call flag_values,-L,$(opencv_package)),$(1)/lib64 $(1)/lib $(1)/lib/*-linux-gnu)
+holding = $(patsubst %/$(2),%,$(firstword $(wildcard $(addsuffix /$(2),$(1)))))
+headers_in = $(call holding,$(call header_places,$(1)),opencv2/videoio.hpp)
+libraries_in = $(call holding,$(call library_places,$(1)),libopencv_videoio.so)
+
+prefix := $(firstword $(foreach place,$(prefixes),$(and $(call headers_in,$(place)),$(call libraries_in,$(place)),$(place))))
+ifeq ($(prefix),)
+  MISSING += opencv
+else
+  opencv_headers := $(abspath $(call headers_in,$(prefix)))
+  opencv_libraries := $(abspath $(call libraries_in,$(prefix)))
+  FLAGS += -isystem $(opencv_headers)
+  HANDIN_MAKE_FLAGS += OPENCV_ROOT=$(patsubst %/include,%,$(opencv_headers:%/opencv4=%))
+endif
+
+# An FFmpeg beside OpenCV comes first: it is the one that OpenCV itself loads. One from elsewhere may not suit
+# the compiler (conda's and the system's), so it has to build a small program before it counts as found.
+ffmpeg_package = $(shell PKG_CONFIG_PATH="$(opencv_libraries)/pkgconfig:$$PKG_CONFIG_PATH" $(PKG_CONFIG) $(1) \
+    'libavcodec >= 58' libavformat libavutil libswscale 2>/dev/null)
+ifneq ($(FFMPEG),0)
+  ffmpeg_found := $(call ffmpeg_package,--keep-system-libs --libs)
+  ffmpeg_folders := $(abspath $(call flag_values,-L,$(ffmpeg_found)))
+  FFMPEG_FLAGS := $(patsubst -I%,-isystem %,$(call ffmpeg_package,--cflags))
+  FFMPEG_LIBS := $(filter -l%,$(ffmpeg_found))
+  ffmpeg_builds = $(shell echo 'int main() { return avformat_version() == 0; }' | $(CXX) -x c $(FFMPEG_FLAGS) \
+      -include libavformat/avformat.h - $(call link_from,$(ffmpeg_folders)) $(FFMPEG_LIBS) -o /dev/null 2>/dev/null && echo yes)
+  ifeq ($(and $(FFMPEG_LIBS),$(ffmpeg_builds)),)
+    FFMPEG_LIBS :=
+    ffmpeg_folders :=
+  endif
+endif
+ifeq ($(FFMPEG)$(FFMPEG_LIBS),1)
+  $(error FFMPEG=1, but $(PKG_CONFIG) finds no libavcodec, libavformat and libswscale (FFmpeg 4 or later) that $(CXX) can use)
+endif
+
+LIBS += $(call link_from,$(opencv_libraries) $(ffmpeg_folders)) -lopencv_videoio -lopencv_core $(FFMPEG_LIBS)
+MISSING_FOR_TESTS += $(if $(shell command -v ffmpeg),,ffmpeg)

@@ -1,0 +1,30 @@
+// The tuned kernels. Both read and write bytes, and in between do the course's arithmetic in the course's
+// order.
+#pragma once
+
+#include "../frames.h"
+#include "common/device/cuda_helpers.h"
+
+namespace video {
+
+// Frames on the card, one after another: to a kernel, one tall picture.
+struct Frames {
+    const uint8_t* in;
+    uint8_t* out;
+    FrameShape shape;
+    int count;
+};
+
+// Each queues one kernel and returns its shape. With no frames, that only loads the kernel.
+
+// Whichever of the two below suits.
+lab::Launch launch_tuned(const Frames& frames, const Effect& effect, Target target, cudaStream_t stream);
+
+// For the video, with the kernels that fit in registers.
+constexpr int largest_sliding_side = 7;
+lab::Launch launch_sliding(const Frames& frames, const Effect& effect, cudaStream_t stream);
+
+// For any kernel, and for the CSV.
+lab::Launch launch_tiled(const Frames& frames, const Effect& effect, Target target, cudaStream_t stream);
+
+}  // namespace video
