@@ -1,0 +1,105 @@
+// tiled-matmul: arguments, read, engine, write, print.
+#include <cstdio>
+
+#include "common/base/errors.h"
+#include "common/cli/program.h"
+#include "common/files/table.h"
+#include "common/files/table_writer.h"
+#include "common/run/run.h"
+#include "report.h"
+
+namespace matmul {
+namespace {
+
+struct CourseCase {
+    int n;
+    std::vector<int> tiles;
+};
+
+void require_memory(const lab::Run& run, const Job& job, int n) {
+    run.require_memory(Experiment::host_bytes(job, n), Experiment::device_bytes(job, n));
+}
+
+std::vector<float> read_matrix(lab::InputFile& file, size_t n) {
+    std::vector<float> values(n * n);
+    lab::read_matrix(file, {n, n}, values.data());
+    return values;
+}
+
+Input read_input(const lab::Run& run, const Job& job) {
+    if (job.n) require_memory(run, job, *job.n);
+    if (!job.a) return make_built_in(*job.n);
+
+    lab::InputFile a(*job.a), b(*job.b);
+    if (job.n) return {*job.n, read_matrix(a, *job.n), read_matrix(b, *job.n), 0};
+    lab::Matrix<float> first = lab::read_square_matrix<float>(a, largest_n);
+    const int n = int(first.shape.rows);
+    const double already_held = sizeof(float) * double(first.values.size());
+    run.require_memory(Experiment::host_bytes(job, n) - already_held, Experiment::device_bytes(job, n));
+    return {n, std::move(first.values), read_matrix(b, n), 0};
+}
+
+void note_stand_in(int n, const Figures& figures) {
+    if (figures.why_tuned.empty()) return;
+    lab::note(lab::text("the tuned engine made the product for N = ", n, ", because ", figures.why_tuned));
+}
+
+bool failed(const Figures& figures) { return figures.verdict && !figures.verdict->passed; }
+
+lab::Stats stats_of(int n, const Figures& figures) {
+    if (!figures.device) return {{{"n", n}}, std::nullopt, {{"compute", *figures.cpu_seconds}}};
+    lab::Stats stats{
+        {{"n", n}},
+        figures.device->launch,
+        {{"compute", figures.device->kernel_seconds}, {"transfer", figures.device->transfer_seconds}}};
+    if (figures.cpu_seconds) stats.seconds.emplace_back("cpu", *figures.cpu_seconds);
+    stats.seconds.emplace_back("init", figures.setup_seconds);
+    return stats;
+}
+
+void multiply_once(lab::Run& run, const Job& job) {
+    lab::OutputFile* output = job.output ? &run.open_output(*job.output) : nullptr;
+    Experiment experiment(job, read_input(run, job));
+    const int n = experiment.n();
+    const Figures figures = experiment.run(job.tile);
+    note_stand_in(n, figures);
+    run.print("%s", report(job, n, figures).c_str());
+    if (failed(figures))
+        throw lab::RunError(lab::text("the ", job.engine, " engine's product failed the test"));
+
+    if (output != nullptr) lab::write_matrix(*output, experiment.product(), {size_t(n), size_t(n)});
+    run.finish(stats_of(n, figures));
+    if (figures.verdict) run.print("Test PASSED\n");
+}
+
+void print_table(const lab::Run& run, const Job& job) {
+    const std::vector<CourseCase> cases{{8, {4}}, {128, {8, 16}}, {1024, {8, 16}}, {4096, {8, 16, 32}}};
+    require_memory(run, job, cases.back().n);
+    run.print("%s", table_head(job).c_str());
+    int failures = 0;
+    for (const auto& [n, tiles] : cases) {
+        Experiment experiment(job, make_built_in(n));
+        for (const int tile : tiles) {
+            std::fflush(stdout);  // a job that meets its time limit keeps the rows so far
+            const Figures figures = experiment.run(tile);
+            if (tile == tiles.front()) note_stand_in(n, figures);
+            run.print("%s", table_row(n, tile, figures).c_str());
+            failures += failed(figures);
+        }
+    }
+    if (failures > 0) throw lab::RunError(lab::text(failures, " of the table's products failed the test"));
+    if (job.verify && job.engine != "serial") run.print("\nTest PASSED\n");
+}
+
+void multiply(const lab::CommandLine& line) {
+    const Job job = parse(line);
+    lab::Run run(line, job.a ? std::vector{*job.a, *job.b} : std::vector<std::string>{});
+    if (job.engine == "tensor") require_tensor_cores();
+    if (job.table) return print_table(run, job);
+    multiply_once(run, job);
+}
+
+}  // namespace
+}  // namespace matmul
+
+int main(int argc, char** argv) { return lab::run_program(argc, argv, matmul::describe(), matmul::multiply); }

@@ -1,0 +1,64 @@
+// The assignment's experiment: one pair of matrices, multiplied on the device and on the CPU, and compared.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "check.h"
+#include "job.h"
+
+namespace matmul {
+
+struct Input {
+    int n;
+    std::vector<float> a, b;
+    double setup_seconds;  // of initialising them; reading files does not count
+};
+
+Input make_built_in(int n);
+
+struct Verdict {
+    bool passed;
+    bool against_double;  // the tensor cores' test, in place of `verify`
+    Errors errors;
+};
+
+// A part is absent if the job leaves it out.
+struct Figures {
+    double setup_seconds;
+    std::optional<double> cpu_seconds;
+    std::optional<DeviceRun> device;
+    std::optional<Verdict> verdict;
+    std::string why_tuned;  // why the tuned engine stood in for the tensor cores
+
+    double speed_up() const { return *cpu_seconds / device->kernel_seconds; }
+    double speed_up_with_transfers() const {
+        return (setup_seconds + *cpu_seconds) / (device->kernel_seconds + device->transfer_seconds);
+    }
+};
+
+class Experiment {
+  public:
+    Experiment(Job job, Input input) : job_(std::move(job)), input_(std::move(input)) {}
+
+    static double host_bytes(const Job& job, int n);
+    static double device_bytes(const Job& job, int n);
+
+    // The CPU's product is made once, however many tile widths are tried.
+    Figures run(int tile);
+
+    int n() const { return input_.n; }
+    const float* product() const { return job_.engine == "serial" ? on_host_.data() : on_device_.data(); }
+
+  private:
+    Problem problem() const { return {input_.a.data(), input_.b.data(), input_.n}; }
+    void run_on_device(int tile, Figures& figures);
+    double run_on_host();
+
+    Job job_;
+    Input input_;
+    std::vector<float> on_device_, on_host_;
+    std::optional<double> cpu_seconds_;
+};
+
+}  // namespace matmul

@@ -1,0 +1,29 @@
+// What the command line asks for.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/cli/command_line.h"
+#include "engines.h"
+
+namespace matmul {
+
+// Far beyond any memory, and small enough that a padded side fits an int.
+constexpr int largest_n = 1000000;
+
+struct Job {
+    std::string engine;
+    std::optional<int> n;  // without it, the size of the files
+    int tile;
+    std::optional<std::string> a, b, output;
+    LoopOrder baseline;
+    bool verify, table;
+};
+
+lab::Program describe();
+
+// Throws a UsageError that names what is wrong.
+Job parse(const lab::CommandLine& line);
+
+}  // namespace matmul

@@ -1,0 +1,34 @@
+// Half-precision numbers, two to a word. The portable bodies serve the host executor.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+namespace matmul::tensor {
+
+// `value` is finite and at most 65504 in size. Rounds to the nearest, and ties to even.
+__device__ __forceinline__ uint16_t to_half(float value) {
+#ifdef __CUDA_ARCH__
+    uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#else
+    const int exponent = fabsf(value) >= 0x1p-14f ? ilogbf(value) : -14;
+    const int significand = __float2int_rn(ldexpf(fabsf(value), 10 - exponent));
+    return uint16_t((__float_as_uint(value) >> 16 & 0x8000) + ((exponent + 14) << 10) + significand);
+#endif
+}
+
+__device__ __forceinline__ float from_half(uint16_t bits) {
+#ifdef __CUDA_ARCH__
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#else
+    // The same bits in a float's places are too small by the difference of the two biases.
+    return __uint_as_float(uint32_t(bits & 0x8000) << 16 | uint32_t(bits & 0x7fff) << 13) * 0x1p112f;
+#endif
+}
+
+}  // namespace matmul::tensor

@@ -1,0 +1,107 @@
+// The instructions of sm_90a that wgmma.cu uses. They have no portable bodies: mma.cu is the other path.
+#pragma once
+
+#include "common/device/async_copy.h"
+#include "halves.h"
+
+namespace matmul::tensor {
+
+// A barrier in shared memory that also counts the bytes of bulk copies. It opens again and again, and one
+// waits for an opening by its parity: 0 for the first, 1 for the second, 0 for the third.
+class Barrier {
+  public:
+    __device__ void initialise(int arrivals) {
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // shows it to the copy engine
+    }
+
+    __device__ void arrive() {
+        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
+    }
+
+    __device__ void arrive_expecting(int bytes) {
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes)
+                     : "memory");
+    }
+
+    // Each try sleeps for a while. Millions of them mean a fault, which should end as one and not as a hang.
+    __device__ void wait(int parity) {
+        asm volatile(
+            "{ .reg .pred done; .reg .b32 tries; mov.b32 tries, 0;\n"
+            "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @done bra open;\n"
+            "add.s32 tries, tries, 1; setp.eq.s32 done, tries, 0x1000000; @!done bra again;\n"
+            "trap;\n"
+            "open: }" ::"r"(address()),
+            "r"(parity)
+            : "memory");
+    }
+
+    __device__ unsigned address() const { return lab::shared_address(&state_); }
+
+  private:
+    uint64_t state_;
+};
+
+// One thread starts it, and the copy engine reports the bytes to `arrived`.
+__device__ __forceinline__ void bulk_copy(Slab& to, const Slab& from, Barrier& arrived) {
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+            lab::shared_address(&to)),
+        "l"(&from), "n"(sizeof(Slab)), "r"(arrived.address())
+        : "memory");
+}
+
+template <int Count>
+__device__ __forceinline__ void shrink_registers_to() {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+template <int Count>
+__device__ __forceinline__ void grow_registers_to() {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+// Tells wgmma where an operand's first core lies, and how far it is to the next along k and across the lines.
+// All three count in units of 16 bytes.
+__device__ __forceinline__ uint64_t describe(const Octet& first) {
+    constexpr uint64_t along_k = 8, across_lines = slab_depth / 8 * 8;
+    return (lab::shared_address(&first) & 0x3ffff) >> 4 | along_k << 16 | across_lines << 32;
+}
+
+// A thread's share of 64 by 128 sums.
+using Sums = float[64];
+
+#define EIGHT_SUMS(i)                                                                          \
+    "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3]), "+f"(sums[i + 4]), \
+        "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
+#define ALL_SUMS                                                                                  \
+    EIGHT_SUMS(0), EIGHT_SUMS(8), EIGHT_SUMS(16), EIGHT_SUMS(24), EIGHT_SUMS(32), EIGHT_SUMS(40), \
+        EIGHT_SUMS(48), EIGHT_SUMS(56)
+
+// Naming the sums keeps the compiler from moving their readers and writers across these two.
+__device__ __forceinline__ void begin_products(Sums& sums) {
+    asm volatile("wgmma.fence.sync.aligned;" : ALL_SUMS::"memory");
+}
+
+__device__ __forceinline__ void finish_products(Sums& sums) {
+    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" : ALL_SUMS::"memory");
+}
+
+// Starts 64 lines of A times 128 lines of B over 16 k, for four warps together. It is added to `sums` if
+// `add`, and otherwise replaces them.
+__device__ __forceinline__ void start_product(Sums& sums, uint64_t a, uint64_t b, bool add) {
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %66, 0; wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
+        "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "
+        "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, "
+        "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "
+        "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+        "}, %64, %65, p, 1, 1, 0, 0; }"
+        : ALL_SUMS
+        : "l"(a), "l"(b), "r"(int(add)));
+}
+
+#undef ALL_SUMS
+#undef EIGHT_SUMS
+
+}  // namespace matmul::tensor

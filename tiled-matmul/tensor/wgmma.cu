@@ -1,0 +1,142 @@
+// The product of split operands on an H100, with the arithmetic of mma.cu. A block makes 128 by 256 elements
+// with three groups of four warps. In the first, one thread has the copy engine fill a ring of slabs. Each of
+// the other two makes 64 rows, straight from shared memory; while one adds a slab's sums to its totals, the
+// tensor cores work for the other.
+#include "../tile_order.h"
+#include "common/device/device.h"
+#include "kernels.h"
+#include "results.cuh"
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+#include "hopper.cuh"
+#endif
+
+namespace matmul::tensor {
+namespace {
+
+constexpr int group_threads = 128, group_rows = 64;
+constexpr int multiplying_groups = panel_lines / group_rows;
+constexpr int threads = (1 + multiplying_groups) * group_threads;
+constexpr int b_panels = 2;  // a wide tile: a square one would wait for the L2 cache
+constexpr int stages = 4;
+
+struct Stage {
+    Slab a, b[b_panels];
+};
+
+HOST_DEVICE lab::Extent tile_count(int n) {
+    return {lab::ceil_div(n, b_panels * panel_lines), lab::ceil_div(n, panel_lines)};
+}
+
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+
+struct Ring {
+    Stage* stage;
+    Barrier* filled;
+    Barrier* emptied;
+};
+
+__device__ __forceinline__ void fill_ring(Ring ring, const SplitMatrix& a, const SplitMatrix& b, Tile tile) {
+    for (int slab = 0; slab < a.panel_slabs; slab++) {
+        const int slot = slab % stages, lap = slab / stages;
+        if (lap > 0) ring.emptied[slot].wait((lap - 1) % 2);
+        ring.filled[slot].arrive_expecting(sizeof(Stage));
+        bulk_copy(ring.stage[slot].a, a.panel(tile.row)[slab], ring.filled[slot]);
+        for (int panel = 0; panel < b_panels; panel++) {
+            bulk_copy(ring.stage[slot].b[panel], b.panel(tile.column * b_panels + panel)[slab],
+                      ring.filled[slot]);
+        }
+    }
+}
+
+// sums = 64 lines of `a`, from `top` on, times all lines of `b`.
+__device__ __forceinline__ void multiply_slabs(Sums& sums, const Slab& a, int top, const Slab& b) {
+    const uint64_t a_first = describe(a.at(high, top, 0)), b_first = describe(b.at(high, 0, 0));
+    const auto start = [&](Half of_a, Half of_b, bool first) {
+#pragma unroll
+        for (int k = 0; k < slab_depth; k += 16) {
+            start_product(sums, a_first + Slab::offset(of_a, k), b_first + Slab::offset(of_b, k),
+                          !first || k > 0);
+        }
+    };
+    begin_products(sums);
+    start(low, high, true);
+    start(high, low, false);
+    start(high, high, false);
+    finish_products(sums);
+}
+
+__device__ __forceinline__ void add_all_slabs(Sums (&totals)[b_panels], Ring ring, int slabs, int top) {
+    Sums sums = {};
+    for (int slab = 0; slab < slabs; slab++) {
+        const int slot = slab % stages;
+        ring.filled[slot].wait(slab / stages % 2);
+#pragma unroll
+        for (int panel = 0; panel < b_panels; panel++) {
+            multiply_slabs(sums, ring.stage[slot].a, top, ring.stage[slot].b[panel]);
+            if (panel == b_panels - 1 && threadIdx.x % 32 == 0) ring.emptied[slot].arrive();
+#pragma unroll
+            for (int i = 0; i < 64; i++) totals[panel][i] += sums[i];
+        }
+    }
+}
+
+__global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
+    extern __shared__ __align__(128) Stage ring_stages[];
+    __shared__ Barrier filled[stages], emptied[stages];
+    const Ring ring{ring_stages, filled, emptied};
+    if (threadIdx.x < stages) {
+        filled[threadIdx.x].initialise(1);
+        emptied[threadIdx.x].initialise(multiplying_groups * group_threads / 32);
+    }
+    __syncthreads();  // the barriers are ready
+
+    const lab::Extent tiles = tile_count(operands.n);
+    const Tile tile = tile_in_bands(blockIdx.x, tiles.y, tiles.x);
+    // The shuffle tells the compiler that a warp agrees on this, so that addresses stay in uniform registers.
+    const int group = __shfl_sync(0xffffffff, threadIdx.x / group_threads, 0);
+    if (group == 0) {
+        shrink_registers_to<40>();
+        if (threadIdx.x == 0) fill_ring(ring, a, b, tile);
+    } else {
+        grow_registers_to<232>();  // 128 totals and 64 sums
+        const int top = (group - 1) * group_rows;
+        Sums totals[b_panels] = {};
+        add_all_slabs(totals, ring, a.panel_slabs, top);
+
+        const int row = tile.row * panel_lines + top + threadIdx.x % group_threads / 32 * 16;
+#pragma unroll
+        for (int j = 0; j < b_panels * panel_lines; j += 8) {
+            store_sums(&totals[j / panel_lines][j % panel_lines / 2], row,
+                       tile.column * b_panels * panel_lines + j, a, b, operands);
+        }
+    }
+}
+
+#else
+
+__global__ void wgmma_kernel(SplitMatrix, SplitMatrix, Operands) { __trap(); }
+
+#endif
+
+}  // namespace
+
+bool has_wgmma() {
+#ifdef BUILT_FOR_SM_90A
+    return lab::device::compute_capability() == 90;
+#else
+    return false;
+#endif
+}
+
+lab::Launch multiply_with_wgmma(const SplitMatrix& a, const SplitMatrix& b, const Operands& operands) {
+    const lab::Extent tiles = tile_count(operands.n);
+    const int blocks = tiles.x * tiles.y;
+    constexpr int shared_bytes = stages * sizeof(Stage);
+    CUDA_CHECK(cudaFuncSetAttribute(wgmma_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+    wgmma_kernel<<<blocks, threads, shared_bytes>>>(a, b, operands);
+    check_launches();
+    return {{blocks, 1}, {threads, 1}};
+}
+
+}  // namespace matmul::tensor

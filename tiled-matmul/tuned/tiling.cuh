@@ -1,0 +1,143 @@
+// Who holds what: a block's tile in shared memory, and a thread's patch of it in registers.
+#pragma once
+
+#include "../operands.h"
+#include "common/device/async_copy.h"
+
+namespace matmul::tuned {
+
+template <int Rows, int Columns, int Depth, int PatchRows, int PatchColumns, int BlocksAtOnce>
+struct Tiling {
+    static constexpr int rows = Rows, columns = Columns;
+    static constexpr int depth = Depth;  // the k of one slab
+    static constexpr int patch_rows = PatchRows, patch_columns = PatchColumns;
+    static constexpr int blocks_at_once = BlocksAtOnce;  // on one multiprocessor
+    static constexpr int threads = Rows / PatchRows * (Columns / PatchColumns);
+
+    // A warp is 8 lanes by 4, with the 8 along the patch's shorter side, so that it covers a near square.
+    static constexpr int lanes_down = PatchRows < PatchColumns ? 8 : 4, lanes_across = 32 / lanes_down;
+};
+
+// `depth` columns of the tile's rows of A, and as many rows of its columns of B. A is transposed, so that one
+// 16-byte load gives a thread four rows. Its padding spreads the transposing writes over all banks.
+template <class T>
+struct alignas(16) Slab {
+    float a[T::depth][T::rows + 4];
+    float b[T::depth][T::columns];
+};
+
+// A thread's share of copying one slab after another from global memory.
+template <class T>
+class Fetcher {
+  public:
+    __device__ Fetcher(const Operands& operands, int top, int left, int first_k)
+        : pitch_(operands.pitch),
+          a_(operands.a + size_t(top + a_row()) * pitch_ + first_k + a_k()),
+          b_(operands.b + size_t(first_k + b_k()) * pitch_ + left + b_column()) {}
+
+    __device__ void fetch(Slab<T>& slab) const {
+#pragma unroll
+        for (int row = 0; row < T::rows; row += T::threads / 8) {
+#pragma unroll
+            for (int k = 0; k < T::depth; k += 8) {
+                lab::async_copy<4>(&slab.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
+            }
+        }
+#pragma unroll
+        for (int k = 0; k < T::depth; k += T::threads / b_threads_across) {
+            lab::async_copy<16>(&slab.b[b_k() + k][b_column()], b_ + size_t(k) * pitch_);
+        }
+    }
+
+    __device__ void advance() {
+        a_ += T::depth;
+        b_ += size_t(T::depth) * pitch_;
+    }
+
+  private:
+    static constexpr int b_threads_across = T::columns / 4;
+
+    // Eight threads share each 32-byte sector of A.
+    __device__ static int a_row() { return threadIdx.x / 8; }
+    __device__ static int a_k() { return threadIdx.x % 8; }
+    __device__ static int b_k() { return threadIdx.x / b_threads_across; }
+    __device__ static int b_column() { return threadIdx.x % b_threads_across * 4; }
+
+    int pitch_;
+    const float* a_;
+    const float* b_;
+};
+
+// What a patch needs for one k: a column of A and a row of B.
+template <class T>
+struct alignas(16) Factors {
+    float a[T::patch_rows];
+    float b[T::patch_columns];
+};
+
+// A thread's sums. They are squares of 4 by 4, interleaved with those of the warp's other lanes, so that
+// neighbouring lanes load neighbouring 16 bytes.
+template <class T>
+class Patch {
+  public:
+    __device__ Patch() {
+        // Shared memory serves a 16-byte load twice as fast if lanes 1 or 2 apart want the same address. So
+        // of every four lanes, two and two share their rows, and two and two their columns.
+        const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+        const int of_8 = (lane & 1) | (lane >> 1 & 6), of_4 = (lane >> 1 & 1) | (lane >> 3 & 2);
+        constexpr int warp_rows = T::lanes_down * T::patch_rows,
+                      warp_columns = T::lanes_across * T::patch_columns;
+        top_ = warp / (T::columns / warp_columns) * warp_rows + 4 * (T::lanes_down == 8 ? of_8 : of_4);
+        left_ = warp % (T::columns / warp_columns) * warp_columns + 4 * (T::lanes_down == 8 ? of_4 : of_8);
+    }
+
+    __device__ void load_factors(Factors<T>& factors, const Slab<T>& slab, int k) const {
+#pragma unroll
+        for (int i = 0; i < T::patch_rows; i += 4) copy_four(&factors.a[i], &slab.a[k][row(i)]);
+#pragma unroll
+        for (int j = 0; j < T::patch_columns; j += 4) copy_four(&factors.b[j], &slab.b[k][column(j)]);
+    }
+
+    // The loop snakes, so that each fmaf shares a factor with the one before. The register file can deliver
+    // only two operands a cycle, and the third has to come from the cache that holds the last ones.
+    __device__ void add_products(const Factors<T>& factors) {
+#pragma unroll
+        for (int j = 0; j < T::patch_columns; j++) {
+#pragma unroll
+            for (int step = 0; step < T::patch_rows; step++) {
+                const int i = j % 2 == 0 ? step : T::patch_rows - 1 - step;
+                sums_[i][j] = fmaf(factors.a[i], factors.b[j], sums_[i][j]);
+            }
+        }
+    }
+
+    __device__ void load(const volatile float* tile, int pitch) {
+#pragma unroll
+        for (int i = 0; i < T::patch_rows; i++) {
+#pragma unroll
+            for (int j = 0; j < T::patch_columns; j++) sums_[i][j] = tile[size_t(row(i)) * pitch + column(j)];
+        }
+    }
+
+    __device__ void store(volatile float* tile, int pitch) const {
+#pragma unroll
+        for (int i = 0; i < T::patch_rows; i++) {
+#pragma unroll
+            for (int j = 0; j < T::patch_columns; j++) tile[size_t(row(i)) * pitch + column(j)] = sums_[i][j];
+        }
+    }
+
+  private:
+    __device__ int row(int i) const { return top_ + i / 4 * 4 * T::lanes_down + i % 4; }
+    __device__ int column(int j) const { return left_ + j / 4 * 4 * T::lanes_across + j % 4; }
+
+    __device__ static void copy_four(float* to, const float* from) {
+        const float4 four = *reinterpret_cast<const float4*>(from);
+        to[0] = four.x, to[1] = four.y, to[2] = four.z, to[3] = four.w;
+    }
+
+    int top_, left_;
+    float sums_[T::patch_rows][T::patch_columns] = {};
+};
+
+}  // namespace matmul::tuned
