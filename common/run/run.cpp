@@ -73,6 +73,7 @@ void Run::finish(Stats stats) {
         stats_file_->write(
             stats_json(line_.program_name, line_.engine, on_gpu_ ? device::name() : "cpu", stats));
     }
+    for (OutputFile& output : outputs_) output.prepare();
     for (OutputFile& output : outputs_) output.commit();  // the stats last: they vouch for the rest
 }
 
