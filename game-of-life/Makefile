@@ -1,5 +1,6 @@
 PROGRAM := game-of-life
-FUZZ_SOURCES := board.cpp
+SOURCE_FOLDERS := patterns
+FUZZ_SOURCES := $(wildcard patterns/*.cpp)
 SANITIZE_TESTS := Life.SmallOddBoardOnEveryKernel
 include ../common/make/assignment.mk
 

@@ -1,6 +1,7 @@
 // A Life board on the host, one bit a cell.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -26,6 +27,15 @@ class Board {
 
     bool is_live(int x, int y) const { return (row(x)[y / 32] >> (y % 32) & 1) != 0; }
     void set_live(int x, int y) { row(x)[y / 32] |= 1u << (y % 32); }
+
+    // Calls visit(y) for the live cells of row x in order, or for those in its words `first` to `end`.
+    template <class Visit>
+    void for_each_live(int x, Visit visit, size_t first = 0, size_t end = SIZE_MAX) const {
+        for (size_t word = first; word < std::min(end, row_words(size_)); word++) {
+            for (uint32_t live = row(x)[word]; live != 0; live &= live - 1)
+                visit(int(32 * word) + __builtin_ctz(live));
+        }
+    }
 
     bool operator==(const Board& other) const { return words_ == other.words_; }
 

@@ -26,13 +26,12 @@ void write_cell_list(lab::OutputFile& output, const Board& board) {
         const int x = int(span / spans_per_row);
         const size_t first = span % spans_per_row * span_words;
         const std::string prefix = std::to_string(x) + ',';
-        for (size_t word = first; word < std::min(first + span_words, row_words); word++) {
-            for (uint32_t live = board.row(x)[word]; live != 0; live &= live - 1) {
-                text += prefix;
-                lab::append_integer(text, 32 * long(word) + __builtin_ctz(live));
-                text += '\n';
-            }
-        }
+        const auto append_cell = [&](int y) {
+            text += prefix;
+            lab::append_integer(text, y);
+            text += '\n';
+        };
+        board.for_each_live(x, append_cell, first, first + span_words);
     };
     lab::write_rows(output, board.size().x * spans_per_row, span_words * bytes_per_word, append_span);
 }
