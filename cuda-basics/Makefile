@@ -12,3 +12,9 @@ sanitize-programs: $(PROGRAMS:%=$(BIN)/%)
 demo test: $(PROGRAMS:%=test-%)
 $(PROGRAMS:%=test-%): test-%: %
 	./$<
+
+# The grader's control, and what `make starter` blanks.
+.PHONY: handin
+handin:
+	$(Q)rm -rf $(BIN)/handin && mkdir -p $(BIN)/handin && cp $(PROGRAMS:%=%.cu) $(BIN)/handin
+include ../common/make/starter.mk

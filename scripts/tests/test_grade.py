@@ -185,8 +185,11 @@ class Scoring(GradeTest):
         )
 
     def test_the_makefile_is_fitted_to_the_machine(self):
-        lines = "CUDA = /absent/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
-        checks = '\ttest -f $(CUDA_ROOT)/include/cuda.h -a -z "$(GENCODE)" && $(CUDA) -V | grep nvcc-cpu\n'
+        lines = (
+            "CC := /a/nvcc -V\nCUDA = /a/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
+        )
+        checks = '\ttest -f $(CUDA_ROOT)/include/cuda.h -a -z "$(GENCODE)"\n'
+        checks += "\t$(CUDA) -V && $(CC) | grep nvcc-cpu\n"
         self.put({**handin(folder="far/"), "far/Makefile": lines + checks})
         (self.dir / "a b").mkdir()
         self.assert_grades(self.grade("far", env={"TMPDIR": str(self.dir / "a b")}), {"far": ("90",)})

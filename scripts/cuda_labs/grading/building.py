@@ -53,20 +53,28 @@ class Builder:
     def files(self) -> list[Path]:
         return sorted(filter(Path.is_file, self.tree.rglob("*")), key=lambda path: (len(path.parts), path))
 
-    def build(self, program: str, source: str = "*.cu", target: str = "") -> Path:
-        """The executable. `program` and `source` are the proper names, but others will do."""
+    def build(self, program: str, source: str = "*.cu", target: str = "", bare: bool = False) -> Path:
+        """The executable. `program` and `source` are the proper names, but others will do.
+
+        With `bare`, or without a Makefile, nvcc is given the one source.
+        """
         sources = [path for path in self.files() if path.suffix == ".cu"]
         sources = [path for path in sources if path.match(source)] or (sources if "*" in source else [])
         if not sources:
             raise BadHandin(f"has no {source} file")
-        makefiles = [path for path in self.files() if path.name in MAKEFILES]
+        makefiles = [path for path in self.files() if path.name in MAKEFILES and not bare]
         makefile = next(
             (path for path in makefiles if any(path.parent in cu.parents for cu in sources)), None
         )
         if makefile:
             folder = makefile.parent
             self.follow_renamed_sources(makefile)
-            command = ["make", *self.machine.make_variables, *([target] if target else [])]
+            command = [
+                "make",
+                *self.machine.make_variables,
+                *_nvcc_variables(makefile),
+                *filter(None, [target]),
+            ]
             others = {path.parent for path in makefiles if folder not in path.parents}
             if others:
                 self.note(f"has several Makefiles; built {makefile.relative_to(self.tree)}")
@@ -118,6 +126,16 @@ class Builder:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+
+def _nvcc_variables(makefile: Path) -> list[str]:
+    """Whatever the Makefile calls nvcc, and wherever it expects it, it gets the one on the PATH."""
+    found = re.findall(
+        r"^(\w+) *[:?]?=[ \t]*(?:\S*/)?(nvcc\b(?![./-])[^#\\\r\n]*)",
+        makefile.read_text(errors="replace"),
+        re.MULTILINE,
+    )
+    return [f"{name}={value}" for name, value in found]
 
 
 def _is_binary(path: Path) -> bool:

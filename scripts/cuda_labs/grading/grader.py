@@ -147,7 +147,7 @@ class Grader:
         return grade
 
     def run_check(self, builder: Builder, check: Check) -> tuple[Mark, str]:
-        executable = builder.build(check.program, check.source, check.target)
+        executable = builder.build(check.program, check.source, check.target, check.bare)
         home = builder.tree.parent
         folder = Path(tempfile.mkdtemp(dir=home))
         done = self.machine.run([executable, *check.arguments.split()], folder, home, self.seconds)

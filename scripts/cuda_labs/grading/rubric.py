@@ -56,6 +56,7 @@ class Check:
     arguments: str = ""
     source: str = "*.cu"
     target: str = ""
+    bare: bool = False
     points: int = 0
 
 
