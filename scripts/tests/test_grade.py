@@ -185,9 +185,7 @@ class Scoring(GradeTest):
         )
 
     def test_the_makefile_is_fitted_to_the_machine(self):
-        lines = (
-            "CC := /a/nvcc -V\nCUDA = /a/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
-        )
+        lines = "CC := /a/nvcc -V\nCUDA = /a/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
         checks = '\ttest -f $(CUDA_ROOT)/include/cuda.h -a -z "$(GENCODE)"\n'
         checks += "\t$(CUDA) -V && $(CC) | grep nvcc-cpu\n"
         self.put({**handin(folder="far/"), "far/Makefile": lines + checks})
