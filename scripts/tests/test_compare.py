@@ -165,6 +165,8 @@ class Causes(CompareTest):
     def test_what_is_no_number_is_shown(self):
         self.check(GRID, changed(GRID, {(0, 1): "1_0"}), saying="'1_0' as value 2 of line 1")
         self.check(GRID, changed(GRID, {(2, 0): ""}), saying="'' as value 1 of line 3")
+        for word in ("#N/A", "about 3"):
+            self.check(GRID, changed(GRID, {(0, 0): word}), saying=f"{word!r} as value 1 of line 1")
         self.check(GRID, b"\x7fELF\0\1", saying="not a text file")
         self.check("Segmentation fault\n", GRID, status=2, saying="the expected file has")
 

@@ -2,9 +2,10 @@
 
 usage: make_cases.py DIRECTORY
 
-The course's driver divides by zero on a frame under 83,334 pixels, so the clip is just larger. It takes such
-frames in batches of 1500, and of a shorter clip it dumps frame FRAME mod 1500, if FRAME is beyond the end.
-Hence the two FRAMEs, 1 and 1501, in assignment.json. The pixels are noise, in which every mistake shows.
+The course's driver divides by zero on a frame under 83,334 pixels, so the clip is just larger. It allocates
+3000 such frames, which fit a 5 GB card while each is under 1 MiB. Of a clip this short it dumps frame
+FRAME mod 1500, and only if FRAME is beyond the end: hence the two FRAMEs in assignment.json, 1 and 1501.
+The pixels are noise, in which every mistake shows.
 """
 
 import random

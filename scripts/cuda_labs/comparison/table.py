@@ -50,7 +50,7 @@ def read_table(data: bytes) -> Table:
     separator: str | None = ","
     heading: NotATable | None = None
     for number, line in enumerate(text.split("\n")[:-1], 1):
-        if not line.strip(' \t,;|"') or line.lstrip().startswith("#"):
+        if not line.strip(' \t,;|"') or (line.lstrip().startswith("#") and _is_text(line)):
             _notice(table, "comment lines" if "#" in line else "empty lines")
             continue
         if not table.rows:
@@ -66,7 +66,7 @@ def read_table(data: bytes) -> Table:
             error = NotATable(
                 f"has {fields[wrong[0]][:40]!r} as value {wrong[0] + 1} of line {number}, not a number"
             )
-            if table.rows or not _is_heading(line, fields):
+            if table.rows or not _is_text(line):
                 raise error from None
             heading = heading or error
     if heading and not table.rows:
@@ -114,9 +114,12 @@ def _is_number(field: str) -> bool:
     return "_" not in field
 
 
-def _is_heading(line: str, fields: list[str]) -> bool:
-    """Words, and no first row with a fault in it."""
-    return bool(re.match(r'[\s"]*[^\W\d]', line)) and (" " in line or not any(map(_is_number, fields)))
+def _is_text(line: str) -> bool:
+    """A heading or a comment, and no row that starts with a fault such as #N/A."""
+    fields = re.split(r"[,;|\t]", line.replace('"', ""))
+    return line.lstrip().startswith("# ") or bool(
+        re.match(r'[\s",;]*(#|[^\W\d])', line) and not any(map(_is_number, fields))
+    )
 
 
 def _notice(table: Table, habit: str) -> None:

@@ -96,7 +96,6 @@ class Grader:
             return grade
         if not any("was stopped" in note for note in grade.notes):
             self.run_probes(program, grade)
-        grade.notes += [program.form.note] * bool(program.form.note)
         grade.notes += ["striding not checked"] * (not program.form.has_grid)
         return grade
 

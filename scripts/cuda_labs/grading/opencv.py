@@ -33,10 +33,10 @@ def opencv_root(root: Path) -> Path:
             (ours / path.name).symlink_to(path)
     # The starter includes opencv.hpp, which wants every module of a full installation. Debian has a package
     # for each, so this one takes those that are here.
-    listed = re.findall(r"#define HAVE_OPENCV_(\w+)", (headers / "opencv_modules.hpp").read_text())
-    usual = ("core", "imgproc", "imgcodecs", "videoio", "highgui", "video")
-    present = [name for name in usual if name.upper() in listed and (headers / f"{name}.hpp").is_file()]
-    (ours / "opencv.hpp").write_text("".join(f'#include "opencv2/{name}.hpp"\n' for name in present))
+    whole = (headers / "opencv.hpp").read_text().splitlines(keepends=True)
+    included = (re.match(r'#include "opencv2/(.*)"', line) for line in whole)
+    kept = [line for line, name in zip(whole, included) if not name or (headers / name[1]).is_file()]
+    (ours / "opencv.hpp").write_text("".join(kept))
     return root
 
 

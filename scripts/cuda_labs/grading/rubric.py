@@ -27,7 +27,6 @@ class Form:
 
     arguments: str
     writes: str = "{out}"
-    note: str = ""
 
     @property
     def has_grid(self) -> bool:
