@@ -85,6 +85,8 @@ class Handins:
                 self.assertEqual(rows[name][:-2], list(map(str, points)), feedback)
                 for words in variant["says"]:
                     self.assertIn(words, feedback)
+                for file in re.findall(r"\S+\.png|probe[\w-]*\.csv", feedback):
+                    self.assertTrue((self.dir / "out" / name / file).is_file(), file)
 
 
 def load_tests(loader, tests, pattern):

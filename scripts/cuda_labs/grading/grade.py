@@ -27,7 +27,7 @@ class Grade:
     notes: list[str] = field(default_factory=list)
     advice: str = ""  # for the student, about the hand-in as a whole
     fingerprint: str = ""  # of the hand-in, the rubric and the options
-    pictures: dict[str, bytes] = field(default_factory=dict)  # by row; not saved with the rest
+    files: dict[str, bytes] = field(default_factory=dict)  # to lie beside the feedback, by name
 
     @property
     def needs_gpu(self) -> bool:
@@ -48,7 +48,7 @@ class Grade:
         return sum(mark.points for mark in self.marks if mark.passed)
 
     def save(self, path: Path) -> None:
-        write_whole(path, json.dumps({**asdict(self), "pictures": {}}, indent=1) + "\n")
+        write_whole(path, json.dumps({**asdict(self), "files": {}}, indent=1) + "\n")
 
     @staticmethod
     def load(path: Path, fingerprint: str) -> Grade | None:

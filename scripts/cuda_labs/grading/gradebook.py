@@ -12,6 +12,7 @@ from typing import Any
 
 from ..files import write_whole
 from .grade import Grade, Mark
+from .rubric import PROBE, PROBE_ANSWER
 
 SAVED = "grade.json"
 
@@ -88,7 +89,7 @@ def feedback(grade: Grade, inputs: str) -> str:
     for mark in grade.marks:
         if mark.feedback:
             result = f"{_cell(mark)} of {mark.points}" if mark.points else f"{_cell(mark)} (self-reported)"
-            picture = f"\n{mark.name}.png shows where." * (mark.name in grade.pictures)
+            picture = f"\n{mark.name}.png shows where." * (f"{mark.name}.png" in grade.files)
             parts.append(
                 f"{mark.name}: {result}\n{textwrap.indent(printable(mark.feedback) + picture, '  ')}"
             )
@@ -115,10 +116,10 @@ def gradescope(grade: Grade, inputs: str) -> str:
 def write_folder(folder: Path, grade: Grade, inputs: str) -> None:
     """The saved grade goes last, so a folder that has one is complete."""
     folder.mkdir(exist_ok=True)
-    for name in (SAVED, "results.json", *(f"{mark.name}.png" for mark in grade.marks)):
+    for name in (SAVED, "results.json", PROBE, PROBE_ANSWER, *(f"{mark.name}.png" for mark in grade.marks)):
         (folder / name).unlink(missing_ok=True)
-    for name, picture in grade.pictures.items():
-        write_whole(folder / f"{name}.png", picture)
+    for name, content in grade.files.items():
+        write_whole(folder / name, content)
     write_whole(folder / "feedback.txt", feedback(grade, inputs))
     if not grade.needs_gpu:  # results.json must have a score
         write_whole(folder / "results.json", gradescope(grade, inputs))

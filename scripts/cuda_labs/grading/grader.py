@@ -13,7 +13,7 @@ from .archives import BadHandin
 from .building import Builder, NeedsGpu, write_own_handin
 from .grade import Grade, Mark
 from .machine import Machine
-from .rubric import Check, Row, Rubric, load_rubric
+from .rubric import PROBE, PROBE_ANSWER, Check, Row, Rubric, load_rubric
 from .running import Program, Run
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
@@ -110,7 +110,7 @@ class Grader:
             if failed:
                 reasons.setdefault(_reason(runs), []).append(row.name)
                 if failed[0].verdict and failed[0].verdict.picture:
-                    grade.pictures[row.name] = failed[0].verdict.picture()
+                    grade.files[f"{row.name}.png"] = failed[0].verdict.picture()
             if not runs[0].problem:
                 printed = runs[0].finished.stdout
         grade.notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
@@ -126,10 +126,17 @@ class Grader:
         """After 100 steps a mistake is everywhere. The first probe that fails shows where it starts."""
         for probe in self.rubric.probes:
             run = program.run_row(probe)[0]
+            if run.problem and probe is self.rubric.probes[0]:
+                return  # it fails on any input, which the rows' notes already say
             if not run.passed:
                 free = " (it costs no points)" if grade.passed else ""
                 grade.notes.insert(0, f"{probe.hint}{_cause(run, ' ({})')}{free}")
-                grade.advice = f"A small run, {probe.name}, shows it:\n{run.text()}"
+                grade.advice = f"A small run shows it: {probe.name}.\n{run.text()}"
+                grade.advice += f"\nIts input is {PROBE}, and the right output is {PROBE_ANSWER}."
+                paths = {PROBE: probe.words[0], PROBE_ANSWER: probe.expected}
+                grade.files.update(
+                    (name, path.read_bytes()) for name, path in paths.items() if isinstance(path, Path)
+                )
                 return
 
     def run_checks(self, builder: Builder) -> Grade:

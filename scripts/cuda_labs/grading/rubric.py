@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from ..errors import Failure
 
 Grid = tuple[int, int]
 HOT = "100.0"
+PROBE, PROBE_ANSWER = "probe.csv", "probe-expected.csv"
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,7 @@ def load_rubric(
         cases = assignment.cases()
         inputs = "The inputs are our stand-ins for the course's files (--data DIR supplies those)."
     rows = [_row(case, settings, files, answers) for case in cases if case.points]
-    probes = [
-        _probe(probe, settings, scratch / f"probe-{n}.csv")
-        for n, probe in enumerate(settings.get("probes", []), 1)
-    ]
+    probes = [_probe(probe, settings, scratch) for probe in settings.get("probes", [])]
     if exact:
         rows = [replace(row, rules=Rules(row.rules.kind)) for row in rows]
     forms = tuple(Form(**form) for form in settings["forms"])
@@ -135,7 +134,7 @@ def _row(case: Case, settings: dict[str, Any], files: Path, answers: Path) -> Ro
     return Row(case.name, case.points, words, expected, rules, tuple((x, y) for x, y in settings["grids"]))
 
 
-def _probe(probe: dict[str, Any], settings: dict[str, Any], path: Path) -> Row:
+def _probe(probe: dict[str, Any], settings: dict[str, Any], scratch: Path) -> Row:
     """Writes its input: `cells` are live in a list of cells, and hot in a grid of zeros."""
     (width, height), (grid_x, grid_y) = probe["size"], probe["grid"]
     rules = Rules(**settings["compare"], size=(width, height))
@@ -143,6 +142,7 @@ def _probe(probe: dict[str, Any], settings: dict[str, Any], path: Path) -> Row:
         lines = [[str(x), str(y)] for x, y in sorted(probe["cells"])]
     else:
         lines = [[HOT if [x, y] in probe["cells"] else "0.0" for x in range(width)] for y in range(height)]
+    path = Path(tempfile.mkdtemp(dir=scratch)) / PROBE
     path.write_text("".join(",".join(line) + "\n" for line in lines))
     words = settings["probe_arguments"].format(x=width, y=height).split()
     return Row(probe["name"], 0, (path, *words), None, rules, ((grid_x, grid_y),), probe["hint"])
