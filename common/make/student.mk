@@ -23,3 +23,6 @@ sweep: student-programs
 
 report:
 	@$(tool) $(folder_options) $(author_options)
+
+submission: student-programs
+	@$(tool) $(folder_options) $(machine_options) $(author_options) $(call switch,anyway,ANYWAY)

@@ -12,6 +12,9 @@ from .results import Row
 
 CPU_LABEL = "Measured on the CPU, not on a GPU"
 
+# Further columns of a table: a title, and the times that add up to its numerator and to its denominator.
+Ratios = Mapping[str, Sequence[Sequence[str]]]
+
 
 @dataclass
 class Table:
@@ -141,24 +144,34 @@ class Findings:
                 break
         return sentences
 
-    def tables(self, ratios: Mapping[str, Sequence[Sequence[str]]]) -> list[Table]:
-        """`ratios` adds columns: a title, and the times that add up to its numerator and its denominator."""
-        if len(self.plan.parameters) == 2:
-            return [self._matrix(problem, rows) for problem, rows in self.problems.items()]
-        several, gridded = len(self.problems) > 1, any(row.grid for row in self.timed)
-        header = ["problem"] * several + list(self.plan.parameters.values()) + ["grid"] * gridded
-        header += ["kernels (ms)", "least to most (ms)"]
-        header += [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios)
-        table = Table("Times are medians. The best is bold.", header)
-        for problem, rows in self.problems.items():
+    def tables(self, ratios: Ratios) -> list[Table]:
+        if len(self.plan.parameters) != 2:
+            return [self._list("Times are medians. The best is bold.", self.problems, ratios)]
+        tables = [self._matrix(problem, rows) for problem, rows in self.problems.items()]
+        if self.plan.also:
+            best = {problem: [fastest(rows)] for problem, rows in self.problems.items()}
+            tables.append(self._list("The best shape for each problem. Times are medians.", best, ratios))
+        return tables
+
+    def _list(self, caption: str, problems: Mapping[str, list[Row]], ratios: Ratios) -> Table:
+        several = len(problems) > 1
+        gridded = any(problem.cover for problem in self.plan.problems)
+        spread = any(len(rows) > 1 for rows in problems.values()) or not self.plan.also
+        header = ["problem"] * several + list(self.plan.parameters) + ["grid"] * gridded
+        header += ["kernels (ms)"] + ["least to most (ms)"] * spread
+        table = Table(caption, header + [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios))
+        for problem, rows in problems.items():
             for row in rows:
-                cells = [problem] * several + list(map(str, row.shape)) + [row.grid] * gridded
+                cells = [problem] * several + list(map(str, row.shape))
+                cells += [row.grid.replace("x", " × ")] * gridded
                 if row is fastest(rows):
                     table.bold.add((len(table.rows), len(cells)))
-                cells += [figure(row.median), f"{figure(row.ms['min'])} – {figure(row.ms['max'])}"]
+                cells += [figure(row.median)] + [
+                    f"{figure(row.ms['min'])} – {figure(row.ms['max'])}"
+                ] * spread
                 cells += [figure(row.ms[name]) if name in row.ms else "–" for name in self.plan.also]
                 table.rows.append(cells + [_ratio(row, *ratio) for ratio in ratios.values()])
-        return [table]
+        return table
 
     def _matrix(self, problem: str, rows: list[Row]) -> Table:
         down, across = self.plan.parameters

@@ -26,8 +26,9 @@ class Rules:
     """{name} in a name stands for Last-First."""
 
     archive: str  # ends in .tar, .tar.gz or .zip
+    files: list[str]  # a name or a pattern for each source
+    all_sources: bool = False  # whether further sources go in too
     folder: str = ""  # the archive's one directory, if it has one
-    files: list[str] = field(default_factory=list)  # a name or a pattern for each source; none means all
     prefix: str = ""  # goes before the name of each source and text
     texts: dict[str, str] = field(default_factory=dict)  # name: its template in the assignment's directory
     headed: bool = (
@@ -44,16 +45,14 @@ def load_rules(assignment: Assignment) -> Rules:
 
 def choose_sources(rules: Rules, directory: Path) -> list[Path]:
     present = source_files(directory)
-    if not any(path.suffix == ".cu" for path in present):
-        raise Failure(f"there is no .cu file in {directory}")
     chosen = []
     for pattern in rules.files:
         matches = [path for path in present if fnmatch.fnmatchcase(path.name, pattern)]
-        if len(matches) != 1:
-            names = ", ".join(path.name for path in present)
+        if not matches or (len(matches) > 1 and not rules.all_sources):
+            names = ", ".join(path.name for path in present) or "no source file"
             raise Failure(f"the hand-in needs one file named {pattern}, and {directory} has: {names}")
         chosen += matches
-    return chosen or present
+    return present if rules.all_sources else chosen
 
 
 def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str, bytes]:

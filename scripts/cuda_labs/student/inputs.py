@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..assignment import ROOT, find_data
+from ..assignment import ROOT, Assignment, find_data
+from ..child import run_child
 from ..errors import Failure, note
 from .plan import Problem
 from .sources import digest
@@ -19,8 +21,8 @@ class Input:
     digest: str  # of the file and of the command line
 
 
-def find_input(problem: Problem, data: Path | None, scratch: Path) -> Input:
-    path, description = _locate(problem, data, scratch)
+def find_input(assignment: Assignment, problem: Problem, data: Path | None, scratch: Path) -> Input:
+    path, description = _locate(assignment, problem, data, scratch)
     parts = [f"{problem.arguments} {problem.options}"]
     if path is not None:
         with path.open("rb") as file:
@@ -28,19 +30,25 @@ def find_input(problem: Problem, data: Path | None, scratch: Path) -> Input:
     return Input(path, description, digest(part.encode() for part in parts))
 
 
-def _locate(problem: Problem, data: Path | None, scratch: Path) -> tuple[Path | None, str]:
+def _locate(
+    assignment: Assignment, problem: Problem, data: Path | None, scratch: Path
+) -> tuple[Path | None, str]:
     if data and problem.course_input:
         path = find_data(data, problem.course_input)
         if path is None:
             raise Failure(
                 f"there is no {problem.course_input} in {data}; without DATA=, our stand-in is used"
             )
-        return path.resolve(), f"the course's {problem.course_input}"
+        return path.absolute(), f"the course's {problem.course_input}"
     if data:
         note(f"DATA is not used for {problem.name}, which takes no file of the course.")
     if "{input}" not in problem.arguments:
-        return None, problem.input
-    path, name = find_data(ROOT / "data", problem.input), problem.input
+        return None, ""
+    if problem.generate:
+        command = [sys.executable, "-B", *problem.generate.split(), str(scratch / problem.input)]
+        if (done := run_child(command, cwd=assignment.directory)).problem:
+            raise Failure(f"{problem.generate} {done.problem}:\n{done.tail()}")
+    path, name = find_data(scratch if problem.generate else ROOT / "data", problem.input), problem.input
     if path is None:
         raise Failure(f"there is no {problem.input} in {ROOT / 'data'}")
     if not problem.course_input:

@@ -23,9 +23,9 @@ class Problem:
     values: dict[str, list[int]]
     arguments: str
     options: str = ""  # those that only our program takes
-    input: str = ""  # a file in data/ or, if `arguments` has no {input}, words that describe the input
+    input: str = ""  # a file in data/, for {input}
     course_input: str = ""
-    clip: list[int] | None = None  # width, height and frames of a generated video, in place of `input`
+    generate: str = ""  # a Python script and its arguments, which write `input` to one more argument
     cover: list[int] | None = None  # the extent that {grid} covers with square blocks
 
     def shapes(self) -> list[Shape]:
@@ -52,8 +52,10 @@ class Plan:
     repeats: int
     passes: str  # a line of stdout that vouches for the result; without one, {out} is compared
     constants: dict[str, str]  # parameter: the constant that holds it in a student's source
+    forms: list[dict[str, str]]  # the command lines of a student's program, if not those of "grading"
     also: dict[str, str]  # further entries of `seconds` in --stats: what each is
     keep_output: bool
+    built_in_input: str  # describes the input of problems that have no {input}
 
     def describe(self, shape: Shape) -> str:
         return ", ".join(f"{name} = {value}" for name, value in zip(self.parameters, shape))
@@ -72,8 +74,10 @@ def load_plan(assignment: Assignment) -> Plan:
             repeats=int(sweep["repeats"]),
             passes=sweep.get("passes", ""),
             constants=sweep.get("constants", {}),
+            forms=sweep.get("forms", []),
             also=sweep.get("also", {}),
             keep_output=sweep.get("keep_output", False),
+            built_in_input=sweep.get("built_in_input", ""),
         )
     except (KeyError, TypeError, ValueError) as error:
         what = f"it lacks {error}" if isinstance(error, KeyError) else str(error)

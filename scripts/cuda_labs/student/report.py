@@ -29,6 +29,10 @@ def report_path(folder: Folder, author: Author) -> Path:
     return folder.results / str(folder.assignment.section("report")["file"]).format(name=author.name)
 
 
+def is_ours(path: Path) -> bool:
+    return STAMP.search(path.read_bytes()) is not None
+
+
 def is_outdated(path: Path, folder: Folder, author: Author) -> bool:
     """Whether we made this PDF, and from another sweep, text or heading than there is now."""
     stamp = STAMP.search(path.read_bytes())
@@ -61,7 +65,7 @@ def make_report(folder: Folder, author: Author) -> Path:
     if missing:
         note(f"The report's font has only a box for {listed(chr(int(code)) for code in sorted(missing))}.")
 
-    if path.is_file() and not STAMP.search(path.read_bytes()):
+    if path.is_file() and not is_ours(path):
         note(f"{path} was not made by `make report`, or was changed since. It is kept as {set_aside(path)}.")
     body, keyword, end = pdf.rpartition(b"startxref")
     write_whole(path, body + b"%cuda-labs " + _recipe(folder, author) + b"\n" + keyword + end)

@@ -9,17 +9,18 @@ import os
 import shlex
 import socket
 import statistics
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import check_writable
+from ..grading.machine import scratch_directory
 from .findings import figure
 from .folder import Folder, set_aside
 from .inputs import find_input
 from .machine import Machine
+from .own_code import OwnCode
 from .plan import Plan, Problem, Shape
 from .results import Row, read_results, write_results
 from .sources import code_digest
@@ -35,7 +36,10 @@ class Settings:
 
 def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) -> list[Row]:
     if folder.source and not plan.constants:
-        raise Failure(f"SRC= cannot be swept: {plan.program} has no command line that all hand-ins share")
+        raise Failure(
+            f"SRC= cannot be swept: {plan.program} has no command line that all hand-ins share. "
+            "A report of your own, in SRC as Last-First-report.pdf, goes into the archive as it is."
+        )
     if not machine.gpu and machine.choice != "cpu":
         raise Failure(_no_gpu(folder, machine, settings))
     problems = plan.quick_problems if settings.quick or not machine.gpu else plan.problems
@@ -46,10 +50,15 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     folder.results.mkdir(parents=True, exist_ok=True)
     check_writable(folder.sweep)
 
-    with _alone_in(folder.results), tempfile.TemporaryDirectory(prefix="sweep-") as temporary:
-        scratch = Path(temporary).resolve()
-        subject: Subject = OurProgram(plan, machine, scratch)
-        inputs = {problem.name: find_input(problem, settings.data, scratch) for problem in problems}
+    with _alone_in(folder.results), scratch_directory() as scratch:
+        ours = OurProgram(plan, machine, scratch)
+        subject: Subject = ours
+        if folder.source:
+            subject = OwnCode(folder, folder.source, ours)
+        inputs = {
+            problem.name: find_input(folder.assignment, problem, settings.data, scratch)
+            for problem in problems
+        }
         code = code_digest(subject.sources, plan.constants.values())
         blanks = {
             name: Row(
@@ -57,7 +66,7 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
                 shape=(),
                 status="ok",
                 program=plan.program,
-                input=source.description,
+                input=source.description or plan.built_in_input,
                 device=machine.gpu or "cpu",
                 host=socket.gethostname(),
                 code=subject.code,

@@ -1,0 +1,92 @@
+"""Write the archive that an assignment asks for, and prove it (make submission).
+
+It makes the report if that is missing. The archive is unpacked elsewhere, built and run before it is written.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..errors import Failure, note
+from ..files import check_writable, write_whole
+from ..student.author import BLANK, Author, add_author_arguments, read_author
+from ..student.drawing import require_matplotlib
+from ..student.folder import Folder, add_folder_arguments, directory, read_folder
+from ..student.handin import gather, load_rules, pack
+from ..student.machine import Machine, add_machine_arguments, read_machine
+from ..student.plan import load_plan
+from ..student.proof import Disproved, prove
+from ..student.report import is_ours, is_outdated, make_report, report_path
+from ..student.results import read_results
+from ..student.sources import code_digest
+from ..student.sweep import Settings, run_sweep
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_arguments(parser)
+    add_author_arguments(parser)
+    add_machine_arguments(parser)
+    parser.add_argument("--anyway", action="store_true", help="write it even if the proof fails (ANYWAY=1)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder, author, data = read_folder(arguments), read_author(arguments), directory("DATA", arguments.data)
+    machine, rules = read_machine(arguments, folder.assignment), load_rules(folder.assignment)
+    if machine.choice == "gpu" and not machine.gpu:
+        raise Failure(f"no GPU ({machine.why_no_gpu}); without DEVICE=gpu, the archive is proved on the CPU")
+    files = gather(rules, folder, author, machine.built / "handin")
+    archive = folder.results / rules.archive.format(name=author.name)
+    folder.results.mkdir(parents=True, exist_ok=True)
+    check_writable(archive)
+
+    report = _report(folder, author, machine, data)
+    files[report.name] = report.read_bytes()
+    if not files[report.name].startswith(b"%PDF"):
+        raise Failure(f"{report} is not a PDF")
+    inside = rules.folder.format(name=author.name)
+    content = pack(archive.name, inside, files)
+    try:
+        for sentence in prove(archive.name, content, folder, machine.device, data):
+            print(sentence, flush=True)
+    except Disproved as error:
+        if not arguments.anyway:
+            raise Failure(f"{error}\n{archive} was not written. ANYWAY=1 writes it all the same.") from None
+        note(f"warning: {error}")
+    write_whole(archive, content)
+    print(
+        f"Hand in {archive}. It holds:",
+        *(f"    {Path(inside, name)}" for name in files),
+        sep="\n",
+        flush=True,
+    )
+    if rules.headed and not author.professor:
+        note(f'warning: its files say "Professor: {BLANK}". Run this again with PROFESSOR="...".')
+    return 0
+
+
+def _report(folder: Folder, author: Author, machine: Machine, data: Path | None) -> Path:
+    path = report_path(folder, author)
+    if folder.source and (folder.source / path.name).is_file() and not is_ours(folder.source / path.name):
+        path = folder.source / path.name
+    if not path.is_file() and not folder.sweep.is_file():
+        note(f"There is no {path} and no {folder.sweep}, so the sweep comes first.")
+        require_matplotlib()
+        run_sweep(folder, load_plan(folder.assignment), machine, Settings(data))
+    if not path.is_file() or is_outdated(path, folder, author):
+        print(f"Made {make_report(folder, author)}: read it before you hand it in.", flush=True)
+    else:
+        print(f"The report is {path}, as it stands.", flush=True)
+    if is_ours(path) and folder.sweep.is_file():
+        _warn_of_sweep(folder, machine)
+    return path
+
+
+def _warn_of_sweep(folder: Folder, machine: Machine) -> None:
+    plan = load_plan(folder.assignment)
+    rows = read_results(folder.sweep, plan)
+    code = code_digest(folder.source or machine.built / "handin", plan.constants.values())
+    if any(row.fingerprint and not row.fingerprint.startswith(f"code-{code}") for row in rows):
+        note(f"warning: {folder.sweep} was measured on other code than this archive holds ({rows[0].code}).")
+    if any(row.device == "cpu" for row in rows):
+        note("warning: the report's times are from the CPU. `sbatch submit.sh sweep` measures on a GPU.")

@@ -1,0 +1,103 @@
+"""Proves an archive: unpacks it outside the project, builds it as a grader would, and runs the cases."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..assignment import SCRIPTS, Assignment
+from ..errors import Failure
+from ..grading.archives import BadHandin, unpack
+from ..grading.building import Builder, NeedsGpu
+from ..grading.grader import Grader
+from ..grading.machine import Gpu, Machine, choose_gpu, prepare_machine, scratch_directory
+from ..grading.rubric import load_rubric
+from .folder import Folder
+
+CASES_SECONDS = 1800
+# Without a GPU, nvcc builds for the courses' card.
+COURSE_CARD = Gpu("A100", 80)
+
+
+class Disproved(Failure):
+    """The archive does not build or fails a case, or this machine cannot tell."""
+
+
+def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | None) -> Iterator[str]:
+    """Yields a sentence for each thing that it has seen."""
+    assignment = folder.assignment
+    opencv = assignment.section("grading").get("opencv", False)
+    with scratch_directory() as scratch:
+        (scratch / name).write_bytes(content)
+
+        def build(place: str, machine: Machine, compiler: str) -> tuple[Path, Path]:
+            tree = scratch / place / "handin"
+            try:
+                unpack(scratch / name, tree)
+                return tree, Builder(tree, machine).build(assignment.section("program"))
+            except BadHandin as error:
+                raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
+            except NeedsGpu as error:
+                raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
+
+        gpu = choose_gpu(device)
+        if not gpu and (for_gpu := _nvcc_alone(scratch / "nvcc", opencv)):
+            build("compiled", for_gpu, "nvcc")
+            yield "Unpacked elsewhere, it builds with nvcc."
+        machine = prepare_machine(gpu, scratch, opencv)
+        compiler = "nvcc" if gpu else "nvcc-cpu"
+        tree, executable = build("built", machine, compiler)
+        yield f"Unpacked elsewhere, it builds with {compiler}."
+
+        # Ours must give the very bytes. A student's gets the grader's tolerances and argument forms.
+        if not folder.source and not data and _has_plain_cases(assignment):
+            passed = _run_reference_cases(assignment, executable, machine, scratch)
+        else:
+            passed = _run_rubric(assignment, tree, machine, scratch, data)
+        yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
+
+
+def _nvcc_alone(scratch: Path, opencv: bool) -> Machine | None:
+    if os.environ.get("NVCC") == "none":
+        return None
+    try:
+        return prepare_machine(COURSE_CARD, scratch, opencv)
+    except Failure:
+        return None
+
+
+def _has_plain_cases(assignment: Assignment) -> bool:
+    return any(not any(word.startswith("--") for word in case.arguments) for case in assignment.cases())
+
+
+def _run_reference_cases(assignment: Assignment, executable: Path, machine: Machine, scratch: Path) -> str:
+    command: list[str | Path] = [SCRIPTS / "run-cases", "--plain", executable]
+    done = machine.run(command, assignment.directory, scratch, CASES_SECONDS)
+    if done.problem:
+        raise Disproved(f"the hand-in fails a reference case:\n{done.tail(40)}")
+    count = sum(line.startswith("ok ") for line in done.stdout.splitlines())
+    ours = (assignment.directory / "reference" / "course-cases.tsv").is_file()
+    return f"{count} reference cases" + (
+        ", on our stand-ins (DATA=DIR supplies the course's files)." * ours or "."
+    )
+
+
+def _run_rubric(
+    assignment: Assignment, tree: Path, machine: Machine, scratch: Path, data: Path | None
+) -> str:
+    grader = Grader(load_rubric(assignment, scratch, data), machine, scratch)
+    if not grader.rubric.checks:
+        grader.run_control()
+    grade = grader.grade(tree)
+    if not grade.passed:
+        feedback = [
+            f"{mark.name}: {mark.feedback}" for mark in grade.marks if mark.feedback and not mark.passed
+        ]
+        raise Disproved(
+            "\n".join(filter(None, ["the hand-in fails:", *grade.notes, grade.advice, *feedback[:1]]))
+        )
+    names = ", ".join(mark.name for mark in grade.marks)
+    notes = "".join(f"\nA grader would note: {text}" for text in grade.notes if not grader.rubric.checks)
+    inputs = grader.rubric.inputs.replace("--data DIR", "DATA=DIR").replace("--data", "DATA")
+    return f"the grader's cases ({names}). {inputs}{notes}"
