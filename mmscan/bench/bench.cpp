@@ -1,0 +1,124 @@
+// make bench: the kernels with all of X on the card, and then the whole way from host to host.
+#include "common/bench/bench.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "../build_flags.h"
+#include "../check.h"
+#include "../engines.h"
+#include "../tuned/device_scan.h"
+#include "common/base/clock.h"
+#include "common/base/errors.h"
+#include "common/device/streams.h"
+
+namespace mmscan {
+namespace {
+
+namespace bench = lab::bench;
+
+constexpr Size first_size{500'000, 32}, second_size{100'000, 64};
+
+// The same two arrays serve every case, since pinning them takes longer than most cases.
+struct Arrays {
+    lab::PinnedBuffer<float> x{first_size.floats()}, y{first_size.floats()};
+};
+
+// `scan` fills y and returns its time. The result of one call is checked, and more calls are timed.
+double checked_seconds(const std::string& what, Size size, const float* x, float* y,
+                       const std::function<double()>& scan) {
+    fill_nan(size, y);
+    scan();
+    bench::require_correct(largest_deviation(size, x, y).error < error_limit(size, true), what);
+    return bench::median_seconds(scan);
+}
+
+double tuned_kernel_seconds(const std::string& work, Size size, const float* x, float* y) {
+    const std::unique_ptr<DeviceScan> scan = make_device_scan(size.b);
+    DeviceBuffer<float> x_gpu(size.floats()), y_gpu(size.floats()), scratch(scan->scratch_floats(size.n));
+    const Chunk all{x_gpu.get(), y_gpu.get(), size.n, nullptr, scratch.get()};
+    x_gpu.upload(x);
+    y_gpu.clear();
+    bool downloaded = false;
+    return checked_seconds(work + ", tuned", size, x, y, [&] {
+        GpuTimer timer;
+        scan->phase_1(all, nullptr);
+        scan->phase_2(all, nullptr);
+        scan->phase_3(all, nullptr);
+        const double seconds = timer.seconds();
+        if (!downloaded) y_gpu.download(y);
+        downloaded = true;
+        return seconds;
+    });
+}
+
+// The limit is one read and one write of X, or the two products a matrix that a parallel scan needs.
+void measure_kernels(const Arrays& arrays, Size size, const std::vector<CourseShape>& shapes) {
+    float *x = arrays.x.get(), *y = arrays.y.get();
+    const std::string work = lab::text("scan kernels, N ", size.n, ", B ", size.b);
+    const double bytes = 2 * size.bytes(), fmas = 2.0 * size.floats() * size.b;
+    const double limit =
+        std::max(bytes / bench::copy_bytes_per_second(), fmas / bench::float_fmas_per_second());
+    fill_rotations(size, 1, x);
+
+    double course = 0;
+    for (const CourseShape& shape : shapes) {
+        const std::string name =
+            lab::text(shape.strided ? "strided" : "course", " G ", shape.blocks, " S ", shape.side);
+        const double seconds = checked_seconds(lab::text(work, ", ", name), size, x, y,
+                                               [&] { return scan_course(size, x, y, shape).kernels(); });
+        if (course == 0) course = seconds;
+        bench::print({work, name, seconds, bytes, "B/s", course, limit});
+    }
+    bench::print({work, "tuned", tuned_kernel_seconds(work, size, x, y), bytes, "B/s", course, limit});
+}
+
+double overlapped_copy_seconds(const Arrays& arrays, Size size) {
+    const DeviceBuffer<float> in(size.floats()), out(size.floats());
+    const lab::Stream up, down;
+    const size_t bytes = size.floats() * sizeof(float);
+    return bench::median_seconds([&] {
+        const lab::Stopwatch watch;
+        CUDA_CHECK(cudaMemcpyAsync(in.get(), arrays.x.get(), bytes, cudaMemcpyHostToDevice, up.get()));
+        CUDA_CHECK(cudaMemcpyAsync(arrays.y.get(), out.get(), bytes, cudaMemcpyDeviceToHost, down.get()));
+        up.wait();
+        down.wait();
+        return watch.seconds();
+    });
+}
+
+void measure_host_to_host(Size size, const std::string& memory, float* x, float* y, CourseShape shape,
+                          double limit) {
+    const std::string work = lab::text("scan N ", size.n, ", B ", size.b, ", ", memory, " host");
+    fill_rotations(size, 1, x);
+    const double course = checked_seconds(work + ", course", size, x, y,
+                                          [&] { return scan_course(size, x, y, shape).elapsed; });
+    bench::print({work, "course", course, 2 * size.bytes(), "B/s", course, limit});
+    for (const double cap : {HUGE_VAL, 200e6}) {
+        const std::string name = cap == HUGE_VAL ? "tuned" : "tuned within 200 MB";
+        const double seconds = checked_seconds(lab::text(work, ", ", name), size, x, y,
+                                               [&] { return scan_tuned(size, x, y, cap).elapsed; });
+        bench::print({work, name, seconds, 2 * size.bytes(), "B/s", course, limit});
+    }
+}
+
+void measure_all() {
+    const Arrays arrays;
+    const CourseShape usual{build_flags().blocks, build_flags().side},
+        strided{usual.blocks, usual.side, true};
+    for (const Size size : {first_size, second_size}) measure_kernels(arrays, size, {usual, strided});
+    for (const int b : {2, 4, 8, 16})
+        measure_kernels(arrays, {int(first_size.floats() / (b * b)), b}, {{b < 16 ? 4224 : 1056, b}});
+
+    const double copies = overlapped_copy_seconds(arrays, first_size);
+    bench::print({"scan N 500000, B 32, pinned host", "the two copies alone", copies, 2 * first_size.bytes(),
+                  "B/s", 0, copies});
+    measure_host_to_host(first_size, "pinned", arrays.x.get(), arrays.y.get(), usual, copies);
+    measure_host_to_host(first_size, "pageable", allocate(first_size).get(), allocate(first_size).get(),
+                         usual, copies);
+}
+
+}  // namespace
+}  // namespace mmscan
+
+int main(int argc, char** argv) { return lab::bench::run(argc, argv, mmscan::measure_all); }
