@@ -1,5 +1,6 @@
 // Device memory is heap memory of exactly the size asked for, so ASan sees an overrun by one byte.
 // A table of the allocations lets copies refuse what a GPU refuses.
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,6 +32,32 @@ struct Region {
 // The spare bytes on each side of an allocation.
 size_t margin(size_t bytes) {
     return forgiving ? std::min<size_t>((bytes / alignment + 4) * alignment, 1 << 20) : 0;
+}
+
+// Fresh pages are zero and take no room until they are written. The course's video driver allocates 3 GB
+// whatever the clip's length, and the margins would treble that.
+bool is_mapped(size_t bytes) { return forgiving && bytes >= (256 << 10); }
+
+char* take_memory(size_t bytes) {
+    const size_t with_margins = bytes + 2 * margin(bytes);
+    void* memory = nullptr;
+    if (is_mapped(bytes)) {
+        memory = mmap(nullptr, with_margins, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) return nullptr;
+    } else {
+        if (posix_memalign(&memory, alignment, with_margins) != 0) return nullptr;
+        memset(memory, fresh_byte, with_margins);
+    }
+    return static_cast<char*>(memory) + margin(bytes);
+}
+
+void give_memory_back(const void* start, size_t bytes) {
+    char* memory = static_cast<char*>(const_cast<void*>(start)) - margin(bytes);
+    if (is_mapped(bytes)) {
+        munmap(memory, bytes + 2 * margin(bytes));
+    } else {
+        free(memory);
+    }
 }
 
 bool is_owned(Kind kind) { return kind != Kind::registered && kind != Kind::symbol; }
@@ -80,7 +107,7 @@ class Regions {
     void release(const void* start, Region region) {
         if (!is_owned(region.kind)) return;
         used_ -= region.bytes;
-        free(static_cast<char*>(const_cast<void*>(start)) - margin(region.bytes));
+        give_memory_back(start, region.bytes);
     }
 
     std::mutex mutex_;
@@ -94,13 +121,8 @@ cudaError_t allocate(void** pointer, size_t bytes, Kind kind) {
     if (!pointer) return fail(cudaErrorInvalidValue);
     *pointer = nullptr;
     if (fault() != cudaSuccess || bytes == 0) return fault();
-    void* memory = nullptr;
-    const size_t with_margins = bytes + 2 * margin(bytes);
-    if (bytes > regions().available() || posix_memalign(&memory, alignment, with_margins) != 0) {
-        return fail(cudaErrorMemoryAllocation);
-    }
-    memset(memory, fresh_byte, with_margins);
-    *pointer = static_cast<char*>(memory) + margin(bytes);
+    if (bytes <= regions().available()) *pointer = take_memory(bytes);
+    if (!*pointer) return fail(cudaErrorMemoryAllocation);
     regions().add(*pointer, {kind, bytes});
     return cudaSuccess;
 }
