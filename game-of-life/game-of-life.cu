@@ -23,6 +23,7 @@ __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, in
     const long pitch = height + 2L * padding;
     const long stride_x = long(gridDim.x) * blockDim.y, stride_y = long(gridDim.y) * blockDim.x;
     for (long x = long(blockIdx.x) * blockDim.y + threadIdx.y; x < width; x += stride_x) {
+#pragma unroll 1  // most threads go round once, and unrolling would cost each of them a division
         for (long y = long(blockIdx.y) * blockDim.x + threadIdx.x; y < height; y += stride_y) {
             dst[(x + padding) * pitch + y + padding] = src[x * height + y];
         }
@@ -38,6 +39,7 @@ __global__ void compute_on_gpu(int* life, int* previous_life, int X_limit, int Y
     const long pitch = Y_limit + 2L;
     const long stride_x = long(gridDim.x) * blockDim.y, stride_y = long(gridDim.y) * blockDim.x;
     for (long x = long(blockIdx.x) * blockDim.y + threadIdx.y; x < X_limit; x += stride_x) {
+#pragma unroll 1
         for (long y = long(blockIdx.y) * blockDim.x + threadIdx.x; y < Y_limit; y += stride_y) {
             const int* cell = &previous_life[(x + 1) * pitch + y + 1];
             const int neighbours = cell[-pitch - 1] + cell[-pitch] + cell[-pitch + 1] + cell[-1] + cell[1] +
