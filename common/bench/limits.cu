@@ -10,11 +10,12 @@ constexpr int chains = 8;  // independent values a thread, so that none waits fo
 constexpr int rounds = 16384;
 constexpr int threads = 256;
 
-__device__ float operate(float a, float b, float c) { return fmaf(a, b, c); }
+// The register file cannot feed an FFMA three fresh registers in every cycle, so this one reads only one.
+__device__ float operate(float a, float /*unused*/, float /*unused*/) { return fmaf(a, a, -1.5f); }
 __device__ double operate(double a, double b, double /*unused*/) { return a + b; }
 __device__ unsigned operate(unsigned a, unsigned b, unsigned c) { return a ^ (b & c); }
 
-// Each value is fed by its neighbours, so the compiler cannot fold two rounds into one.
+// Integers are fed by their neighbours, or the compiler would fold two rounds into one.
 template <class T>
 __global__ void repeat_operation(T* out, T first) {
     T values[chains];
@@ -63,7 +64,7 @@ double copy_bytes_per_second() {
 }
 
 double float_fmas_per_second() {
-    static const double rate = operations_per_second(1e-3f);
+    static const double rate = operations_per_second(1e-4f);
     return rate;
 }
 
