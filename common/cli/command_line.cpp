@@ -15,7 +15,7 @@ bool looks_like_option(const std::string& word) {
     return word.size() > 1 && word[0] == '-' && word[1] != '.' && !std::isdigit((unsigned char)word[1]);
 }
 
-const Option& find_option(const std::vector<Option>& known, const std::string& name) {
+Option find_option(const std::vector<Option>& known, const std::string& name) {
     for (const Option& option : known) {
         if (option.name == name) return option;
     }
@@ -66,7 +66,7 @@ CommandLine::CommandLine(const Program& program, int argc, char* const* argument
             options_ended = true;
         } else {
             const size_t equals = word.find('=');
-            const Option& option = find_option(known, word.substr(0, equals));
+            const Option option = find_option(known, word.substr(0, equals));
             if (option.name == "--help" || option.name == "--version") {
                 options = {{option.name, ""}};  // these answer whatever else is wrong
                 return;
