@@ -1,5 +1,5 @@
 // Rate control for MPEG-4 groups that are encoded side by side. It keeps to the terms of OpenCV's writer:
-// quantiser 3 for as long as the clip so far has averaged under 1.5 bits a pixel.
+// quantiser 3 for as long as the clip so far has averaged under 2 bits a pixel.
 //
 // Every group is first tried at quantiser 3. Then the groups draw on one account, in their order, and a group
 // that cannot pay is encoded again to fit. So the result depends neither on timing nor on the number of

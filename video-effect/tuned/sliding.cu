@@ -17,13 +17,13 @@ constexpr int columns = 16;  // one 16-byte load and store
 constexpr int threads = 128;
 constexpr int least_strip = 8;  // shorter strips are mostly halo
 #ifndef AHEAD
-#define AHEAD 2
+#define AHEAD 1
 #endif
 #ifndef WAVES
 #define WAVES 1
 #endif
 #ifndef MINB
-#define MINB(side) 1
+#define MINB(side) (side == 3 ? 6 : side == 5 ? 4 : 3)
 #endif
 
 // As a kernel parameter, a weight is an operand of the FMA and takes no register.

@@ -1,0 +1,14 @@
+// The two halves of the benchmark.
+#pragma once
+
+namespace video {
+
+constexpr int bench_width = 1920, bench_height = 1080;
+
+// The kernels alone, beside NPP's.
+void bench_kernels();
+
+// The whole command, beside plain OpenCV.
+void bench_command();
+
+}  // namespace video
