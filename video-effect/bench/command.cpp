@@ -75,9 +75,9 @@ size_t make_footage(const ScratchVideo& footage) {
     setenv("OPENCV_FFMPEG_WRITER_OPTIONS", "preset;veryfast", 1);
     cv::VideoWriter writer = footage.writer("avc1");
     unsetenv("OPENCV_FFMPEG_WRITER_OPTIONS");
-    lab::note(lab::text("the footage is ", pictures.size(), " frames of ", choose_clip(), ", scaled and looped, as ",
-                        writer.isOpened() ? "H.264" : "MPEG-4", "; each whole run is timed once, on ",
-                        lab::usable_cores(), " cores"));
+    lab::note(lab::text("the footage is ", pictures.size(), " frames of ", choose_clip(),
+                        ", scaled and looped, as ", writer.isOpened() ? "H.264" : "MPEG-4",
+                        "; each whole run is timed once, on ", lab::usable_cores(), " cores"));
     write_in_a_loop(writer.isOpened() ? writer : footage.writer("mp4v"), pictures);
     return pictures.size();
 }
@@ -112,10 +112,16 @@ double time_writer_alone(const std::vector<cv::Mat>& pictures) {
 
 double time_command(const std::string& input, const std::string& engine, const std::string& writer) {
     const ScratchVideo output;
-    std::vector<std::string> words{variable("CUDA_LABS_BIN") + "/video-effect", input, output.path(), "edge",
-                                   "--device=gpu", "--engine=" + engine, "--writer=" + writer};
+    std::vector<std::string> words{variable("CUDA_LABS_BIN") + "/video-effect",
+                                   input,
+                                   output.path(),
+                                   "edge",
+                                   "--device=gpu",
+                                   "--engine=" + engine,
+                                   "--writer=" + writer};
     std::vector<char*> arguments(words.size() + 1);
-    std::transform(words.begin(), words.end(), arguments.begin(), [](std::string& word) { return word.data(); });
+    std::transform(words.begin(), words.end(), arguments.begin(),
+                   [](std::string& word) { return word.data(); });
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
     posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -132,7 +138,8 @@ double time_command(const std::string& input, const std::string& engine, const s
 }
 
 void print(const std::string& engine, double seconds, int count = frames) {
-    lab::bench::print({lab::text("whole command, ", count, " frames"), engine, seconds, double(count), "frames/s", 0, 0});
+    lab::bench::print(
+        {lab::text("whole command, ", count, " frames"), engine, seconds, double(count), "frames/s", 0, 0});
 }
 
 }  // namespace
@@ -142,7 +149,8 @@ void bench_command() {
     const size_t loop = make_footage(footage);
     print("serial OpenCV loop", time_serial_loop(footage), serial_frames);
     if (!ffmpeg_version().empty()) {
-        for (const char* engine : {"course", "tuned"}) print(engine, time_command(footage.path(), engine, "ffmpeg"));
+        for (const char* engine : {"course", "tuned"})
+            print(engine, time_command(footage.path(), engine, "ffmpeg"));
     }
 
     std::vector<cv::Mat> filtered = read_scaled(footage.path(), loop);

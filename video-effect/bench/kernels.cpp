@@ -30,10 +30,12 @@ Effect random_effect(int side) {
 
 class KernelBench {
   public:
-    KernelBench() : batch_(batch_frames_ * shape.bytes()), in_(frames * shape.bytes()), out_(frames * shape.bytes()) {
+    KernelBench()
+        : batch_(batch_frames_ * shape.bytes()), in_(frames * shape.bytes()), out_(frames * shape.bytes()) {
         for (size_t i = 0; i < batch_.size(); i++) batch_[i] = uint8_t(lab::split_mix(i));
         for (int first = 0; first < frames; first += batch_frames_) {
-            CUDA_CHECK(cudaMemcpy(in_.get() + first * shape.bytes(), batch_.data(), batch_.size(), cudaMemcpyHostToDevice));
+            CUDA_CHECK(cudaMemcpy(in_.get() + first * shape.bytes(), batch_.data(), batch_.size(),
+                                  cudaMemcpyHostToDevice));
         }
     }
 
@@ -51,7 +53,8 @@ class KernelBench {
             const NppFilter npp(effect);
             const auto launch = [&](const Frames& some) { npp.launch(some); };
             print("NPP, 1 frame a call", time(launch, 1, expected, effect.side, NppFilter::tolerance), limit);
-            print("NPP, 60 frames a call", time(launch, frames, expected, effect.side, NppFilter::tolerance), limit);
+            print("NPP, 60 frames a call", time(launch, frames, expected, effect.side, NppFilter::tolerance),
+                  limit);
         }
         const auto launch = [&](const Frames& some) { launch_tuned(some, effect, Target::video, nullptr); };
         for (const int count : {batch_frames_, frames}) {
@@ -72,9 +75,11 @@ class KernelBench {
         return seconds;
     }
 
-    // The last batch must equal the course's, but for `margin` pixels at each edge and `tolerance` in a value.
+    // The last batch must equal the course's, but for `margin` pixels at each edge and `tolerance` in a
+    // value.
     template <class Launch>
-    double time(const Launch& launch, int count, const std::vector<uint8_t>& expected, int margin, int tolerance) {
+    double time(const Launch& launch, int count, const std::vector<uint8_t>& expected, int margin,
+                int tolerance) {
         CUDA_CHECK(cudaMemset(out_.get(), 0x5a, frames * shape.bytes()));
         const double seconds = lab::bench::median_seconds([&] {
             GpuTimer timer;
@@ -84,8 +89,8 @@ class KernelBench {
             return timer.seconds() / frames;
         });
         std::vector<uint8_t> found(batch_.size());
-        CUDA_CHECK(cudaMemcpy(found.data(), out_.get() + (frames - batch_frames_) * shape.bytes(), found.size(),
-                              cudaMemcpyDeviceToHost));
+        CUDA_CHECK(cudaMemcpy(found.data(), out_.get() + (frames - batch_frames_) * shape.bytes(),
+                              found.size(), cudaMemcpyDeviceToHost));
         int worst = 0;
         for (int row = 0; row < batch_frames_ * shape.height; row++) {
             if (row % shape.height < margin || row % shape.height >= shape.height - margin) continue;

@@ -39,9 +39,11 @@ class NppFilter {
     void launch(const Frames& frames) const {
         const int half = side_ / 2, pitch = int(frames.shape.pitch()), corner = half * (pitch + 3);
         const NppiSize inside{frames.shape.width - 2 * half, frames.count * frames.shape.height - 2 * half};
-        const NppStatus status = nppiFilter_8u_C3R_Ctx(frames.in + corner, pitch, frames.out + corner, pitch, inside,
-                                                       weights_.get(), {side_, side_}, {half, half}, divisor_, context_);
-        if (status != NPP_SUCCESS) throw lab::RunError(lab::text("nppiFilter failed with status ", int(status)));
+        const NppStatus status =
+            nppiFilter_8u_C3R_Ctx(frames.in + corner, pitch, frames.out + corner, pitch, inside,
+                                  weights_.get(), {side_, side_}, {half, half}, divisor_, context_);
+        if (status != NPP_SUCCESS)
+            throw lab::RunError(lab::text("nppiFilter failed with status ", int(status)));
     }
 
   private:

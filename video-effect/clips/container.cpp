@@ -14,6 +14,13 @@ struct Element {
     uint64_t start, end;  // of the contents; in a file that is cut short, `end` lies past the last byte
 };
 
+Container silent(bool is_cut_short) {
+    Container container;
+    container.is_cut_short = is_cut_short;
+    container.has_sound = false;
+    return container;
+}
+
 class Headers {
   public:
     explicit Headers(std::istream& file) : file_(file) {
@@ -72,20 +79,32 @@ class Headers {
     Container read_mp4() {
         const Parser box = &Headers::mp4_box;
         const Element file{"", 0, size_};
-        Container found{false, false, std::nullopt};
+        Container found = silent(false);
         for (const char* type : {"moov", "mdat"}) {
             for (const Element& part : children(box, file, type)) found.is_cut_short |= part.end > size_;
         }
-        for (const Element& track : children(box, child(box, file, "moov"), "trak")) {
+        const Element movie = child(box, file, "moov");
+        for (const Element& track : children(box, movie, "trak")) {
             const std::string kind = bytes(child(box, child(box, track, "mdia"), "hdlr").start + 8, 4);
             if (kind == "soun") found.has_sound = true;
-            if (kind != "vide" || found.display_matrix) continue;
-            const uint64_t header = child(box, track, "tkhd").start;
-            const uint64_t matrix = header + (big_endian(header, 1) == 1 ? 52 : 40);
-            const auto entry = [&](uint64_t i) { return int32_t(big_endian(matrix + 4 * i, 4)) / 65536.0; };
-            found.display_matrix = {{entry(0), entry(1), entry(3), entry(4)}};
+            if (kind == "vide" && !found.display_matrix) {
+                read_mp4_video(child(box, movie, "mvhd").start, child(box, track, "tkhd").start, found);
+            }
         }
         return found;
+    }
+
+    // Both headers start with a version, and two dates. In version 1, dates and durations have 8 bytes.
+    void read_mp4_video(uint64_t movie_header, uint64_t track_header, Container& found) {
+        const auto time_bytes = [&](uint64_t header) -> size_t { return big_endian(header, 1) == 1 ? 8 : 4; };
+        const size_t wide = time_bytes(track_header);
+        const uint64_t per_second = big_endian(movie_header + 4 + 2 * time_bytes(movie_header), 4);
+        const uint64_t duration_at = track_header + 12 + 2 * wide, matrix_at = duration_at + wide + 16;
+        const uint64_t duration = big_endian(duration_at, wide), unknown = UINT64_MAX >> (64 - 8 * wide);
+        if (per_second > 0 && duration != unknown)
+            found.video_seconds = double(duration) / double(per_second);
+        const auto entry = [&](uint64_t i) { return int32_t(big_endian(matrix_at + 4 * i, 4)) / 65536.0; };
+        found.display_matrix = {{entry(0), entry(1), entry(3), entry(4)}};
     }
 
     // The leading zeros of a number's first byte say how many more bytes it has.
@@ -103,7 +122,7 @@ class Headers {
     Container read_matroska() {
         const Parser element = &Headers::matroska_element;
         const Element segment = child(element, {"", 0, size_}, "\x18\x53\x80\x67");
-        Container found{segment.end > size_, false, std::nullopt};
+        Container found = silent(segment.end > size_);
         for (const Element& track : children(element, child(element, segment, "\x16\x54\xae\x6b"), "\xae")) {
             const Element kind = child(element, track, "\x83");
             if (big_endian(kind.end - 1, 1) == 2) found.has_sound = true;
@@ -123,7 +142,7 @@ class Headers {
     Container read_avi() {
         const Parser chunk = &Headers::avi_chunk;
         const Element file = avi_chunk(0);
-        Container found{file.end > size_ + 1, false, std::nullopt};
+        Container found = silent(file.end > size_ + 1);
         for (const Element& stream : children(chunk, child(chunk, file, "hdrl"), "strl")) {
             if (bytes(child(chunk, stream, "strh").start, 4) == "auds") found.has_sound = true;
         }

@@ -8,22 +8,53 @@
 namespace video {
 namespace {
 
+// Tells whether frames come at a constant rate, from their times.
+class RateCheck {
+  public:
+    explicit RateCheck(double rate) : rate_(rate) {}
+
+    // A time that does not follow the one before is one that OpenCV did not know.
+    void add(double time) {
+        if (frames_ == 0) first_ = time;
+        if (frames_ == 0 || time > last_) {
+            last_ = time;
+            frames_to_last_ = frames_;
+            // Matroska rounds times to milliseconds.
+            varies_ |= std::abs(time - first_ - double(frames_) / rate_) > 0.5 / rate_ + 0.001;
+        }
+        frames_++;
+    }
+
+    long long frames() const { return frames_; }
+    bool varies() const { return varies_; }
+    double seconds_seen() const { return last_ - first_; }
+    double average_rate() const {
+        return frames_to_last_ > 0 ? double(frames_to_last_) / seconds_seen() : rate_;
+    }
+
+  private:
+    double rate_, first_ = 0, last_ = 0;
+    long long frames_ = 0, frames_to_last_ = 0;
+    bool varies_ = false;
+};
+
 int fourcc_of(Codec codec) {
     const char* const tag = codec == Codec::mp4v ? "mp4v" : codec == Codec::h264 ? "avc1" : "FFV1";
     return cv::VideoWriter::fourcc(tag[0], tag[1], tag[2], tag[3]);
 }
 
-// The constant rate that gives the clip's duration. A container that does not count its frames states
-// duration * rate in their place, so a count that is right vouches for the rate.
+// The constant rate that gives the clip's duration. Where a container does not count its frames, OpenCV
+// states duration * rate in their place. Only a clip whose figures disagree has to be decoded for its times.
 double constant_rate(const Clip& clip, long long stored_frames) {
-    if (stored_frames == clip.stated_frames) return clip.rate;
+    const double in_header = clip.container.video_seconds;
+    const double seconds = in_header > 0 ? in_header : double(clip.stated_frames) / clip.rate;
+    if (std::abs(seconds * clip.rate - double(stored_frames)) < 0.9) return clip.rate;
     Capture capture(clip.path, Capture::frames);
     RateCheck check(clip.rate);
     while (capture.grab()) check.add(capture.seconds());
     if (!check.varies()) return clip.rate;
-    const bool states_duration = clip.stated_frames > stored_frames && !clip.container.is_cut_short;
-    return states_duration ? clip.rate * double(stored_frames) / double(clip.stated_frames)
-                           : check.average_rate();
+    const bool seconds_are_true = seconds > check.seconds_seen() && !clip.container.is_cut_short;
+    return seconds_are_true ? double(check.frames()) / seconds : check.average_rate();
 }
 
 // OpenCV writes a rate as a decimal fraction, and MPEG-4 takes no numerator above 65535.

@@ -9,13 +9,14 @@ namespace {
 
 constexpr double bytes_per_pixel = 2.0 / 8;
 // OpenCV's writer runs about this far ahead of its budget before it is reined in.
-constexpr double seconds_of_credit = 0.4;
+constexpr double seconds_of_credit = 0.36;
 constexpr int coarsest_quantiser = 31;
 
 }  // namespace
 
 Budget::Budget(const Clip& clip)
-    : per_frame_(bytes_per_pixel * clip.shape.width * clip.shape.height), balance_(per_frame_ * clip.rate * seconds_of_credit) {}
+    : per_frame_(bytes_per_pixel * clip.shape.width * clip.shape.height),
+      balance_(per_frame_ * clip.rate * seconds_of_credit) {}
 
 double Budget::grant(double wants, size_t frames) {
     balance_ += per_frame_ * double(frames);

@@ -1,0 +1,208 @@
+"""Clips as people really have them, and what the writers make of them. ffmpeg is the judge."""
+
+import math
+import os
+import struct
+import subprocess
+import unittest
+
+from clips import CLIP, VideoTest, needs_ffmpeg, writers
+from programs import BIN, COURSE_DATA
+
+LOSSLESS = "-c:v ffv1 -pix_fmt bgr0"
+# A second at 30 frames, and then one at 5.
+VARYING = r"-vf select=lt(n\,30)+not(mod(n+1\,6)) -vsync vfr"
+
+
+@needs_ffmpeg
+class Pictures(VideoTest):
+    def assert_shown_alike(self, name, *options):
+        said = self.filter(name, "out.mkv", "--codec", "ffv1", *options)
+        self.assertTrue(self.pictures("out.mkv") == self.pictures(name), name)
+        return said
+
+    def test_both_writers_keep_every_pixel_of_many_groups(self):
+        self.make("in.mkv", LOSSLESS, seconds=6.1)
+        for writer in writers():
+            self.assertEqual(self.assert_shown_alike("in.mkv", "--writer", writer), "")
+
+    def test_a_turned_or_mirrored_clip_looks_as_in_a_player(self):
+        stored = (self.dir / self.make("in.mov", "-c:v qtrle")).read_bytes()
+        at = stored.rindex(b"tkhd") + 44
+        for a, b, c, d in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (0, 1, 1, 0)):
+            matrix = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
+            (self.dir / "turned.mov").write_bytes(stored[:at] + matrix + stored[at + len(matrix) :])
+            self.assert_shown_alike("turned.mov")
+
+    def test_grey_and_ten_bits(self):
+        self.assertEqual(self.assert_shown_alike(self.make("grey.mkv", "-c:v ffv1 -pix_fmt gray")), "")
+        self.assertIn(
+            "10 bits", self.assert_shown_alike(self.make("deep.mkv", "-c:v ffv1 -pix_fmt yuv444p10le"))
+        )
+
+    def test_one_frame_that_is_smaller_than_the_kernel(self):
+        self.make("in.mkv", LOSSLESS, size="4x2", seconds=0.1)
+        self.assertIn("smaller than the 5x5", self.filter("in.mkv", "out.mp4", 0, "frame.csv", effect="blur"))
+        self.assertEqual(self.read("frame.csv"), (",".join("0" * 12) + "\n") * 2)
+        self.assertEqual(len(self.probe("out.mp4")[0]["times"]), 1)
+
+    def test_the_starter_rule(self):
+        # Batches of ceil(1500 / 24) = 63 frames, so FRAME 64 of 3 gives 0 * 63 + 1, and FRAME 1 gives 3 * 63.
+        self.ffmpeg("-f", "lavfi", "-i", "color=s=1920x1080:r=3:d=1", "-c:v", "mpeg4", "in.mp4")
+        self.assert_refused(
+            "in.mp4", "edge", 1, "a.csv", "--frame-rule", "starter", status=1, saying="no frame"
+        )
+        self.filter("in.mp4", "out.mp4", 64, "a.csv", "--frame-rule", "starter")
+        self.assertEqual(self.read("a.csv").count("\n"), 1080)
+
+
+@needs_ffmpeg
+class Counts(VideoTest):
+    def test_the_stated_count_is_not_trusted(self):
+        self.make("none.mkv", "-live 1")
+        self.make("too-few.mp4", "-g 3 -movflags frag_keyframe")
+        for name in ("none.mkv", "too-few.mp4"):
+            for writer in writers():
+                self.assertEqual(self.filter(name, "out.mp4", "--writer", writer), "")
+                video = self.probe("out.mp4")[0]
+                self.assertEqual((len(video["times"]), video["r_frame_rate"]), (10, "10/1"))
+
+    def test_a_clip_that_is_cut_short(self):
+        def cut(name):
+            whole = (self.dir / name).read_bytes()
+            (self.dir / name).write_bytes(whole[: len(whole) * 2 // 3])
+            return name
+
+        for name, options in (("in.mp4", "-movflags faststart"), ("in.mkv", ""), ("in.avi", "")):
+            done = self.run_program(
+                cut(self.make(name, options, seconds=9)), "out.mp4", "edge", "--stats", "-"
+            )
+            self.assertIn("cut short", done.stderr)
+            self.assertRegex(done.stdout, r'"frames": [3-7]\d\b')
+        self.assert_refused(cut(self.make("no-index.mp4")), "edge", status=1, saying="cut short")
+
+    def test_memory_does_not_grow_with_the_length(self):
+        def peak_kilobytes(name):
+            command = [BIN / self.program, name, "/dev/null", "edge", "--engine", "serial"]
+            two_cores = sorted(os.sched_getaffinity(0))[:2]
+            with subprocess.Popen(
+                command,
+                cwd=self.dir,
+                stdout=subprocess.DEVNULL,
+                preexec_fn=lambda: os.sched_setaffinity(0, two_cores),
+            ) as process:
+                _, status, usage = os.wait4(process.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss
+
+        short, long = (self.make(f"{seconds}.mp4", size="128x96", seconds=seconds) for seconds in (10, 150))
+        # The added frames are 50 MB.
+        self.assertLess(peak_kilobytes(long), peak_kilobytes(short) + 12_000)
+
+
+@needs_ffmpeg
+class OpenCvWriter(VideoTest):
+    def test_it_says_what_it_loses(self):
+        for name in ("in.mp4", "in.mkv", "in.avi"):
+            self.make(name, "-vf setsar=4/3", size="49x33", sound=True)
+            said = self.filter(name, "out.mp4", "--writer", "opencv")
+            for loss in ("drops the sound;", "odd size to 48x32", "4:3 pixels"):
+                self.assertIn(loss, said)
+
+    def test_any_rate_gives_the_same_duration(self):
+        for name, options, rate in (
+            ("fine.mov", "-c:v qtrle", "66667/1000"),
+            ("varying.mp4", VARYING, 30),
+            ("varying.mkv", VARYING, 30),
+        ):
+            said = self.filter(
+                self.make(name, options, rate=rate, seconds=2), "out.mp4", "--writer", "opencv"
+            )
+            self.assertEqual("timing" in said, options == VARYING, said)
+            self.assertAlmostEqual(self.probe("out.mp4")[0]["end"], 2, delta=0.05)
+
+
+@needs_ffmpeg
+class FfmpegWriter(VideoTest):
+    def setUp(self):
+        super().setUp()
+        self.need_the_ffmpeg_writer()
+
+    def assert_same_times(self, found, expected, delta=0.0011):
+        self.assertEqual(len(found), len(expected))
+        self.assertLess(max(abs(a - b) for a, b in zip(found, expected)), delta)
+
+    def test_it_keeps_size_shape_timing_and_sound(self):
+        self.make("in.mp4", VARYING + " -aspect 16:9", "49x33", 30, 2, sound=True)
+        given, sound = (
+            self.probe("in.mp4")[0],
+            self.ffmpeg("-i", "in.mp4", "-vn", "-c", "copy", "-f", "data", "-map", "0:a", "-"),
+        )
+        for codec, output, name in (
+            ("mp4v", "a.mp4", "mpeg4"),
+            ("h264", "b.mov", "h264"),
+            ("ffv1", "c.mkv", "ffv1"),
+        ):
+            self.assertEqual(self.filter("in.mp4", output, "--codec", codec), "")
+            video, audio = self.probe(output)
+            self.assertEqual((video["codec_name"], video["width"], video["height"]), (name, 49, 33))
+            self.assertEqual(video["display_aspect_ratio"], "16:9")
+            # The sound's first packet only primes the decoder, and comes 1024 samples before the first frame.
+            start = audio["times"][0] + 1024 / 44100
+            self.assert_same_times([time - start for time in video["times"]], given["times"], delta=0.002)
+            self.assertEqual(
+                self.ffmpeg("-i", output, "-vn", "-c", "copy", "-f", "data", "-map", "0:a", "-"), sound
+            )
+
+    def test_rates_come_out_exactly(self):
+        for name, rate in (("fine.mov", "66667/1000"), ("rounded.mkv", "30000/1001"), ("slow.mov", "1/60")):
+            self.make(name, "-c:v png", rate=rate, seconds=180 if name == "slow.mov" else 0.5)
+            self.assertEqual(self.filter(name, "out.mp4"), "")
+            self.assertEqual(self.probe("out.mp4")[0]["avg_frame_rate"], rate)
+
+    def test_sound_that_the_container_cannot_hold_is_named(self):
+        self.make("in.mkv", "-c:a pcm_mulaw", sound=True)
+        self.assertRegex(self.filter("in.mkv", "out.mp4"), r"sound \(pcm_mulaw\).*\.mkv")
+        self.assertEqual(self.filter("in.mkv", "out.avi"), "")
+        self.assertEqual([stream["codec_name"] for stream in self.probe("out.avi")], ["mpeg4", "pcm_mulaw"])
+
+    def test_recordings_that_were_joined(self):
+        part = (self.dir / self.make("part.ts", "-c:v mpeg2video", rate=25, sound=True)).read_bytes()
+        (self.dir / "joined.ts").write_bytes(part + part)
+        self.filter("joined.ts", "out.mkv")
+        video, audio = self.probe("out.mkv")
+        self.assertEqual(len(video["times"]), 50)
+        self.assertAlmostEqual(video["end"], audio["end"], delta=0.1)
+
+    def test_quality_and_size_are_those_of_the_opencv_writer(self):
+        self.make("noisy.mkv", "-vf noise=alls=12:allf=t " + LOSSLESS, "64x48", rate=25, seconds=2)
+        for name, effect in (("noisy.mkv", "sharpen"), (CLIP, "blur")):
+            self.filter(name, "exact.mkv", "--codec", "ffv1", effect=effect)
+            exact, sizes, errors = self.pictures("exact.mkv"), [], []
+            for writer in ("ffmpeg", "opencv"):
+                self.filter(name, "out.mp4", "--writer", writer, effect=effect)
+                sizes.append((self.dir / "out.mp4").stat().st_size)
+                errors.append(math.dist(self.pictures("out.mp4"), exact))
+            self.assertLess(sizes[0], 1.1 * sizes[1])
+            self.assertLess(20 * math.log10(errors[0] / errors[1]), 0.5)
+
+    def test_the_file_does_not_depend_on_the_cores(self):
+        self.make("noisy.mkv", "-vf noise=alls=12:allf=t " + LOSSLESS, seconds=6)
+        one_core = [min(os.sched_getaffinity(0))]
+        self.run_program("noisy.mkv", "one.mp4", "edge", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+        self.filter("noisy.mkv", "all.mp4", effect="edge")
+        self.assertTrue(self.files()["one.mp4"] == self.files()["all.mp4"])
+
+
+@unittest.skipUnless(COURSE_DATA and (COURSE_DATA / "video").is_dir(), "COURSE_DATA has no video/")
+@needs_ffmpeg
+class RealClips(VideoTest):
+    def test_all_engines_agree_on_the_start_of_each(self):
+        for clip, effect in zip(sorted((COURSE_DATA / "video").glob("*.mp4")), ("edge", "blur", "sharpen")):
+            self.ffmpeg("-i", clip, "-frames:v", 4, "-c", "copy", "in.mp4")
+            results = set()
+            for engine in ("serial", "course", "tuned"):
+                self.run_program("in.mp4", "out.mp4", effect, 2, "frame.csv", "--engine", engine)
+                results.add((self.read("frame.csv"), self.files()["out.mp4"]))
+            self.assertEqual(len(results), 1)
+            self.assertEqual(len(self.probe("out.mp4")[0]["times"]), 4)
