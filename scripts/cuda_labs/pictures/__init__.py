@@ -1,0 +1,1 @@
+"""Pictures of boards, grids and frames: what `show` is made of."""
