@@ -76,7 +76,7 @@ class Values(CompareTest):
             saying=["3 cells: 1 of the 5 expected are missing, and 2 are extra", "cell 1,7: expected dead"],
             cause="",
         )
-        self.check("", CELLS, saying="5 are extra")
+        self.check("\f\n", CELLS, saying="5 are extra")
 
     def test_the_tolerance_is_decimal_and_includes_its_end(self):
         self.check("72.000,0.5\n", "72.001,0.499\n", "--tolerance", 0.001, status=0)

@@ -192,6 +192,19 @@ class Scoring(GradeTest):
         (self.dir / "a b").mkdir()
         self.assert_grades(self.grade("far", env={"TMPDIR": str(self.dir / "a b")}), {"far": ("90",)})
 
+    def test_opencv_root_has_the_starters_layout_and_no_cuda_runtime(self):
+        self.settings({**GRADING, "opencv": True})
+        headers = {
+            "videoio.hpp": "",
+            "opencv.hpp": '#include "opencv2/absent.hpp"\n#include "opencv2/videoio.hpp"\n',
+        }
+        self.put({f"env/include/opencv4/opencv2/{name}": text for name, text in headers.items()})
+        self.put({"env/lib/libopencv_videoio.so": "", "env/lib/libcudart.so": "", **handin(folder="good/")})
+        checks = '\ttest "`ls $(OPENCV_ROOT)/lib64`" = libopencv_videoio.so\n'
+        checks += "\tcd $(OPENCV_ROOT)/include/opencv4 && cpp -M -I. opencv2/opencv.hpp | grep videoio\n"
+        self.put({"good/Makefile": MAKEFILE + checks})
+        self.assert_grades(self.grade("good", env={"OPENCV_ROOT": str(self.dir / "env")}), {"good": ("90",)})
+
     def test_confine_stands_before_each_build_and_run(self):
         self.put(handin(f'[ -d "$JAIL" ] && {RIGHT}', "good/"))
         self.put({"good/Makefile": MAKEFILE + '\ttest "$$JAIL/handin" = "$$PWD"\n'})

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
-from cuda_labs.grading.opencv import opencv_root
+from cuda_labs.grading.opencv import make_opencv_root
 from programs import ON_GPU, ProgramTest
 
 
@@ -64,7 +64,7 @@ class Handins:
     def test_each_gets_its_points_and_its_feedback(self):
         if self.assignment.section("grading").get("opencv"):
             try:
-                opencv_root(self.dir / "opencv")
+                make_opencv_root(self.dir / "opencv")
             except Failure as error:
                 self.skipTest(str(error))
         variants = self.write_variants()

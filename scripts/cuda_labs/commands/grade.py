@@ -59,7 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise Failure(f"--data {arguments.data} is not a directory")
     out = arguments.out or Path(f"{assignment.name}-grades")
     outputs = [path for path in (arguments.csv, arguments.results_json) if path]
-    submissions = find_submissions(arguments.submissions, outputs, single=bool(arguments.results_json))
+    submissions = find_submissions(
+        arguments.submissions, [out, *outputs], single=bool(arguments.results_json)
+    )
     _check_outputs(arguments, out, outputs, submissions)
 
     with scratch_directory() as scratch:

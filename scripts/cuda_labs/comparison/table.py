@@ -50,7 +50,7 @@ def read_table(data: bytes) -> Table:
     separator: str | None = ","
     heading: NotATable | None = None
     for number, line in enumerate(text.split("\n")[:-1], 1):
-        if not line.strip(' \t,;|"') or (line.lstrip().startswith("#") and _is_text(line)):
+        if re.fullmatch(r'[\s,;|"]*', line) or (line.lstrip().startswith("#") and _is_text(line)):
             _notice(table, "comment lines" if "#" in line else "empty lines")
             continue
         if not table.rows:

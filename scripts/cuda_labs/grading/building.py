@@ -80,9 +80,9 @@ class Builder:
                 self.note(f"has several Makefiles; built {makefile.relative_to(self.tree)}")
         else:
             folder = sources[0].parent
-            if len(alone := [f"./{path.name}" for path in sources if path.parent == folder]) > 1:
-                raise BadHandin(f"has no Makefile, and several sources: {some([name[2:] for name in alone])}")
-            command = ["nvcc", *alone, "-o", program]
+            command = ["nvcc", f"./{sources[0].name}", "-o", program]
+            if len(sources) > 1:
+                self.note(f"has no Makefile, and several sources; built {sources[0].name}")
 
         # An earlier program of the right name would be up to date, whatever it is.
         if (folder / program).is_file():
@@ -131,7 +131,7 @@ class Builder:
 def _nvcc_variables(makefile: Path) -> list[str]:
     """Whatever the Makefile calls nvcc, and wherever it expects it, it gets the one on the PATH."""
     found = re.findall(
-        r"^(\w+) *[:?]?=[ \t]*(?:\S*/)?(nvcc\b(?![./-])[^#\\\r\n]*)",
+        r"^(\w+) *[:?]?=[ \t]*(?:\S*/)?(nvcc\b(?![./-])[^#\\\r\n\0]{0,999})",
         makefile.read_text(errors="replace"),
         re.MULTILINE,
     )

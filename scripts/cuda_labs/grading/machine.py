@@ -15,7 +15,7 @@ from pathlib import Path
 from ..assignment import SCRIPTS
 from ..child import MIB, Finished, run_child
 from ..errors import Failure
-from .opencv import opencv_root
+from .opencv import make_opencv_root
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
 
@@ -98,9 +98,8 @@ def prepare_machine(
     searched = {"PATH": [root / "bin"], "LIBRARY_PATH": [root / "lib64"], "LD_LIBRARY_PATH": [root / "lib64"]}
     environment: dict[str, str | None] = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"))
     if opencv:
-        opencv_home = opencv_root(scratch / "opencv")
-        variables.append(f"OPENCV_ROOT={opencv_home}")
-        searched["LD_LIBRARY_PATH"].append(opencv_home / "lib64")
+        searched["LD_LIBRARY_PATH"].append(make_opencv_root(scratch / "opencv"))
+        variables.append(f"OPENCV_ROOT={scratch / 'opencv'}")
     if compiler := os.environ.get("CXX"):
         variables.append(f"CXX={compiler}")
         if gpu:

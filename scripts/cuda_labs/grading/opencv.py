@@ -22,12 +22,16 @@ PATH_VARIABLES = (
 )
 
 
-def opencv_root(root: Path) -> Path:
+def make_opencv_root(root: Path) -> Path:
+    """Returns the directory of the real libraries, where the loader finds those that they need."""
     headers, libraries = _find()
     ours = root / "include" / "opencv4" / "opencv2"
     ours.mkdir(parents=True)
-    for name in ("lib64", "lib"):
-        (root / name).symlink_to(libraries)
+    # OpenCV's alone: a libcudart beside them, as in a conda environment, would hide the one in CUDA_ROOT.
+    (root / "lib64").mkdir()
+    (root / "lib").symlink_to("lib64")
+    for path in libraries.glob("libopencv_*"):
+        (root / "lib64" / path.name).symlink_to(path)
     for path in headers.iterdir():
         if path.name != "opencv.hpp":
             (ours / path.name).symlink_to(path)
@@ -37,7 +41,7 @@ def opencv_root(root: Path) -> Path:
     included = (re.match(r'#include "opencv2/(.*)"', line) for line in whole)
     kept = [line for line, name in zip(whole, included) if not name or (headers / name[1]).is_file()]
     (ours / "opencv.hpp").write_text("".join(kept))
-    return root
+    return libraries
 
 
 def _find() -> tuple[Path, Path]:
