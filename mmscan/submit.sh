@@ -4,7 +4,7 @@
 #SBATCH -n 1
 #SBATCH -c 4
 #SBATCH --mem=16G
-#SBATCH -t 01:00:00
+#SBATCH -t 01:30:00
 #SBATCH --gres=gpu:1
 #
 # sbatch submit.sh          build, run the course's cases and compare

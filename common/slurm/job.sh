@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The body of every submit.sh, which sets these and then sources this file with its own arguments:
 #   directory   the assignment's directory
-#   program     its executable; without one, the job is `make test`
+#   program     its executable; without one, the job is `make demo`, whose programs check themselves
 #   modules     what to load, on a machine that has modules
 #   full_size   optional: a function that runs the course's cases that are too large for a CPU
 
@@ -74,7 +74,7 @@ build() {
     mkdir -p ../build
     {
         flock 9 2>/dev/null
-        make -j"${SLURM_CPUS_PER_TASK:-2}" "${settings[@]}" "$@" 9>&-
+        make -s -j"${SLURM_CPUS_PER_TASK:-2}" "${settings[@]}" "$@" 9>&-
     } 9>../build/job.lock || stop 1 "the build failed"
 }
 
@@ -106,25 +106,16 @@ run_full_size() {
     fi
 }
 
-# `make test` is content with the CPU, which a job that asked for a GPU must not be.
-run_tests() {
-    local reason
-    if [[ ${CUDA_LABS_DEVICE:-auto} != cpu && (-n ${SLURM_JOB_ID:-} || ${CUDA_LABS_DEVICE:-} == gpu) ]]; then
-        reason=$("$which_gpu") || stop 1 "no GPU ($reason): ask for one with --gres=gpu:1, or say DEVICE=cpu"
-    fi
-    make "${settings[@]}" test || stop 1 "a test failed"
-}
-
 read_arguments "$@"
 enter_directory
 load_modules
 which_gpu=../build/${VARIANT:-release}/${PWD##*/}/which-gpu
 build all "$which_gpu"
 if [[ $task == sweep ]]; then
-    exec make "${settings[@]}" sweep
+    exec make -s "${settings[@]}" sweep
 elif [[ -n ${program:-} ]]; then
     run_cases
     run_full_size
 else
-    run_tests
+    make -s "${settings[@]}" demo || stop 1 "a program failed"
 fi

@@ -56,10 +56,10 @@ def _span_width(spans: Sequence[Span]) -> float:
 
 
 def wrap(spans: Sequence[Span], room: float) -> list[list[Span]]:
-    """Breaks lines at spaces, and inside a word only if it is wider than a line."""
+    """Breaks at spaces, but not in `G = 5` or `2 ms`; and inside a word only if it is wider than a line."""
     words: list[list[Span]] = [[]]
     for text, style in spans:
-        for piece in re.findall("[^ ]+ *| +", text):
+        for piece in re.findall(r"[^ ]+(?: [=×] [^ ]+| ms\b[^ ]*)* *| +", text):
             words[-1].append((piece, style))
             if piece.endswith(" "):
                 words.append([])
@@ -178,7 +178,8 @@ class Pages:
         ]
         step, title_step = 15, 11
         title_height = title_step * max(map(len, titles)) + 6
-        self._make_room(title_height + step * min(len(table.rows), 20) + 30)
+        self._make_room(title_height + step * min(len(table.rows), 20) + 18)
+        self.paragraph([(table.caption, SMALL)], after=3)
         self._fill(self.y, title_height, PAPER)
         for edge, lines in zip(edges, titles):
             for number, line in enumerate(reversed(lines)):
@@ -192,8 +193,7 @@ class Pages:
                 self._put(edge, self.y - 10.5, cell, bold if (row, column) in table.bold else style, "right")
             self.y -= step
             self._fill(self.y, 0.4, RULE)
-        self.y -= 4
-        self.paragraph([(table.caption, SMALL)], after=10)
+        self.y -= 12
 
     def pdf(self, title: str, author: str) -> bytes:
         from matplotlib.backends.backend_pdf import PdfPages

@@ -17,11 +17,12 @@ MARKERS = "os^Dv<"
 # In points.
 PANEL_HEIGHT = 215
 LEFT, RIGHT, ABOVE, BELOW = 50, 8, 22, 38
-FOOTNOTE = 14
+FOOTNOTE, LEGEND = 14, 14
 
 
 def plot_height(findings: Findings) -> float:
-    return PANEL_HEIGHT * -(-len(findings.problems) // 2) + FOOTNOTE
+    legend = LEGEND if len(findings.plan.parameters) > 1 else 0
+    return PANEL_HEIGHT * -(-len(findings.problems) // 2) + legend + FOOTNOTE
 
 
 def save_plot(path: Path, title: str, findings: Findings) -> None:
@@ -39,6 +40,7 @@ def draw_plot(canvas: Any, place: tuple[float, float, float], findings: Findings
     left, bottom, width = place
     page_width, page_height = canvas.get_size_inches() * 72
     panel_width = width / min(len(findings.problems), 2)
+    lines = {}
     for index, (problem, rows) in enumerate(findings.problems.items()):
         x = left + index % 2 * panel_width + LEFT
         y = bottom + plot_height(findings) - (index // 2 + 1) * PANEL_HEIGHT + BELOW
@@ -47,9 +49,14 @@ def draw_plot(canvas: Any, place: tuple[float, float, float], findings: Findings
         axes.set_title(literal(problem), fontsize=9.5)
         _draw_lines(axes, findings, rows)
         _label_axes(axes, findings, rows)
+        lines.update({label: line for line, label in zip(*axes.get_legend_handles_labels())})
+    middle = (left + width / 2) / page_width
+    if lines:
+        anchor = middle, (bottom + FOOTNOTE + LEGEND / 2) / page_height
+        canvas.legend(lines.values(), lines, loc="center", bbox_to_anchor=anchor, ncol=8, frameon=False)
     where = CPU_LABEL if findings.on_cpu else findings.card
     canvas.text(
-        (left + width / 2) / page_width,
+        middle,
         (bottom + 3) / page_height,
         literal(f"{where}. Points are medians, bars span the runs, and the ring marks the best."),
         ha="center",
@@ -78,8 +85,6 @@ def _draw_lines(axes: Any, findings: Findings, rows: list[Row]) -> None:
             )
     best = fastest(rows)
     axes.plot(best.shape[0], best.median, "o", markersize=11, markerfacecolor="none", color=INK)
-    if other_names:
-        axes.legend(fontsize=7.5, framealpha=0.85, edgecolor=RULE, ncol=2, columnspacing=0.8)
 
 
 def _label_axes(axes: Any, findings: Findings, rows: list[Row]) -> None:

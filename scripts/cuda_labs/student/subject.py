@@ -19,7 +19,7 @@ from .plan import Plan, Problem, Shape
 # How our programs, the CUDA runtime and ptxas say that a launch is more than the card can do.
 REFUSAL = re.compile(
     r"invalid configuration|launch failed: invalid argument|too many resources|too much shared"
-    r"|of shared memory|on the GPU, and the|threads (a|per) block|must be .* (to|or) 32\b"
+    r"|of shared memory|threads (a|per) block|must be .* (to|or) 32\b"
 )
 
 

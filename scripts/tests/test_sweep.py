@@ -1,0 +1,145 @@
+"""The sweep's loop on the toy assignment, and the changes to a student's source."""
+
+import fcntl
+import os
+import unittest
+
+from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
+from cuda_labs.student.sources import with_constant
+from toy_assignment import ToyTest
+
+
+class Sweep(ToyTest):
+    def test_it_gives_median_and_spread_without_the_warm_up(self):
+        done = self.sweep()
+        self.assertEqual(
+            self.columns("block", "grid", "runs", "median_ms", "min_ms", "max_ms", "copy_ms", "device"),
+            [
+                ("4", "25x5", "3", "20.000000", "10.000000", "30.000000", "2.000000", "Toy Card"),
+                ("8", "13x3", "3", "5.000000", "4.000000", "6.000000", "2.000000", "Toy Card"),
+                ("16", "7x2", "3", "8.000000", "5.500000", "8.000000", "2.000000", "Toy Card"),
+            ],
+        )
+        self.assertEqual(self.read("runs"), "25 5 4 gpu\n" * 4 + "13 3 8 gpu\n" * 3 + "7 2 16 gpu\n" * 3)
+        self.assertIn("The best time is 5.00 ms, with block = 8", done.stdout)
+        self.assertIn("needs matplotlib", done.stderr)
+
+    def test_without_a_gpu_it_prints_the_sbatch_line(self):
+        self.script("built/which-gpu", "#!/bin/sh\necho no driver; exit 3\n")
+        (self.dir / "my data").mkdir()
+        done = self.sweep("--data", "my data", status=1)
+        self.assertIn("no GPU (no driver)", done.stderr)
+        self.assertIn("    sbatch submit.sh sweep DATA='my data'\n", done.stderr)
+        self.assertFalse({"runs", "sweep.csv"} & set(self.files()))
+
+        self.assertIn("on the CPU", self.sweep("--device", "cpu").stderr)
+        self.assertEqual(set(self.columns("device")), {("cpu",)})
+
+    def test_a_refused_shape_is_skipped_and_named(self):
+        self.write("fault-16", "echo 'toy: too many resources requested for launch' >&2; exit 1")
+        done = self.sweep()
+        self.assertIn("block = 16: skipped, as the card refuses it: toy: too many resources", done.stderr)
+        self.assertEqual(self.columns("status", "median_ms")[1:], [("ok", "5.000000"), ("refused", "")])
+
+    def test_one_bad_run_among_good_ones_costs_the_shape_its_time(self):
+        for fault, note in (
+            ("answer=wrong", "its output differs"),
+            ("exit 0", "its output differs"),  # the last run's file must not pass for this one's
+            ("kill -SEGV $$", "it crashed"),
+        ):
+            with self.subTest(fault):
+                self.write("runs", "")
+                (self.dir / "sweep.csv").unlink(missing_ok=True)
+                self.write("fault-8", f'if (($(grep -c " 8 " runs) == 2)); then {fault}; fi')
+                self.assertIn("1 of 3 shapes failed", self.sweep(status=1).stderr)
+                self.assertEqual(self.columns("status", "median_ms")[1], ("failed", ""))
+                self.assertIn(note, self.columns("note")[1][0])
+        self.sweep()
+        self.assertEqual(self.columns("status"), [("ok",)] * 3)
+
+    def test_a_program_that_checks_itself_must_say_that_it_passed(self):
+        self.describe(passes="PASSED")
+        self.write("fault-4", "echo PASSED")
+        self.write("fault-8", "echo NOT PASSED")
+        self.sweep(status=1)
+        self.assertEqual(self.columns("status"), [("ok",), ("failed",), ("failed",)])
+
+    def test_it_resumes_after_the_signal_that_slurm_sends(self):
+        self.write("fault-16", "rm fault-16; kill -TERM $PPID; sleep 60")
+        self.sweep(status=143)
+        before = self.read("sweep.csv")
+        self.assertEqual(self.columns("block"), [("4",), ("8",)])
+        self.write("runs", "")
+        self.assertIn("Resuming: sweep.csv has 2 of the 3 shapes", self.sweep().stderr)
+        self.assertTrue(self.read("sweep.csv").startswith(before))
+        self.assertIn("is complete", self.sweep().stderr)
+        self.assertEqual(self.read("runs"), "7 2 16 gpu\n" * 4)
+
+    def test_times_of_other_conditions_are_kept_and_never_mixed_in(self):
+        self.sweep()
+        changes = (
+            lambda: self.write("built/handin/toy.cu", "// another kernel\n"),
+            lambda: self.script("built/which-gpu", "#!/bin/sh\necho Other Card\n"),
+            lambda: self.write("sweep.csv", "my notes\n"),
+        )
+        for number, change in enumerate(changes, 1):
+            change()
+            before = self.read("sweep.csv")
+            self.write("runs", "")
+            self.assertIn(f"kept as sweep.{number}.csv", self.sweep().stderr)
+            self.assertEqual(self.read(f"sweep.{number}.csv"), before)
+            self.assertEqual(len(self.read("runs").splitlines()), 10)
+
+    def test_a_second_sweep_in_the_same_place_is_refused(self):
+        handle = os.open(self.dir, os.O_RDONLY)
+        self.addCleanup(os.close, handle)
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        self.assertIn("another sweep is running", self.sweep(status=1).stderr)
+
+    def test_wrong_settings_are_named(self):
+        for option, value, status, saying in (
+            ("--repeats", "0", 2, "REPEATS"),
+            ("--device", "tpu", 2, "DEVICE"),
+            ("--data", "absent", 2, "DATA=absent is not a directory"),
+            ("--src", "built", 1, "SRC= cannot be swept"),
+        ):
+            self.assertIn(saying, self.sweep(option, value, status=status).stderr)
+        self.describe(problems=[{"name": "x", "arguments": "{blok}", "values": {"block": [1]}}])
+        self.assertIn("assignment.json is not valid: it lacks 'blok'", self.sweep(status=1).stderr)
+
+
+class StudentSource(unittest.TestCase):
+    def test_only_the_definition_of_the_constant_changes(self):
+        for before, after in (
+            ("constexpr int side = 16;", "constexpr int side = 4;"),
+            ("const unsigned side=(2 * 8), other = 3; // 16", "const unsigned side=4, other = 3; // 16"),
+            ("static int const side{8};", "static int const side{4};"),
+            ("#define side 8// threads\r\n", "#define side 4// threads\r\n"),
+            ("// int side = 8;\nint side = 64 / 8;", "// int side = 8;\nint side = 4;"),
+        ):
+            self.assertEqual(with_constant(before.encode(), "side", 4), (after.encode(), 1))
+        for text in (
+            b"int sides = 8;",
+            b"/* int side = 8; */",
+            b'puts("int side = 8;");',
+            b"extern int side;",
+        ):
+            self.assertEqual(with_constant(text, "side", 4), (text, 0))
+
+    def test_the_time_gets_more_digits_and_the_output_does_not(self):
+        for before, after in (
+            ('printf("TIME: %.3f s"); fprintf(f, "%.3f");', 'printf("TIME: %.9f s"); fprintf(f, "%.3f");'),
+            (
+                'cout << setprecision(3) << "Total time: " << t; f << setprecision(3);',
+                'cout << setprecision(9) << "Total time: " << t; f << setprecision(3);',
+            ),
+        ):
+            self.assertEqual(with_finer_time(before.encode()).decode(), after)
+
+    def test_the_printed_time_is_found(self):
+        for text, found in (
+            ("TIME: 0.00070 s", ("0.00070", None)),
+            ("reading\nRuntime: 7.1e-05 s", ("7.1e-05", None)),
+            ("Copy time: 9 s\nTotal time: 12 ms", ("12", "ms")),
+        ):
+            self.assertEqual(PRINTED_TIME.search(text).groups(), found)
