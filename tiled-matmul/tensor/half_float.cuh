@@ -1,4 +1,5 @@
-// Half-precision numbers, two to a word. The portable bodies serve the host executor.
+// Half-precision numbers, and the scaling that brings floats into their range. The portable bodies serve the
+// host executor.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -29,6 +30,12 @@ __device__ __forceinline__ float from_half(uint16_t bits) {
     // The same bits in a float's places are too small by the difference of the two biases.
     return __uint_as_float(uint32_t(bits & 0x8000) << 16 | uint32_t(bits & 0x7fff) << 13) * 0x1p112f;
 #endif
+}
+
+// ldexpf in a third of its instructions. Two factors reach every result that this engine can have.
+__device__ __forceinline__ float times_two_to_the(int exponent, float value) {
+    const int bounded = max(-252, min(exponent, 254)), first = bounded >> 1;
+    return value * __int_as_float((first + 127) << 23) * __int_as_float((bounded - first + 127) << 23);
 }
 
 }  // namespace matmul::tensor

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../operands.h"
+#include "half_float.cuh"
 #include "halves.h"
 
 namespace matmul::tensor {
@@ -16,8 +17,8 @@ __device__ __forceinline__ void store_sums(const float* sums, int top, int left,
     for (int pair = 0; pair < 2; pair++) {
         const int row = top + lane / 4 + 8 * pair, shift = a.exponents[row] - 2 * top_exponent;
         *reinterpret_cast<float2*>(operands.c + size_t(row) * operands.pitch + column) =
-            make_float2(ldexpf(sums[2 * pair], shift + column_exponents.x),
-                        ldexpf(sums[2 * pair + 1], shift + column_exponents.y));
+            make_float2(times_two_to_the(shift + column_exponents.x, sums[2 * pair]),
+                        times_two_to_the(shift + column_exponents.y, sums[2 * pair + 1]));
     }
 }
 

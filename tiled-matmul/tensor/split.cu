@@ -20,12 +20,11 @@ constexpr int exponent_of_zero = -1000;
 constexpr int exponent_of_infinity = 128;
 
 // The rows of B that one block surveys for their columns.
-constexpr int survey_depth = 64;
+constexpr int survey_depth = 32;
 
-// ⌊log2 |value|⌋, also of a subnormal value.
+// ⌊log2 |value|⌋, also of a subnormal value, but not of 0.
 __device__ int exponent_of(float value) {
     const int bits = __float_as_int(value) & 0x7fffffff;
-    if (bits == 0) return exponent_of_zero;
     return bits >= 1 << 23 ? (bits >> 23) - 127 : -118 - __clz(bits);
 }
 
@@ -34,9 +33,8 @@ struct Line {
     int count = 0;                    // of values that are not 0
 
     __device__ void take(float value, int shift) {
-        if (value == 0) return;
-        exponent = max(exponent, exponent_of(value) + shift);
-        count++;
+        exponent = max(exponent, value != 0 ? exponent_of(value) + shift : exponent_of_zero);
+        count += value != 0;
     }
 
     __device__ void merge_across_warp() {
@@ -54,15 +52,16 @@ __device__ float4 load_four(const float* row, int first, int n) {
                        first + 3 < n ? four.w : 0);
 }
 
-// A warp for each row of B. It also readies what the next two kernels add to.
+// A warp for each row of B. It also readies what the later kernels add to.
 __global__ void survey_b_rows(Operands operands, int* k_exponents, int* b_exponents, int* b_counts,
                               Survey* survey) {
     const int k = blockIdx.x * warps + threadIdx.x / 32, lane = threadIdx.x % 32;
     const float* row = operands.b + size_t(k) * operands.pitch;
     Line line;
-#pragma unroll 4
-    for (int j = 4 * lane; k < operands.n && j < operands.n; j += 4 * 32) {
-        const float4 four = load_four(row, j, operands.n);
+    const int length = k < operands.n ? operands.n : 0;
+#pragma unroll 8
+    for (int j = 4 * lane; j < length; j += 4 * 32) {
+        const float4 four = load_four(row, j, length);
         for (const float value : {four.x, four.y, four.z, four.w}) line.take(value, 0);
     }
     line.merge_across_warp();
@@ -70,7 +69,7 @@ __global__ void survey_b_rows(Operands operands, int* k_exponents, int* b_expone
     k_exponents[k] = line.exponent;
     b_exponents[k] = exponent_of_zero;
     b_counts[k] = 0;
-    if (line.exponent == exponent_of_infinity) atomicOr(&survey->not_finite, 1);
+    if (k == 0) *survey = {};
 }
 
 // A warp for each row of A.
@@ -78,7 +77,7 @@ __global__ void survey_a_rows(Operands operands, const int* k_exponents, int* a_
     const int i = blockIdx.x * warps + threadIdx.x / 32, lane = threadIdx.x % 32;
     const float* row = operands.a + size_t(i) * operands.pitch;
     Line line;
-    bool finite = true;
+    bool finite = k_exponents[i] != exponent_of_infinity;  // it answers for row i of B too
 #pragma unroll 4
     for (int k = 4 * lane; k < operands.n; k += 4 * 32) {
         const float4 four = *reinterpret_cast<const float4*>(row + k);
@@ -100,14 +99,22 @@ __global__ void survey_a_rows(Operands operands, const int* k_exponents, int* a_
 __global__ void survey_b_columns(Operands operands, const int* k_exponents, int* b_exponents, int* b_counts) {
     const int j = blockIdx.x * threads + threadIdx.x, first = blockIdx.y * survey_depth;
     if (j >= operands.n) return;
+    float values[survey_depth];  // loaded together, so that they wait for memory once
+#pragma unroll
+    for (int k = 0; k < survey_depth; k++) values[k] = operands.b[size_t(first + k) * operands.pitch + j];
     Line line;
-#pragma unroll 16
-    for (int k = first; k < first + survey_depth; k++) {
-        const float value = operands.b[size_t(k) * operands.pitch + j];
-        line.take(k < operands.n ? value : 0, -k_exponents[k]);
-    }
+#pragma unroll
+    for (int k = 0; k < survey_depth; k++)
+        line.take(first + k < operands.n ? values[k] : 0, -k_exponents[first + k]);
     atomicMax(&b_exponents[j], line.exponent);
     atomicAdd(&b_counts[j], line.count);
+}
+
+// What `high_half` leaves of `value`. A quarter of all floats have one bit too many for that, and lie exactly
+// between two halves. Tensor cores err towards 0, so those go away from 0, and the two errors partly cancel.
+__device__ uint16_t low_half_of(float value, uint16_t high_half) {
+    const float rest = value - from_half(high_half);
+    return to_half(fmaf(copysignf(rest, value), 0x1p-16f, rest));
 }
 
 // Eight values that follow each other along a line.
@@ -115,7 +122,7 @@ __device__ void store_halves(const float (&values)[8], Slab& slab, int line, int
     Octet highs{}, lows{};
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        const uint16_t high_half = to_half(values[i]), low_half = to_half(values[i] - from_half(high_half));
+        const uint16_t high_half = to_half(values[i]), low_half = low_half_of(values[i], high_half);
         highs.pairs[i / 2] |= uint32_t(high_half) << (i % 2 * 16);
         lows.pairs[i / 2] |= uint32_t(low_half) << (i % 2 * 16);
     }
@@ -135,7 +142,7 @@ __global__ void split_a(Operands operands, const int* k_exponents, SplitMatrix s
         const int shift = top_exponent - split.exponents[i];
 #pragma unroll
         for (int step = 0; step < 8; step++)
-            values[step] = ldexpf(values[step], shift + k_exponents[k + step]);
+            values[step] = times_two_to_the(shift + k_exponents[k + step], values[step]);
         store_halves(values, split.panel(blockIdx.y)[blockIdx.x], line, k_in_slab);
     }
 }
@@ -154,11 +161,11 @@ __global__ void split_b(Operands operands, const int* k_exponents, const int* b_
 #pragma unroll
         for (int step = 0; step < 8; step++) {
             const bool inside = k + step < operands.n && j < operands.n;
-            values[step] = inside ? ldexpf(values[step], shift - k_exponents[k + step]) : 0;
+            values[step] = times_two_to_the(shift - k_exponents[k + step], inside ? values[step] : 0);
         }
         store_halves(values, split.panel(blockIdx.x)[blockIdx.y], line, k_in_slab);
     }
-    if (blockIdx.y == 0) atomicMax(&survey->fullest_b_column, b_counts[j]);
+    if (blockIdx.y == 0 && threadIdx.x < panel_lines) atomicMax(&survey->fullest_b_column, b_counts[j]);
 }
 
 size_t slab_count(int n) { return size_t(padded(n) / panel_lines) * lab::ceil_div(n, slab_depth); }
@@ -180,7 +187,6 @@ double Workspace::bytes(int n) { return 2.0 * sizeof(Slab) * slab_count(n) + 4.0
 void Workspace::split(const Operands& operands) {
     const int pitch = operands.pitch, panels = pitch / panel_lines;
     int* k_exponents = k_exponents_.get();
-    CUDA_CHECK(cudaMemsetAsync(survey_.get(), 0, sizeof(Survey)));
     survey_b_rows<<<pitch / warps, threads>>>(operands, k_exponents, b_exponents_.get(), b_counts_.get(),
                                               survey_.get());
     const dim3 stretches(pitch / threads, lab::ceil_div(operands.n, survey_depth));

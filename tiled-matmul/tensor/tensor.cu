@@ -47,9 +47,10 @@ TensorRun multiply_tensor(const Problem& problem, float* out) {
         DeviceOperands operands(problem.n);
         tensor::Workspace workspace(problem.n);
         const double copy_in = operands.upload(problem);
-        tensor::multiply(operands.get(), workspace);  // loads the kernels, and surveys the input
+        workspace.split(operands.get());
         why_tuned = why_not_accurate(workspace.survey());
         if (why_tuned.empty()) {
+            tensor::multiply(operands.get(), workspace);  // loads the kernels before the clock starts
             GpuTimer timer;
             const lab::Launch launch = tensor::multiply(operands.get(), workspace);
             const double seconds = timer.seconds();

@@ -1,4 +1,5 @@
-// The product of split operands on an H100, with the arithmetic of mma.cu. A block makes 128 by 256 elements
+// The product of split operands on an H100, with the arithmetic of mma.cu. A block makes one panel of A times
+// one or two of B,
 // with three groups of four warps. In the first, one thread has the copy engine fill a ring of slabs. Each of
 // the other two makes 64 rows, straight from shared memory; while one adds a slab's sums to its totals, the
 // tensor cores work for the other.
@@ -17,33 +18,37 @@ namespace {
 constexpr int group_threads = 128, group_rows = 64;
 constexpr int multiplying_groups = panel_lines / group_rows;
 constexpr int threads = (1 + multiplying_groups) * group_threads;
-constexpr int b_panels = 2;  // a wide tile: a square one would wait for the L2 cache
 constexpr int stages = 4;
 
+template <int Panels>
 struct Stage {
-    Slab a, b[b_panels];
+    Slab a, b[Panels];
 };
 
+template <int Panels>
 HOST_DEVICE lab::Extent tile_count(int n) {
-    return {lab::ceil_div(n, b_panels * panel_lines), lab::ceil_div(n, panel_lines)};
+    return {lab::ceil_div(n, Panels * panel_lines), lab::ceil_div(n, panel_lines)};
 }
 
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
 
+template <int Panels>
 struct Ring {
-    Stage* stage;
+    Stage<Panels>* stage;
     Barrier* filled;
     Barrier* emptied;
 };
 
-__device__ __forceinline__ void fill_ring(Ring ring, const SplitMatrix& a, const SplitMatrix& b, Tile tile) {
+template <int Panels>
+__device__ __forceinline__ void fill_ring(Ring<Panels> ring, const SplitMatrix& a, const SplitMatrix& b,
+                                          Tile tile) {
     for (int slab = 0; slab < a.panel_slabs; slab++) {
         const int slot = slab % stages, lap = slab / stages;
         if (lap > 0) ring.emptied[slot].wait((lap - 1) % 2);
-        ring.filled[slot].arrive_expecting(sizeof(Stage));
+        ring.filled[slot].arrive_expecting(sizeof(Stage<Panels>));
         bulk_copy(ring.stage[slot].a, a.panel(tile.row)[slab], ring.filled[slot]);
-        for (int panel = 0; panel < b_panels; panel++) {
-            bulk_copy(ring.stage[slot].b[panel], b.panel(tile.column * b_panels + panel)[slab],
+        for (int panel = 0; panel < Panels; panel++) {
+            bulk_copy(ring.stage[slot].b[panel], b.panel(tile.column * Panels + panel)[slab],
                       ring.filled[slot]);
         }
     }
@@ -66,32 +71,34 @@ __device__ __forceinline__ void multiply_slabs(Sums& sums, const Slab& a, int to
     finish_products(sums);
 }
 
-__device__ __forceinline__ void add_all_slabs(Sums (&totals)[b_panels], Ring ring, int slabs, int top) {
+template <int Panels>
+__device__ __forceinline__ void add_all_slabs(Sums (&totals)[Panels], Ring<Panels> ring, int slabs, int top) {
     Sums sums = {};
     for (int slab = 0; slab < slabs; slab++) {
         const int slot = slab % stages;
         ring.filled[slot].wait(slab / stages % 2);
 #pragma unroll
-        for (int panel = 0; panel < b_panels; panel++) {
+        for (int panel = 0; panel < Panels; panel++) {
             multiply_slabs(sums, ring.stage[slot].a, top, ring.stage[slot].b[panel]);
-            if (panel == b_panels - 1 && threadIdx.x % 32 == 0) ring.emptied[slot].arrive();
+            if (panel == Panels - 1 && threadIdx.x % 32 == 0) ring.emptied[slot].arrive();
 #pragma unroll
             for (int i = 0; i < 64; i++) totals[panel][i] += sums[i];
         }
     }
 }
 
+template <int Panels>
 __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
-    extern __shared__ __align__(128) Stage ring_stages[];
+    extern __shared__ __align__(128) Slab slabs[];
     __shared__ Barrier filled[stages], emptied[stages];
-    const Ring ring{ring_stages, filled, emptied};
+    const Ring<Panels> ring{reinterpret_cast<Stage<Panels>*>(slabs), filled, emptied};
     if (threadIdx.x < stages) {
         filled[threadIdx.x].initialise(1);
         emptied[threadIdx.x].initialise(multiplying_groups * group_threads / 32);
     }
     __syncthreads();  // the barriers are ready
 
-    const lab::Extent tiles = tile_count(operands.n);
+    const lab::Extent tiles = tile_count<Panels>(operands.n);
     const Tile tile = tile_in_bands(blockIdx.x, tiles.y, tiles.x);
     // The shuffle tells the compiler that a warp agrees on this, so that addresses stay in uniform registers.
     const int group = __shfl_sync(0xffffffff, threadIdx.x / group_threads, 0);
@@ -99,25 +106,40 @@ __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitM
         shrink_registers_to<40>();
         if (threadIdx.x == 0) fill_ring(ring, a, b, tile);
     } else {
-        grow_registers_to<232>();  // 128 totals and 64 sums
+        grow_registers_to<232>();  // for up to 128 totals and 64 sums
         const int top = (group - 1) * group_rows;
-        Sums totals[b_panels] = {};
+        Sums totals[Panels] = {};
         add_all_slabs(totals, ring, a.panel_slabs, top);
 
         const int row = tile.row * panel_lines + top + threadIdx.x % group_threads / 32 * 16;
 #pragma unroll
-        for (int j = 0; j < b_panels * panel_lines; j += 8) {
+        for (int j = 0; j < Panels * panel_lines; j += 8) {
             store_sums(&totals[j / panel_lines][j % panel_lines / 2], row,
-                       tile.column * b_panels * panel_lines + j, a, b, operands);
+                       tile.column * Panels * panel_lines + j, a, b, operands);
         }
     }
 }
 
 #else
 
-__global__ void wgmma_kernel(SplitMatrix, SplitMatrix, Operands) { __trap(); }
+template <int Panels>
+__global__ void wgmma_kernel(SplitMatrix, SplitMatrix, Operands) {
+    __trap();
+}
 
 #endif
+
+template <int Panels>
+lab::Launch launch(const SplitMatrix& a, const SplitMatrix& b, const Operands& operands) {
+    const lab::Extent tiles = tile_count<Panels>(operands.n);
+    const int blocks = tiles.x * tiles.y;
+    constexpr int shared_bytes = stages * sizeof(Stage<Panels>);
+    CUDA_CHECK(cudaFuncSetAttribute(wgmma_kernel<Panels>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    shared_bytes));
+    wgmma_kernel<Panels><<<blocks, threads, shared_bytes>>>(a, b, operands);
+    check_launches();
+    return {{blocks, 1}, {threads, 1}};
+}
 
 }  // namespace
 
@@ -129,14 +151,10 @@ bool has_wgmma() {
 #endif
 }
 
+// Wide tiles ask less of the L2 cache, and square ones spread a small product over more multiprocessors.
 lab::Launch multiply_with_wgmma(const SplitMatrix& a, const SplitMatrix& b, const Operands& operands) {
-    const lab::Extent tiles = tile_count(operands.n);
-    const int blocks = tiles.x * tiles.y;
-    constexpr int shared_bytes = stages * sizeof(Stage);
-    CUDA_CHECK(cudaFuncSetAttribute(wgmma_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
-    wgmma_kernel<<<blocks, threads, shared_bytes>>>(a, b, operands);
-    check_launches();
-    return {{blocks, 1}, {threads, 1}};
+    const lab::Extent squares = tile_count<1>(operands.n);
+    return (squares.x * squares.y <= lab::device::multiprocessors() ? launch<1> : launch<2>)(a, b, operands);
 }
 
 }  // namespace matmul::tensor
