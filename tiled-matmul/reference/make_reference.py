@@ -3,25 +3,22 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "data" / "matmul"
 
-Matrix = NDArray[np.float64]
 
-
-def built_in(n: int) -> tuple[Matrix, Matrix]:
+def built_in(n: int) -> tuple[np.ndarray, np.ndarray]:
     states = np.array([1325 * pow(3125, step, 6553) % 6553 for step in range(1, n * n + 1)], dtype=np.float64)
     return np.fmod(states - 1000, 6553).reshape(n, n), (states % 251).reshape(n, n)
 
 
-def signed_fractions(n: int, seed: int) -> Matrix:
+def signed_fractions(n: int, seed: int) -> np.ndarray:
     """Multiples of 2^-16 between -8 and 8."""
     return np.random.RandomState(seed).randint(-(2**19), 2**19, (n, n)) / 2.0**16
 
 
-def float_sums(a: Matrix, b: Matrix) -> Matrix:
+def float_sums(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The inputs have so few bits that each step is exact in double. Rounding it to float is then an fmaf."""
     sums = np.zeros_like(a)
     for k in range(len(a)):
@@ -29,7 +26,7 @@ def float_sums(a: Matrix, b: Matrix) -> Matrix:
     return sums
 
 
-def save(path: Path, matrix: Matrix) -> None:
+def save(path: Path, matrix: np.ndarray) -> None:
     np.savetxt(path, matrix.astype(np.float32), fmt="%.9g", delimiter=",")
 
 
