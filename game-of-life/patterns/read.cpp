@@ -49,7 +49,7 @@ class PatternReader {
         if (is_life_10x ? word == "#R" : word == "#r" && format == PatternFormat::rle) {
             plane = require_life_rule(rest, text_);
         } else if (word == "#P" && format == PatternFormat::life_105) {
-            pen_ = parse_point(rest, ' ');
+            pen_ = rest.find_first_not_of(" \t") == rest.npos ? Point{0, 0} : parse_point(rest, ' ');
             left_ = pen_.x;
         } else if (const size_t at = rest.find("Pos="); word == "#CXRLE" && at != rest.npos) {
             position = parse_point(rest.substr(at + 4), ',');

@@ -23,6 +23,7 @@ FORMS = {
     "plaintext": "!Name: 2 things\n!\n" + PICTURE,
     "bare plaintext": "\n" + PICTURE.replace("O", "*"),
     "life 1.05": "#Life 1.05\n#D two blocks\n#N\n#P -20 -7\n.*\n..*\n***\n#P -9 -3\n**\n",
+    "life 1.05, a block with no place": "#Life 1.05\n#P 11 4\n**\n#P\n.*\n..*\n***\n",
     "life 1.06": "#Life 1.06\n" + "".join(f"{x - 5} {y - 100}\n" for x, y in reversed(CELLS)),
 }
 
