@@ -9,7 +9,7 @@ namespace {
 
 namespace bench = lab::bench;
 
-constexpr double logic_operations_per_cell = 8.0 / 32;  // see tuned/rule.cuh
+constexpr double logic_operations_per_cell = 7.5 / 32;  // see tuned/rule.cuh
 
 // Takes both tuned kernels through full passes and a partial one.
 constexpr int checked_generations = 43;

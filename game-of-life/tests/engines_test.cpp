@@ -118,7 +118,7 @@ TEST(Life, TunedIsRightForAnySizeAndPlan) {
     const auto up_to = [&](int most) { return int(random() % most) + 1; };
     for (int trial = 0; trial < 25; trial++) {
         const Board start = random_board({up_to(200), up_to(400)}, trial);
-        expect_all_right({tuned(Plan{true, 80 + up_to(432)}), tuned(Plan{false, 2 * up_to(50)}), tuned({})},
+        expect_all_right({tuned(Plan{true, 80 + up_to(176)}), tuned(Plan{false, 2 * up_to(50)}), tuned({})},
                          start, up_to(70));
     }
 }

@@ -6,13 +6,14 @@
 
 namespace life {
 
-// For large boards. A band is an even number of rows.
+// For large boards, always this many generations.
 constexpr int strip_generations = 8;
 int best_band_rows(lab::Extent size);
 lab::Launch strips_shape(lab::Extent size, int band_rows);
-void launch_strips(GroupBoard from, Group* to, int band_rows, int generations);
+void launch_strips(GroupBoard from, Group* to, int band_rows);
 
-// For small boards. A tile is more than 2 * tile_generations rows, and at most 512.
+// For small boards, up to this many generations. A tile is more than 2 * tile_generations rows, and at most
+// 256.
 constexpr int tile_generations = 32;
 int best_tile_rows(lab::Extent size);
 lab::Launch tiles_shape(lab::Extent size, int tile_rows, int generations);

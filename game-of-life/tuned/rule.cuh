@@ -1,8 +1,8 @@
-// Life's rule on 32 cells at once, in 8 logic instructions.
+// Life's rule on 32 cells at once, in 7.5 logic instructions.
 //
 // A cell lives on if the 3x3 square around it, itself included, holds 3 live cells, or 4 with itself among
 // them. The square is three lines of three. Each line is counted once (2 instructions) and serves three
-// cells. Two adjacent lines are added once (4) and serve two cells. The third line then decides (4).
+// cells. Two adjacent lines are added once (3) and serve two cells. The third line then decides (4).
 #pragma once
 
 #include <cstdint>
@@ -39,28 +39,26 @@ __device__ __forceinline__ Line count_line(uint32_t a, uint32_t b, uint32_t c) {
     return {logic<A ^ B ^ C>(a, b, c), logic<at_least_two>(a, b, c)};
 }
 
-// The live cells in two lines: one + 2 * two + 2 * other_two. Six is stored as five, which is as fatal, and
-// a count of 2 is always in `two`.
+// The live cells in two lines. Their twos are dealt out so that a lone one is in `two` unless q_one is set.
 struct TwoLines {
-    uint32_t one, two, other_two;
+    uint32_t p_one, q_one, two, other_two;
+    uint32_t spare;  // the lines' sum is even and has a two outside other_two: `two`, or both ones
 };
 
 __device__ __forceinline__ TwoLines add_lines(Line p, Line q) {
-    // Deal out the lines' twos. A lone one goes to other_two if q.one is set, since the ones may then carry.
-    constexpr uint32_t deal = (A & B) | ((A | B) & ~C);
-    const uint32_t two = logic<deal>(p.two, q.two, q.one);
-    return {logic<(A ^ B) | (A & B & C)>(p.one, q.one, two), logic<(A & B) | C>(p.one, q.one, two),
-            logic<deal>(p.two, q.two, two)};
+    const uint32_t two = logic<(A & B) | ((A | B) & ~C)>(p.two, q.two, q.one);
+    return {p.one, q.one, two, logic<at_least_two>(p.two, q.two, q.one),
+            logic<(~A & ~B & C) | (A & B & ~C)>(p.one, q.one, two)};
 }
 
-// The next state of `cells`, which lie in one of the two lines of `pair`. Cells not in `mask` come out dead.
-__device__ __forceinline__ uint32_t next_state(TwoLines pair, Line third, uint32_t cells, uint32_t mask) {
-    // If a one is set, exactly one two makes 3 or 4. If none is, 4 takes two twos. But then the pair around
-    // a live cell is sure to have `two` set, so that is left out, and again exactly one more is wanted.
-    const uint32_t counted_two = logic<(B | C) & A>(pair.two, pair.one, third.one);
+// The next state of `cells`, which lie in one of the two lines of `pair`.
+__device__ __forceinline__ uint32_t next_state(TwoLines pair, Line third, uint32_t cells) {
+    // An odd total is 3 if it holds exactly one two. An even total is 4 if, with one two set aside, it does.
+    // Set aside is the pair's spare two, or else the one that third.one completes.
+    const uint32_t counted_two = logic<(A & B) | (~A & C)>(pair.spare, third.one, pair.two);
     const uint32_t three_or_four = logic<exactly_one>(counted_two, pair.other_two, third.two);
-    const uint32_t odd_or_live = logic<(A ^ B) | C>(pair.one, third.one, cells);
-    return logic<(A & B & C)>(three_or_four, odd_or_live, mask);
+    const uint32_t odd = logic<A ^ B ^ C>(pair.p_one, pair.q_one, third.one);
+    return logic<(A | B) & C>(odd, cells, three_or_four);
 }
 
 }  // namespace life

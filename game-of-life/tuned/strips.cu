@@ -22,6 +22,14 @@ constexpr int owning_lanes = 30;
 constexpr int block_warps = 4;    // one for each of a multiprocessor's schedulers
 constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
 
+constexpr int prefetch_rows = 0;  // registers hold one step's rows, and the cache is asked for those after
+
+__device__ __forceinline__ void prefetch([[maybe_unused]] const Group* cells) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(cells));
+#endif
+}
+
 struct RowLines {
     Line line[group_words];
 };
@@ -34,85 +42,135 @@ struct Stage {
 
 // Rows, counted from the first of a lane's band.
 struct RowRange {
-    int begin, end;
-    __device__ bool holds(int row) const { return row >= begin && row < end; }
+    int begin;
+    unsigned count;
+    __device__ bool holds(int row) const { return unsigned(row) - unsigned(begin) < count; }
+};
+
+// One lane's share: a column of groups.
+struct Strip {
+    RowRange stored, owned;
+    Group mask;
+    int left_lane, right_lane;
+    int pitch;
 };
 
 HOST_DEVICE int groups_per_band(int columns) { return columns / group_cells + 1; }
 
-__device__ __forceinline__ RowLines count_row(const Group& cells) {
+__device__ __forceinline__ RowLines count_row(const Group& cells, const Strip& strip) {
     const uint32_t* word = cells.word;
-#ifdef IMAD
-    const uint32_t two = blockDim.y * 2, half = blockDim.y << 31;
-    const uint32_t before = __umulhi(__shfl_up_sync(all_lanes, word[3], 1), two) + word[3] * two;
-    const uint32_t after = __umulhi(word[0], half) + __shfl_down_sync(all_lanes, word[0], 1) * half;
-#else
-    const uint32_t before = __funnelshift_l(__shfl_up_sync(all_lanes, word[3], 1), word[3], 1);
-    const uint32_t after = __funnelshift_r(word[0], __shfl_down_sync(all_lanes, word[0], 1), 1);
-#endif
+    const uint32_t before = __funnelshift_l(__shfl_sync(all_lanes, word[3], strip.left_lane), word[3], 1);
+    const uint32_t after = __funnelshift_r(word[0], __shfl_sync(all_lanes, word[0], strip.right_lane), 1);
     return {{count_line(before, word[0], word[1]), count_line(word[0], word[1], word[2]),
              count_line(word[1], word[2], word[3]), count_line(word[2], word[3], after)}};
 }
 
 // Takes rows r and r + 1, and leaves rows r - 1 and r of the next generation in their place.
-__device__ __forceinline__ void run_stage(Stage& stage, Group (&rows)[2], const Group& upper_mask,
-                                          const Group& lower_mask) {
-    const Stage next{count_row(rows[0]), count_row(rows[1]), rows[1]};
+__device__ __forceinline__ void run_stage(Stage& stage, Group (&rows)[2], const Strip& strip) {
+    const Stage next{count_row(rows[0], strip), count_row(rows[1], strip), rows[1]};
 #pragma unroll
     for (int k = 0; k < group_words; k++) {
         const TwoLines pair = add_lines(stage.lower.line[k], next.upper.line[k]);
-        rows[1].word[k] = next_state(pair, next.lower.line[k], rows[0].word[k], lower_mask.word[k]);
-        rows[0].word[k] =
-            next_state(pair, stage.upper.line[k], stage.lower_cells.word[k], upper_mask.word[k]);
+        rows[1].word[k] = next_state(pair, next.lower.line[k], rows[0].word[k]);
+        rows[0].word[k] = next_state(pair, stage.upper.line[k], stage.lower_cells.word[k]);
     }
     stage = next;
 }
 
+// Cells off the board must die after every generation. This says where there may be any.
+enum class Edges { none, columns, columns_and_rows };
+
+template <Edges edges>
+__device__ __forceinline__ void clear_outside(Group& cells, int row, const Strip& strip) {
+    if (edges == Edges::none) return;
+    const uint32_t keep = edges == Edges::columns || strip.stored.holds(row) ? ~0u : 0;
+#pragma unroll
+    for (int k = 0; k < group_words; k++)
+        cells.word[k] = logic<(A & B & C)>(cells.word[k], strip.mask.word[k], keep);
+}
+
+struct Pipeline {
+    const Group* from;  // at the next row to fetch
+    Group* to;          // at the next row to leave
+    Group fetched[2];   // rows are asked for a step ahead
+    Stage stages[strip_generations];
+
+    __device__ __forceinline__ void fetch(int first, const Strip& strip) {
+#pragma unroll
+        for (int i = 0; i < 2; i++, from += strip.pitch)
+            fetched[i] = strip.stored.holds(first + i) ? *from : Group{};
+    }
+
+    // Feeds `row` and `row + 1` through the first `depth` stages.
+    template <int depth, Edges edges>
+    __device__ __forceinline__ void step(int row, const Strip& strip) {
+        Group rows[2] = {fetched[0], fetched[1]};
+        fetch(row + 2, strip);
+#pragma unroll
+        for (int i = 0; i < 2; i++) {
+            if (strip.stored.holds(row + 4 + prefetch_rows + i))
+                prefetch(from + (prefetch_rows + i) * strip.pitch);
+        }
+#pragma unroll
+        for (int g = 0; g < depth; g++) {
+            run_stage(stages[g], rows, strip);
+            clear_outside<edges>(rows[0], row - g - 1, strip);
+            clear_outside<edges>(rows[1], row - g, strip);
+        }
+        if (depth == strip_generations) {
+#pragma unroll
+            for (int i = 0; i < 2; i++, to += strip.pitch) {
+                if (strip.owned.holds(row - depth + i)) *to = rows[i];
+            }
+        }
+    }
+};
+
+// `inner` is Edges::none where the board is a whole number of groups wide.
+template <Edges inner>
 __global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
-    walk_strips(GroupBoard from, Group* to, int band_rows, int generations) {
+    walk_strips(GroupBoard from, Group* to, int band_rows) {
+    constexpr int depth = strip_generations;
     const int lane = threadIdx.x % 32;
     const long warp = long(blockIdx.x) * block_warps + threadIdx.x / 32;
     const long place = warp * owning_lanes + lane - 1;
     const long band = max(place, 0L) / groups_per_band(from.columns);
     const long group = place - band * groups_per_band(from.columns);  // -1 for the very first lane
-    const int first_row = int(min(band * band_rows, long(from.rows)));
 
-    const Group mask = board_mask(group * group_cells, from.columns);
-    const RowRange on_board{-first_row, from.rows - first_row};
-    const RowRange stored = group >= 0 && group < from.pitch ? on_board : RowRange{0, 0};
-    const RowRange owned{0, lane > 0 && lane <= owning_lanes ? min(band_rows, stored.end) : 0};
-    const long origin = long(first_row) * from.pitch + group;
-    const auto load = [&](int row) {
-        return stored.holds(row) ? from.groups[origin + long(row) * from.pitch] : Group{};
-    };
-    const auto row_mask = [&](int row) { return on_board.holds(row) ? mask : Group{}; };
+    // The last band is moved up to end with the board, so that no band has the edge inside it.
+    const long first_owned = band * band_rows;
+    const int first_row = int(min(first_owned, long(from.rows - band_rows)));
+    const bool exists = group >= 0 && group < from.pitch && first_owned < from.rows;
+    const bool owns = exists && lane > 0 && lane <= owning_lanes;
+    const int moved = owns ? int(first_owned - first_row) : band_rows;
+    // A lane without cells is its own neighbour, and so stays dead.
+    const Strip strip{{-first_row, exists ? unsigned(from.rows) : 0},
+                      {moved, unsigned(band_rows - moved)},
+                      board_mask(group * group_cells, from.columns),
+                      lane - exists,
+                      lane + exists,
+                      from.pitch};
 
-    Stage stages[strip_generations] = {};
-    Group fetched[2] = {load(-generations), load(1 - generations)};
-    for (int row = -generations, reached = 1; row < band_rows + generations; row += 2, reached++) {
-        Group rows[2] = {fetched[0], fetched[1]};
-        fetched[0] = load(row + 2);
-        fetched[1] = load(row + 3);
+    const long origin = long(first_row - depth) * from.pitch + group;
+    Pipeline pipeline{from.groups + origin, to + origin, {}, {}};
+    pipeline.fetch(-depth, strip);
 
-        // The rows just above and below the board must be kept dead. What lies beyond them cannot get past.
-        const int highest = row - strip_generations;
-        const bool at_edge = highest < on_board.begin || (row >= on_board.end && highest <= on_board.end);
-        const int depth = min(reached, generations);  // stages that no real row has reached yet can rest
-        if (depth == strip_generations && !__any_sync(all_lanes, at_edge)) {
-#pragma unroll
-            for (Stage& stage : stages) run_stage(stage, rows, mask, mask);
-        } else {
-#pragma unroll
-            for (int g = 0; g < strip_generations; g++) {
-                if (g < depth) run_stage(stages[g], rows, row_mask(row - g - 1), row_mask(row - g));
-            }
+    // Real rows reach stage g in step g, so at first the later stages can rest.
+    int row = -depth;
+#pragma unroll 1
+    for (; row < 0; row += 2) pipeline.step<depth / 2, Edges::columns_and_rows>(row, strip);
+
+        // With two steps a turn, a stage's old and new rows trade registers and need not be moved. Only the
+        // first and last turns of a band can meet the board's top or bottom.
+#pragma unroll 1
+    for (; row < band_rows + depth; row += 4) {
+#pragma unroll 1
+        for (; row >= depth && row + 4 <= band_rows; row += 4) {
+            pipeline.step<depth, inner>(row, strip);
+            pipeline.step<depth, inner>(row + 2, strip);
         }
-
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-            const int done = row - generations + i;
-            if (owned.holds(done)) to[origin + long(done) * from.pitch] = rows[i];
-        }
+        pipeline.step<depth, Edges::columns_and_rows>(row, strip);
+        pipeline.step<depth, Edges::columns_and_rows>(row + 2, strip);
     }
 }
 
@@ -123,23 +181,27 @@ lab::Launch strips_shape(lab::Extent size, int band_rows) {
     return {{int(lab::ceil_div(groups, owning_lanes * block_warps)), 1}, {32 * block_warps, 1}};
 }
 
-void launch_strips(GroupBoard from, Group* to, int band_rows, int generations) {
+void launch_strips(GroupBoard from, Group* to, int band_rows) {
     const lab::Launch shape = strips_shape({from.rows, from.columns}, band_rows);
-    walk_strips<<<shape.grid.x, shape.block.x>>>(from, to, band_rows, generations);
+    const auto kernel =
+        from.columns % group_cells == 0 ? walk_strips<Edges::none> : walk_strips<Edges::columns>;
+    kernel<<<shape.grid.x, shape.block.x>>>(from, to, std::min(band_rows, from.rows));
 }
 
-// Tall bands waste the least on filling the pipeline, as long as their blocks fill whole waves of the card.
+// Tall bands waste the least on filling the pipeline, as long as every multiprocessor gets as many blocks.
 int best_band_rows(lab::Extent size) {
-    constexpr int most_waves = 4, tallest_band = 1 << 20;
-    const long wave_blocks = long(blocks_per_sm) * lab::device::multiprocessors();
+    constexpr int most_blocks_per_sm = 8, tallest_band = 1 << 20;
+    constexpr double second_block = 0.7;  // measured: what a block adds to the time of one that runs alone
+    const long multiprocessors = lab::device::multiprocessors();
     const auto cost = [&](int band_rows) {
-        const long blocks = strips_shape(size, band_rows).grid.x;
-        return lab::ceil_div(blocks, wave_blocks) * (band_rows + strip_generations);
+        const long blocks = lab::ceil_div<long>(strips_shape(size, band_rows).grid.x, multiprocessors);
+        const long seconds = blocks / blocks_per_sm, firsts = blocks - seconds;
+        return (firsts + second_block * seconds) * (band_rows + 2 * strip_generations);
     };
     int best = 2;
-    for (int waves = 1; waves <= most_waves; waves++) {
-        const long bands =
-            std::max(1L, waves * wave_blocks * block_warps * owning_lanes / groups_per_band(size.y));
+    for (int blocks = 1; blocks <= most_blocks_per_sm; blocks++) {
+        const long lanes = blocks * multiprocessors * block_warps * owning_lanes;
+        const long bands = std::max(1L, lanes / groups_per_band(size.y));
         const int band_rows = int(std::min<long>(2 * lab::ceil_div<long>(size.x, 2 * bands), tallest_band));
         if (cost(band_rows) < cost(best)) best = band_rows;
     }

@@ -11,7 +11,7 @@
 namespace life {
 namespace {
 
-constexpr int min_tile_rows = 128, max_tile_rows = 512;
+constexpr int max_tile_rows = 256;
 constexpr int kept_columns = group_cells - 2 * tile_generations;
 constexpr int halo_bits = tile_generations / group_words;
 static_assert(kept_columns == 16 * group_words, "the middle of a word is stored as one uint16_t");
@@ -35,10 +35,10 @@ __device__ __forceinline__ Group next_row(Group above, Group cells, Group below,
     for (int k = 0; k < group_words; k++) line[k] = count_line(above.word[k], cells.word[k], below.word[k]);
     const Line before{line[3].one << 1, line[3].two << 1}, after{line[0].one >> 1, line[0].two >> 1};
     const TwoLines left = add_lines(line[0], line[1]), right = add_lines(line[2], line[3]);
-    return {{next_state(left, before, cells.word[0], mask.word[0]),
-             next_state(left, line[2], cells.word[1], mask.word[1]),
-             next_state(right, line[1], cells.word[2], mask.word[2]),
-             next_state(right, after, cells.word[3], mask.word[3])}};
+    return {{next_state(left, before, cells.word[0]) & mask.word[0],
+             next_state(left, line[2], cells.word[1]) & mask.word[1],
+             next_state(right, line[1], cells.word[2]) & mask.word[2],
+             next_state(right, after, cells.word[3]) & mask.word[3]}};
 }
 
 __global__ void __launch_bounds__(max_tile_rows) evolve_tiles(GroupBoard from, Group* to, int generations) {
@@ -86,10 +86,10 @@ void launch_tiles(GroupBoard from, Group* to, int tile_rows, int generations) {
 // Low tiles finish soonest while the card has room for them all. Tall ones overlap less.
 int best_tile_rows(lab::Extent size) {
     const int room = 2 * lab::device::multiprocessors();
-    int rows = min_tile_rows;
-    while (rows < max_tile_rows && rows < size.x && tiles_shape(size, rows, tile_generations).grid.x > room)
-        rows *= 2;
-    return rows;
+    for (int rows : {96, 128}) {
+        if (rows > size.x || tiles_shape(size, rows, tile_generations).grid.x <= room) return rows;
+    }
+    return max_tile_rows;
 }
 
 }  // namespace life

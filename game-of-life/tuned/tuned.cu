@@ -10,7 +10,7 @@ namespace life {
 namespace {
 
 // Up to here a board has too few rows for each warp's band to be worth walking.
-constexpr double tiled_cells_per_sm = 200'000;
+constexpr double tiled_cells_per_sm = 130'000;
 
 // Bits 0, 4, 8, ..., 28 as one byte, and back.
 __device__ uint32_t gather_fourths(uint32_t bits) {
@@ -53,22 +53,28 @@ class TunedLife : public Simulation {
     TunedLife(const Board& board, Plan plan)
         : plan_(plan),
           size_(board.size()),
+          tile_rows_(plan.tiled ? plan.rows : best_tile_rows(size_)),
           pitch_(lab::ceil_div(size_.y, group_cells)),
           groups_(size_t(size_.x) * pitch_),
           first_(groups_),
           second_(groups_) {
         spare_->upload(reinterpret_cast<const Group*>(board.row(0)));
         launch_reorder(*spare_, *current_, true);
-        launch_pass(1);  // loads the kernel; its result is not taken
+        // These load the kernels. Their results are not taken.
+        tiles_pass(1);
+        if (!plan_.tiled) strips_pass();
     }
 
     double advance(int steps) override {
         GpuTimer timer;
-        while (steps > 0) {
-            // Strips are fastest when full. Tiles overlap less when the generations are shared out evenly.
-            const int generations = plan_.tiled ? lab::ceil_div(steps, lab::ceil_div(steps, tile_generations))
-                                                : std::min(steps, strip_generations);
-            launch_pass(generations);
+        for (; !plan_.tiled && steps >= strip_generations; steps -= strip_generations) {
+            strips_pass();
+            std::swap(current_, spare_);
+        }
+        // Tiles take what is left. They overlap least when their passes are equally long.
+        for (int passes = lab::ceil_div(steps, tile_generations); passes > 0; passes--) {
+            const int generations = steps / passes;
+            tiles_pass(generations);
             std::swap(current_, spare_);
             steps -= generations;
         }
@@ -95,15 +101,21 @@ class TunedLife : public Simulation {
         check_launches();
     }
 
-    void launch_pass(int generations) {
-        const GroupBoard from{current_->get(), size_.x, size_.y, pitch_};
-        (plan_.tiled ? launch_tiles : launch_strips)(from, spare_->get(), plan_.rows, generations);
+    GroupBoard board() const { return {current_->get(), size_.x, size_.y, pitch_}; }
+
+    void strips_pass() {
+        launch_strips(board(), spare_->get(), plan_.rows);
+        check_launches();
+    }
+
+    void tiles_pass(int generations) {
+        launch_tiles(board(), spare_->get(), tile_rows_, generations);
         check_launches();
     }
 
     Plan plan_;
     Extent size_;
-    int pitch_;
+    int tile_rows_, pitch_;
     size_t groups_;
     DeviceBuffer<Group> first_, second_;
     DeviceBuffer<Group>* current_ = &first_;
