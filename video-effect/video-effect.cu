@@ -4,6 +4,10 @@
 
 constexpr int blockDimSize = 8;
 
+// Code for every x86-64 has to call the library for each fmaf, so a second copy uses the instruction.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+__attribute__((target_clones("fma", "default")))
+#endif
 void convolveCPU(float const* in, float* out, int width, int height, float const* kernel, int kernelWidth,
                  int kernelHeight) {
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
@@ -31,6 +35,7 @@ __global__ void convolveGPU(float const* in, float* out, int width, int height, 
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
     const long strideX = long(gridDim.x) * blockDim.x, strideY = long(gridDim.y) * blockDim.y;
     for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < height; y += strideY) {
+#pragma unroll 1
         for (long x = long(blockIdx.x) * blockDim.x + threadIdx.x; x < width; x += strideX) {
             float sum[3] = {0, 0, 0};
             const bool inside = x >= halfX && x < width - halfX && y >= halfY && y < height - halfY;

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <future>
 #include <opencv2/imgproc.hpp>
 
@@ -24,7 +25,7 @@ namespace {
 
 constexpr int frames = 1000;
 constexpr int serial_frames = 100;
-constexpr size_t most_distinct_frames = 150;  // they are held in memory
+constexpr int loop_frames = 125;
 constexpr double rate = 25;
 
 std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
@@ -39,7 +40,8 @@ std::string choose_clip() {
 }
 
 struct ScratchVideo : lab::TemporaryFile {
-    ScratchVideo() : TemporaryFile(std::filesystem::temp_directory_path() / "", ".mp4", 0600) {}
+    explicit ScratchVideo(const char* extension = ".mp4")
+        : TemporaryFile(std::filesystem::temp_directory_path() / "", extension, 0600) {}
 
     cv::VideoWriter writer(const char* tag) const {
         const int fourcc = cv::VideoWriter::fourcc(tag[0], tag[1], tag[2], tag[3]);
@@ -62,31 +64,38 @@ std::vector<cv::Mat> read_scaled(const std::string& path, size_t most) {
     return scaled;
 }
 
-double write_in_a_loop(cv::VideoWriter writer, const std::vector<cv::Mat>& pictures) {
+double write_in_a_loop(cv::VideoWriter&& writer, const std::vector<cv::Mat>& pictures, int count) {
     const lab::Stopwatch watch;
-    for (int i = 0; i < frames; i++) writer.write(pictures[i % pictures.size()]);
+    for (int i = 0; i < count; i++) writer.write(pictures[i % pictures.size()]);
     writer.release();
     return watch.seconds();
 }
 
-// Returns how many frames the loop has.
-size_t make_footage(const ScratchVideo& footage) {
-    const std::vector<cv::Mat> pictures = read_scaled(choose_clip(), most_distinct_frames);
-    setenv("OPENCV_FFMPEG_WRITER_OPTIONS", "preset;veryfast", 1);
-    cv::VideoWriter writer = footage.writer("avc1");
-    unsetenv("OPENCV_FFMPEG_WRITER_OPTIONS");
+// Encoding is slow, but a bare H.264 stream can be repeated as it is. Returns how many frames the loop has.
+int make_footage(const ScratchVideo& footage) {
+    const std::vector<cv::Mat> pictures = read_scaled(choose_clip(), loop_frames);
+    const ScratchVideo once(".h264");
+    cv::VideoWriter writer = once.writer("H264");
     lab::note(lab::text("the footage is ", pictures.size(), " frames of ", choose_clip(),
                         ", scaled and looped, as ", writer.isOpened() ? "H.264" : "MPEG-4",
                         "; each whole run is timed once, on ", lab::usable_cores(), " cores"));
-    write_in_a_loop(writer.isOpened() ? writer : footage.writer("mp4v"), pictures);
-    return pictures.size();
+    if (!writer.isOpened()) {
+        write_in_a_loop(footage.writer("mp4v"), pictures, frames);
+        return int(pictures.size());
+    }
+    write_in_a_loop(std::move(writer), pictures, loop_frames);
+    std::ofstream looped(footage.path(), std::ios::binary);
+    for (int i = 0; i < frames / loop_frames; i++)
+        looped << std::ifstream(once.path(), std::ios::binary).rdbuf();
+    return loop_frames;
 }
 
 cv::Mat edge_weights() { return cv::Mat(load_effect("edge").weights, true).reshape(1, 3); }
 
 double time_serial_loop(const ScratchVideo& footage) {
     const ScratchVideo output;
-    cv::VideoCapture capture(footage.path(), opencv_backend());
+    const LocalFile input(footage.path());
+    cv::VideoCapture capture(input.path(), opencv_backend());
     cv::VideoWriter writer = output.writer("mp4v");
     const cv::Mat weights = edge_weights();
     cv::Mat bytes, floats, filtered;
@@ -105,7 +114,7 @@ double time_serial_loop(const ScratchVideo& footage) {
 
 double time_writer_alone(const std::vector<cv::Mat>& pictures) {
     const ScratchVideo output;
-    const double seconds = write_in_a_loop(output.writer("mp4v"), pictures);
+    const double seconds = write_in_a_loop(output.writer("mp4v"), pictures, frames);
     output.require_frames(frames, "OpenCV's writer");
     return seconds;
 }

@@ -32,6 +32,8 @@ class Headers {
         if (bytes(0, 4) == "RIFF" && bytes(8, 4) == "AVI ") return read_avi();
         const std::string first = bytes(4, 4);
         if (first == "ftyp" || first == "moov" || first == "mdat" || first == "wide") return read_mp4();
+        // Bare H.264 or HEVC, and Y4M, hold nothing but pictures.
+        if (big_endian(0, 4) == 1 || bytes(0, 9) == "YUV4MPEG2") return silent(false);
         return {};
     }
 

@@ -51,7 +51,10 @@ double constant_rate(const Clip& clip, long long stored_frames) {
     if (std::abs(seconds * clip.rate - double(stored_frames)) < 0.9) return clip.rate;
     Capture capture(clip.path, Capture::frames);
     RateCheck check(clip.rate);
-    while (capture.grab()) check.add(capture.seconds());
+    constexpr int frames_to_show_a_time = 50;  // a bare stream has none at all
+    while ((check.frames() < frames_to_show_a_time || check.seconds_seen() > 0) && capture.grab()) {
+        check.add(capture.seconds());
+    }
     if (!check.varies()) return clip.rate;
     const bool seconds_are_true = seconds > check.seconds_seen() && !clip.container.is_cut_short;
     return seconds_are_true ? double(check.frames()) / seconds : check.average_rate();

@@ -9,7 +9,7 @@ namespace {
 constexpr int pixels = 8;  // of one thread: 24 bytes, or three 8-byte stores
 constexpr int tile_width = 64, tile_height = 32;
 constexpr int threads = tile_width / pixels * tile_height;
-constexpr int most_taps = 32;
+constexpr int most_taps = 32, lanes = 32;
 // An odd number of float4, so that the 8 rows that a quarter of a warp reads lie in different banks.
 constexpr int tile_pitch = tile_width + most_taps + 4;
 
@@ -23,12 +23,13 @@ using Tile = float4[tile_height + Effect::largest_side - 1][tile_pitch / 4];
 // The tile's corner is (left, top) of the tall picture. Places outside it only reach pixels of the border.
 __device__ void fill_tile(Tile& tile, const uint8_t* channel, FrameShape shape, int rows, int left, int top,
                           int side) {
-    const int width = tile_width + lab::ceil_div(side, 4) * 4;
-    for (int y = threadIdx.x / warpSize; y < tile_height + side - 1; y += threads / warpSize) {
+#pragma unroll 4
+    for (int y = threadIdx.x / lanes; y < tile_height + side - 1; y += threads / lanes) {
         const uint8_t* row = channel + min(max(top + y, 0), rows - 1) * shape.pitch();
-        for (int x = threadIdx.x % warpSize; x < width; x += warpSize) {
-            reinterpret_cast<float*>(tile[y])[x] =
-                from_byte(row[size_t(3) * min(max(left + x, 0), shape.width - 1)]);
+#pragma unroll
+        for (int first = 0; first < tile_width + most_taps; first += lanes) {
+            const int x = first + threadIdx.x % lanes;
+            reinterpret_cast<float*>(tile[y])[x] = from_byte(row[3 * min(max(left + x, 0), shape.width - 1)]);
         }
     }
 }
