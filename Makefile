@@ -6,12 +6,19 @@
 # make lint      formatters, linters and the type checker
 # make fuzz      libFuzzer on the file readers, for FUZZ_SECONDS each
 # make data      remake data/ and the references
+# make install   the programs, the tools and a module file, in PREFIX; `make uninstall` removes them
+# make dist      a source archive of the last commit
 #
-# demo and test first get what is missing. common/make/toolchain.mk lists the variables, such as ARCH.
+# demo and test first get what is missing. docs/install.md lists the variables, such as ARCH.
 
 MAKEFLAGS += --no-print-directory
 SHELL := bash
-export JOBS ?= $(shell nproc)
+
+# A login node has many cores, and as many users.
+ifeq ($(JOBS),)
+  JOBS := $(shell cores=$$(nproc); echo $$((cores < 16 ? cores : 16)))
+endif
+export JOBS
 
 having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
 ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))
@@ -25,8 +32,13 @@ ifneq ($(COURSE_DATA),)
 endif
 
 # $(call build,TARGET,DIRECTORIES) makes TARGET in all of them at once, and goes on past a failure.
-build = $(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS)) -k $(2:%=%/$(1))
+build = $(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS))$(filter -j1,$(MAKEFLAGS)),,-j$(JOBS)) -k $(2:%=%/$(1))
 each = +@for directory in $(2); do $(MAKE) -C $$directory $(1) || exit; done
+
+# The goals of `make -j clean demo test` take turns, and each is parallel inside.
+ifeq ($(findstring /,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
 
 # A failed installation is not the end: what does not need the package still runs.
 define get
@@ -76,15 +88,18 @@ clean:
 	$(call each,clean,$(ASSIGNMENTS))
 	rm -rf build
 
+include common/make/install.mk
+
 # DIRECTORY/TARGET. What the directories share is built first, so that no two build it at once.
 define directory_target
 %/$(1): $(2) FORCE
 	+@$$(MAKE) -C $$* $(1)
 endef
 $(eval $(call directory_target,all,shared/all))
+$(eval $(call directory_target,install-programs,shared/shared-install-objects))
 $(eval $(call directory_target,test-programs,shared/shared-test-objects))
 $(eval $(call directory_target,sanitize-programs,shared/shared-test-objects))
 $(eval $(call directory_target,bench-programs,shared/shared-bench-objects))
 $(eval $(call directory_target,tidy))
-shared/all shared/shared-test-objects shared/shared-bench-objects: FORCE
+shared/all shared/shared-install-objects shared/shared-test-objects shared/shared-bench-objects: FORCE
 	+@$(MAKE) -C common $(@F)

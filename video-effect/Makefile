@@ -4,8 +4,7 @@ SANITIZE_TESTS := *Tiny*
 include libraries.mk
 SOURCE_FOLDERS := clips $(if $(FFMPEG_LIBS),ffmpeg,no-ffmpeg)
 has_npp = $(shell $(NVCC) $(NVCC_HOST) -include nppi_filtering_functions.h -x c++ -E /dev/null >/dev/null 2>&1 && echo yes)
-cuda_libraries = $(wildcard $(addprefix $(dir $(realpath $(shell command -v $(NVCC))))../,lib64 lib))
-BENCH_LIBS = -lopencv_imgproc $(if $(has_npp),$(call link_from,$(cuda_libraries)) -lnppif -lnppc)
+BENCH_LIBS = -lopencv_imgproc $(if $(has_npp),-lnppif -lnppc)
 include ../common/make/assignment.mk
 
 # Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.

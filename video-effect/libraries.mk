@@ -3,13 +3,7 @@
 #   FFMPEG       0 builds with OpenCV alone; 1 insists on FFmpeg's libraries
 
 PKG_CONFIG ?= pkg-config
-unique = $(if $(1),$(firstword $(1)) $(call unique,$(filter-out $(firstword $(1)),$(1))))
-
-# The compiler looks in the system's own folders by itself, and naming them would change its order.
-system_folders := /usr/lib /usr/lib64 /usr/lib/%-linux-gnu /lib /lib64
-# An old-style rpath also serves the libraries that these libraries need.
-link_from = $(foreach folder,$(filter-out $(system_folders),$(call unique,$(abspath $(1)))),\
-    -L$(folder) -Xlinker -rpath=$(folder) -Xlinker --disable-new-dtags)
+include ../common/make/rpath.mk
 flag_values = $(patsubst $(1)%,%,$(filter $(1)%,$(2)))
 
 # The prefixes to try, in order. A module may set any of these variables, and conda sets the last.

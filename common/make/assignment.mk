@@ -18,7 +18,10 @@ SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp handin.cpp,$(own_files:./
 include ../common/make/directory.mk
 
 $(eval $(call program,$(PROGRAM),$(HERE)/driver.cpp $(SOURCES)))
-all: $(PROGRAM)
+all: $(PROGRAM) $(ALIASES)
+$(ALIASES): $(PROGRAM)
+	$(Q)ln -sf $< $@
+CLEAN += $(ALIASES)
 test-programs: $(BIN)/$(PROGRAM) handin
 
 .PHONY: demo data handin bench
@@ -47,7 +50,7 @@ $(BIN)/bench/%.o: $(HERE)/bench/%.cpp $(BUILD)/nvcc.works $(BIN)/own.flags
 	$(call say,NVCC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(NVCC) $(NVCC_FLAGS) $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
-$(BIN)/benchmark: private MORE_LIBS = $(BENCH_LIBS)
+$(BIN)/benchmark: private MORE_LIBS = $(call link_from,$(wildcard $(cuda_top)/lib64 $(cuda_top)/lib)) $(BENCH_LIBS)
 $(BIN)/benchmark: $(call objects,$(BENCH_SOURCES) $(SOURCES),gpu) $(BUILD)/common.gpu.a $(BIN)/link.flags
 	$(call link,gpu)
 

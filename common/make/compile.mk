@@ -7,8 +7,12 @@ objects = $(patsubst ../%.cpp,$(BUILD)/%.o,$(patsubst ../%.cu,$(BUILD)/%.$(2).o,
 # $(call stamp,TEXT) is a recipe that touches its target only when TEXT has changed.
 stamp = @mkdir -p $(@D); printf '%s\n' $(call quote,$(1)) | cmp -s - $@ || printf '%s\n' $(call quote,$(1)) > $@
 
+cxx_version := $(shell $(CXX) -dumpfullversion -dumpversion 2>/dev/null)
 $(BUILD)/cxx.flags: FORCE
-	$(call stamp,$(CXX) $(shell $(CXX) -dumpfullversion -dumpversion) $(CXX_FLAGS) $(EXECUTOR_FLAGS))
+	@if [[ '$(cxx_version)' =~ ^([0-8](\.|$$)|$$) ]]; then \
+	    echo "$(CXX) $(if $(cxx_version),is version $(cxx_version),does not run), and the build needs GCC 9 or clang 9, or later."; \
+	    ../scripts/setup --advise compiler; exit 1; fi >&2
+	$(call stamp,$(CXX) $(cxx_version) $(CXX_FLAGS) $(EXECUTOR_FLAGS))
 $(BUILD)/nvcc.flags: FORCE
 	$(call stamp,$(NVCC) $(offered) $(NVCC_FLAGS) $(ARCHS))
 $(BIN)/own.flags: FORCE
@@ -59,12 +63,11 @@ $(BIN)/%: private FILE_FLAGS += $(FLAGS)
 link_gpu = $(NVCC) $(NVCC_HOST) --no-device-link -Wno-deprecated-gpu-targets -Xcompiler -pthread \
     $(foreach flag,$(LDFLAGS),$(if $(filter -Wl%,$(flag)),-Xlinker $(subst -Wl$(comma),,$(flag)),$(flag)))
 link_cpu = $(CXX) -pthread $(SANITIZERS) $(LDFLAGS)
-comma := ,
 
 define link
 $(call say,LINK,$@)
 @mkdir -p $(@D)
-$(Q)$(link_$(1)) $(filter %.o,$^) $(BUILD)/common.$(1).a $(LIBS) $(MORE_LIBS) -o $@
+$(Q)$(link_$(1)) $(filter %.o,$^) $(BUILD)/common.$(1).a $(LIBS) $(MORE_LIBS) $(CXX_RUNTIME) -o $@
 endef
 
 # $(eval $(call executable,NAME,SOURCES)) gives rules for $(BIN)/NAME and $(BIN)/NAME.cpu. SOURCES may also

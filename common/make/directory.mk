@@ -3,6 +3,7 @@
 #   LIBS       linker flags, likewise (-L, -l, -Xlinker)
 #   MISSING    what the build needs and this machine lacks, by the names in scripts/setup
 #   SOURCES    what the unit tests are linked with
+#   ALIASES    further names of the program
 
 .DEFAULT_GOAL := all
 include ../common/make/toolchain.mk
@@ -23,3 +24,17 @@ clean:
 
 missing:
 	@echo $(MISSING)
+
+# For common/make/install, which names the directory STAGE. The tools need which-gpu and the hand-in.
+INSTALLED := $(PROGRAM) $(PROGRAMS)
+.PHONY: install-programs stage
+install-programs: $(INSTALLED:%=$(BIN)/%) $(BIN)/which-gpu handin
+stage:
+	cp -R $(foreach name,$(INSTALLED),$(BIN)/$(name) $(BIN)/$(name).cpu) $(BIN)/which-gpu $(BIN)/handin "$${STAGE:?}"
+	for name in $(ALIASES); do ln -s $(PROGRAM) "$$STAGE/$$name"; done
+	printf '%s\n' $(INSTALLED) $(ALIASES) > "$$STAGE/commands"
+
+# `make -j clean all` would delete what it builds.
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif

@@ -8,7 +8,7 @@ UNIT_SOURCES := $(wildcard $(HERE)/tests/*_test.cpp $(HERE)/tests/*_test.cu)
 SANITIZE_TESTS ?= *
 FUZZ_SECONDS ?= 60
 
-ifneq ($(filter test sanitize% test-programs missing-for-tests,$(MAKECMDGOALS)),)
+ifneq ($(filter test sanitize% test-programs shared-test-objects missing-for-tests,$(MAKECMDGOALS)),)
   HAVE_GTEST := $(shell $(CXX) $(CXX_FLAGS) -include gtest/gtest.h -x c++ -E /dev/null >/dev/null 2>&1 && echo yes)
 endif
 

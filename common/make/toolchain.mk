@@ -11,9 +11,12 @@
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 SHELL := bash
+include ../common/make/rpath.mk
 
 # These hold users' text (see student.mk). To export them, make would expand it.
 unexport NAME TEAM PROFESSOR SRC DATA RESULTS
+
+comma := ,
 
 VARIANT ?= release
 BUILD := ../build/$(VARIANT)
@@ -28,6 +31,9 @@ else
 endif
 
 ifeq ($(NVCC),)
+  ifeq ($(origin CUDA_HOME)$(wildcard $(CUDA_HOME)/bin/nvcc),command line)
+    $(error CUDA_HOME=$(CUDA_HOME) has no bin/nvcc)
+  endif
   nvcc_places := $(CUDA_HOME:%=%/bin/nvcc) nvcc /usr/local/cuda/bin/nvcc
   override NVCC := $(or $(firstword $(shell command -v $(nvcc_places))),none)
 endif
@@ -45,18 +51,25 @@ ifneq ($(HAVE_NVCC),)
   ifeq ($(offered),)
     $(error NVCC=$(NVCC) does not run, or is older than CUDA 11.2; NVCC=none builds for the CPU alone)
   endif
-  ARCHS := $(or $(patsubst sm_%,%,$(subst .,,$(ARCH))),$(filter $(offered),60 75 80 90))
-  ifneq ($(filter-out $(offered),$(ARCHS)),)
+  wanted := $(patsubst sm_%,%,$(subst .,,$(subst $(comma), ,$(ARCH))))
+  ARCHS := $(filter $(or $(wanted),60 75 80 90),$(offered))
+  ifneq ($(filter-out $(offered),$(wanted)),)
     $(error $(NVCC) cannot build for ARCH=$(ARCH); it offers $(offered))
   endif
   NVCC_HOST := -ccbin $(lastword $(filter-out -%,$(CXX)))
   NVCC_FLAGS := -std=c++17 -I.. -O3 -lineinfo $(NVCC_HOST) $(HOST_FLAGS:%=-Xcompiler %) \
-      -Wno-deprecated-gpu-targets $(if $(WERROR),-Werror all-warnings) $(CPPFLAGS) $(NVCCFLAGS)
+      -Wno-deprecated-gpu-targets $(if $(WERROR),-Werror all-warnings) $(filter-out -O%,$(CPPFLAGS)) $(NVCCFLAGS)
+  # The command may be a link or a wrapper, so only nvcc itself knows where its headers and libraries are.
+  cuda_top = $(shell $(NVCC) $(NVCC_HOST) --dryrun -x cu -E /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
 endif
 
-# Machine code for each of $(1), and PTX of the newest for the driver to compile on later cards.
+# Machine code for each of $(1), and PTX for the driver to compile: the newest for later cards, and that of
+# sm_60 for a V100, which can run neither sm_60 nor sm_75 code.
 gencode = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-    -gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
+    $(foreach arch,$(sort $(filter 60,$(ARCHS)) $(lastword $(ARCHS))),-gencode arch=compute_$(arch),code=compute_$(arch))
+
+# A compiler from a module brings a libstdc++ that is newer than the system's.
+CXX_RUNTIME = $(call link_from,$(dir $(realpath $(shell $(CXX) -print-file-name=libstdc++.so.6))))
 
 # The executables of this variant: for the GPU, if there is an nvcc, and for the host executor.
 SIDES := $(if $(HAVE_NVCC),gpu) cpu

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..assignment import Assignment
+from ..assignment import ROOT, Assignment
 from ..child import run_child
 from ..errors import Failure
 from .archives import BadHandin, some
@@ -27,6 +27,13 @@ class NeedsGpu(Exception):
 
 def write_own_handin(assignment: Assignment, scratch: Path) -> Path:
     """The directory of our hand-in's sources. Nothing is written outside `scratch`."""
+    installed = ROOT / "build" / "release" / assignment.name / "handin"
+    if installed.is_dir() and not (assignment.directory / "Makefile").exists():
+        # Not copytree: the copy of a read-only installation could not be built in.
+        (scratch / "handin").mkdir(parents=True)
+        for path in installed.iterdir():
+            (scratch / "handin" / path.name).write_bytes(path.read_bytes())
+        return scratch / "handin"
     command = ["make", "-s", "handin", "NVCC=none", f"BIN={scratch}"]
     done = run_child(command, cwd=assignment.directory, env={"MAKEFLAGS": None})
     if done.problem:

@@ -1,0 +1,217 @@
+"""The make rules, on a project of a few lines. common/testing/check-release tries the real one."""
+
+import os
+import shutil
+import subprocess
+from collections import Counter
+
+from programs import ROOT, ProgramTest
+
+BORROWED = (
+    "Makefile VERSION common/Makefile common/make common/host/rewrite common/host/rewrite.awk scripts/setup"
+)
+SOURCES = {
+    "common/host/include/cuda_runtime.h": "",
+    "common/base/shared.cpp": "int shared() { return 0; }\n",
+    "common/testing/which_gpu.cpp": "int main() {}\n",
+    "one/Makefile": "PROGRAM := one\nALIASES := first\ninclude ../common/make/assignment.mk\n",
+    "one/assignment.json": "{}\n",
+    "one/one.h": "int kernel();\n",
+    "one/one.cu": '#include "one.h"\nint kernel() { return 0; }\n',
+    "one/driver.cpp": "int kernel();\nint shared();\nint main() { return kernel() + shared(); }\n",
+    "one/handin.cpp": "",
+}
+CPU_SIDE = {"shared.o", "driver.o", "one.cpu.o", "one.cpu"}
+GPU_SIDE = {"one.gpu.o", "one"}
+
+# Both note their command line, and leave the work to the real compiler.
+CXX = """#!/bin/bash
+[[ $1 == -dumpfullversion ]] && echo "${CXX_VERSION:-12.2.0}" && exit
+[[ $1 == -print-file-name=* ]] && echo "${LIBSTDCXX:-}" && exit
+echo "cxx $*" >> "$CALLS"
+exec "$REAL_CXX" "$@"
+"""
+NVCC = """#!/bin/bash
+[[ $1 == --list-gpu-code ]] && printf 'sm_%s\\n' 50 60 70 75 80 86 && exit
+[[ $1 == --version ]] && echo "release ${NVCC_VERSION:-11.6}" && exit
+[[ $* == *too-new* ]] && echo "error: unsupported GNU version!" >&2 && exit 1
+echo "$0 $*" >> "$CALLS"
+kept=()
+while (($#)); do
+    case $1 in
+        -ccbin | -gencode | -Xcompiler | -x | -Werror) shift ;;
+        -lineinfo | --no-device-link | -Wno-deprecated-gpu-targets) ;;
+        *.cu | /dev/null) kept+=(-x c++ "$1") ;;
+        *) kept+=("$1") ;;
+    esac
+    shift
+done
+exec "$REAL_CXX" "${kept[@]}"
+"""
+
+
+class SmallProject(ProgramTest):
+    program = shutil.which("make")
+
+    def setUp(self):
+        super().setUp()
+        self.top = self.dir / "a checkout"
+        for name, text in SOURCES.items():
+            self.put(self.top / name, text)
+        subprocess.run(["cp", "-R", "--parents", *BORROWED.split(), self.top], cwd=ROOT, check=True)
+        self.cxx = self.put(self.dir / "bin/cxx", CXX)
+        self.nvcc = self.put(self.dir / "bin/nvcc", NVCC)
+
+    def put(self, path, text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(0o755 if text.startswith("#!") else 0o644)
+        return path
+
+    def make(self, *words, at="one", status=0, **variables):
+        """Sets `calls` to the compilers' command lines, by the name of the file that each wrote."""
+        log = self.put(self.dir / "calls", "")
+        environment = {
+            **dict.fromkeys(os.environ),
+            "PATH": f"{self.dir}/bin:{os.environ['PATH']}",
+            "REAL_CXX": shutil.which(os.environ.get("CXX", "g++").split()[-1]),
+            "HOME": str(self.dir),
+            "CXX": str(self.cxx),
+            "CALLS": str(log),
+            **variables,
+        }
+        done = self.run_program("-C", self.top / at, *words, status=status, env=environment)
+        self.log = [line for line in log.read_text().splitlines() if " -o " in line and " -E " not in line]
+        self.calls = {line.split("/")[-1]: line for line in self.log}
+        return done
+
+    def built(self, *words, **options):
+        self.make(*words, **options)
+        return set(self.calls)
+
+    def add_assignment(self, name, first_lines=""):
+        shutil.copytree(self.top / "one", self.top / name)
+        (self.top / name / "one.cu").rename(self.top / name / f"{name}.cu")
+        rules = f"{first_lines}PROGRAM := {name}\ninclude ../common/make/assignment.mk\n"
+        self.put(self.top / name / "Makefile", rules)
+
+
+class Rebuilding(SmallProject):
+    def test_a_change_rebuilds_what_depends_on_it_and_no_more(self):
+        self.assertEqual(self.built(), CPU_SIDE | GPU_SIDE)
+        self.assertEqual(self.built(), set())
+        (self.top / "one/one.h").touch()
+        self.assertEqual(self.built(), {"one.cpu.o", "one.cpu"} | GPU_SIDE)
+        words = []
+        for word, expected in (
+            ("ARCH=80", GPU_SIDE),
+            ("NVCCFLAGS=-DA", GPU_SIDE),
+            ("CXXFLAGS=-DA", CPU_SIDE | {"one"}),
+            ("CPPFLAGS=-DB", CPU_SIDE | GPU_SIDE),
+            ("FLAGS=-DC", (CPU_SIDE | GPU_SIDE) - {"shared.o"}),
+            ("LDFLAGS=-Wl,-O1", {"one.cpu", "one"}),
+        ):
+            words.append(word)
+            self.assertEqual(self.built(*words), expected, word)
+        self.assertEqual(self.built(*words), set())
+
+    def test_another_version_of_a_compiler_under_the_same_name_rebuilds(self):
+        self.make()
+        self.assertEqual(self.built(CXX_VERSION="13.1.0"), CPU_SIDE | {"one"})
+
+    def test_the_program_follows_when_nvcc_comes_and_goes(self):
+        self.assertIn("No nvcc", self.make("NVCC=none").stdout)
+        self.assertEqual(set(self.calls), CPU_SIDE)
+        self.assertGreaterEqual(self.built(), GPU_SIDE)
+        self.make("NVCC=none")
+        self.assertEqual((self.top / "one/one").read_bytes(), (self.top / "one/one.cpu").read_bytes())
+
+    def test_in_parallel_each_file_is_built_once_and_after_cleaning(self):
+        for name in "two", "three":
+            self.add_assignment(name)
+        self.make("-j8", "clean", "all", at=".")
+        self.assertEqual(set(Counter(line.split()[-1] for line in self.log).values()), {1})
+        self.make("-j8", "clean", "all")
+        for name in "one", "two", "three":
+            self.run_program(program=self.top / name / name)
+
+
+class Toolchain(SmallProject):
+    def codes(self, *words):
+        self.make(*words)
+        return [word.split("code=")[1] for word in self.calls["one.gpu.o"].split() if "code=" in word]
+
+    def test_architectures_are_those_wanted_that_nvcc_offers(self):
+        self.assertEqual(self.codes(), ["sm_60", "sm_75", "sm_80", "compute_60", "compute_80"])
+        self.assertEqual(self.codes("ARCH=8.6,sm_70"), ["sm_70", "sm_86", "compute_86"])
+        self.assertIn("it offers 50 60 70 75 80 86", self.make("ARCH=90", status=2).stderr)
+
+    def test_nvcc_comes_from_nvcc_then_cuda_home_then_the_path(self):
+        named, home = (self.put(self.dir / name, NVCC) for name in ("named", "home/bin/nvcc"))
+        for variables, expected in (
+            ({}, self.nvcc),
+            ({"CUDA_HOME": f"{self.dir}/home"}, home),
+            ({"CUDA_HOME": f"{self.dir}/home", "NVCC": str(named)}, named),
+        ):
+            self.make(**variables)
+            self.assertEqual({self.calls[name].split()[0] for name in GPU_SIDE}, {str(expected)})
+            self.assertIn(f"-ccbin {self.cxx} ", self.calls["one.gpu.o"])
+        self.assertIn("has no bin/nvcc", self.make(f"CUDA_HOME={self.dir}/absent", status=2).stderr)
+
+    def test_a_compiler_that_will_not_do_gets_the_cure(self):
+        refusal = self.make(f"CXX={self.put(self.dir / 'too-new', CXX)}", status=2).stderr
+        self.assertRegex(refusal, r"(?s)unsupported GNU version.*make CXX=.*NVCC=none")
+        self.assertRegex(self.make(status=2, CXX_VERSION="8.5.0").stderr, r"(?s)8\.5\.0.*module load gcc")
+        self.assertRegex(self.make("CXX=absent", status=2).stderr, r"(?s)does not run.*module load gcc")
+
+    def test_a_modules_libstdcxx_is_found_at_run_time(self):
+        self.make(LIBSTDCXX=str(self.put(self.dir / "gcc/lib64/libstdc++.so.6", "")))
+        for name in "one", "one.cpu":
+            self.assertIn(f"{self.dir.resolve()}/gcc/lib64".encode(), (self.top / "one" / name).read_bytes())
+
+
+class Installing(SmallProject):
+    def setUp(self):
+        super().setUp()
+        self.prefix = self.dir / "a prefix"
+
+    def do(self, goal, *words, status=0):
+        return self.make(goal, f"PREFIX={self.prefix}", *words, at=".", status=status)
+
+    def present(self):
+        paths = (path for path in self.prefix.rglob("*") if path.is_symlink() or path.is_file())
+        return {str(path.relative_to(self.prefix)) for path in paths}
+
+    def test_uninstall_takes_what_was_installed_and_nothing_else(self):
+        self.add_assignment("two")
+        self.do("install")
+        self.do("install", "ASSIGNMENTS=one")
+        self.assertEqual([name for name in self.present() if "two" in name], [])
+        self.run_program(program=self.prefix / "bin/first")
+        (self.prefix / "bin/one").unlink()
+        theirs = {"bin/one", "bin/other", "lib/cuda-labs/one/notes", "share/modulefiles/cuda-labs/.version"}
+        for name in theirs:
+            self.put(self.prefix / name, "theirs")
+        self.do("uninstall")
+        self.assertEqual(self.present(), theirs)
+        self.assertIn("is not installed in", self.do("uninstall", status=2).stderr)
+
+    def test_a_strangers_file_stops_it_before_anything_is_written(self):
+        self.put(self.prefix / "bin/first", "theirs")
+        self.assertIn("bin/first exists and is not ours", self.do("install", status=2).stderr)
+        self.assertEqual(self.present(), {"bin/first"})
+
+    def test_a_missing_library_leaves_out_its_assignment_alone(self):
+        self.add_assignment("two", "MISSING += opencv\n")
+        self.assertRegex(self.do("install").stderr, r"(?s)two was left out.*module load opencv")
+        self.assertEqual(self.present() & {"bin/one", "bin/two"}, {"bin/one"})
+
+    def test_a_dry_run_or_a_failed_build_installs_nothing(self):
+        self.do("install", "-n")
+        self.put(self.top / "one/driver.cpp", "mistake")
+        self.do("install", status=2)
+        self.assertFalse(self.prefix.exists())
+
+    def test_a_tilde_is_the_home_directory(self):
+        self.make("install", "PREFIX=~/a prefix", at=".")
+        self.assertIn("bin/one", self.present())
