@@ -23,6 +23,14 @@ std::string cure_for_code(int error) {
             return "another process has the GPU to itself: wait for it, or ask Slurm for a GPU with --gres";
         case cudaErrorSystemDriverMismatch:
             return "the driver's library and kernel module differ in version: the node needs a restart";
+        case cudaErrorCompatNotSupportedOnDevice:
+            return "a forward-compatibility driver was loaded, which this GPU cannot use: take CUDA's "
+                   "`compat` "
+                   "directory out of LD_LIBRARY_PATH, or restart after a driver update";
+        case cudaErrorSystemNotReady:
+            return "a driver daemon, such as nvidia-fabricmanager, is not running: tell the administrators";
+        case cudaErrorLaunchTimeout:
+            return "a GPU that drives a display ends long kernels: use a larger grid or a smaller size";
         case cudaErrorStubLibrary:
             return "the CUDA stub library was loaded in place of the driver: take the `stubs` directory out "
                    "of LD_LIBRARY_PATH";

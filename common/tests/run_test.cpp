@@ -51,6 +51,9 @@ TEST(Faults, NameTheirCure) {
     EXPECT_PRED2(holds, device::cure_for_code(222), "older CUDA");
     EXPECT_PRED2(holds, device::cure_for_code(2), "smaller size");
     EXPECT_PRED2(holds, device::cure_for_code(46), "--gres");
+    EXPECT_PRED2(holds, device::cure_for_code(702), "larger grid");
+    EXPECT_PRED2(holds, device::cure_for_code(802), "daemon");
+    EXPECT_PRED2(holds, device::cure_for_code(804), "`compat`");
 }
 
 class Memory : public testing::Test {
