@@ -146,12 +146,16 @@ class Causes(CompareTest):
             (plain.replace(",", " "), "only layout"),
             ("\ufeffStep 100\n\n" + plain.replace("\n", ",\n"), "only layout"),
             (text(GRID, '"{}"'), "only layout"),
+            (f"```csv\n{plain}```\n", "only layout"),
+            (text([["", *range(7)], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
+            (text([["", *"abcdefg"], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
         ):
             with self.subTest(actual[:20]):
                 self.check(plain, actual, saying="the values are equal", cause=cause)
                 self.check(plain, actual, "--tolerance", 0, status=0)
 
     def test_arithmetic(self):
+        self.check("-1.5,2\n", "\N{MINUS SIGN}1.5,2\n", "--tolerance", 0, status=0)
         self.check(GRID, text(GRID, "{:.1f}"), saying="1 decimal, not 3", cause="only number format")
         self.check(GRID, changed(GRID, {(2, 2): 202.126}), saying="--tolerance 0.001", cause="rounding")
         self.check(FRAME, [[(value + 1) % 256 for value in row] for row in FRAME], cause="rounding")

@@ -36,6 +36,9 @@ def decode(data: bytes) -> tuple[str, list[str]]:
     if "\r" in text:
         habits.append("CR LF line ends" if "\r\n" in text else "CR line ends")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\N{MINUS SIGN}" in text:
+        habits.append("typographic minus signs")
+        text = text.replace("\N{MINUS SIGN}", "-")
     if text and not text.endswith("\n"):
         habits.append("no line end after its last line")
         text += "\n"
@@ -49,13 +52,23 @@ def read_table(data: bytes) -> Table:
     table = Table([], [], habits)
     separator: str | None = ","
     heading: NotATable | None = None
+    labelled = False
     for number, line in enumerate(text.split("\n")[:-1], 1):
+        if line.startswith("```"):
+            _notice(table, "a Markdown fence")
+            continue
         if re.fullmatch(r'[\s,;|"]*', line) or (line.lstrip().startswith("#") and _is_text(line)):
             _notice(table, "comment lines" if "#" in line else "empty lines")
             continue
         if not table.rows:
             separator = _separator(line)
         fields = _split(line, separator, table)
+        if labelled:
+            fields, line = fields[1:] or [""], line.partition(separator or ",")[2]
+        elif not table.rows and _heads_labelled_rows(fields):
+            _notice(table, "labels for its rows and columns")
+            labelled = True
+            continue
         try:
             if "_" in line:  # Python's float() alone takes 1_000
                 raise ValueError
@@ -112,6 +125,13 @@ def _is_number(field: str) -> bool:
     except ValueError:
         return False
     return "_" not in field
+
+
+def _heads_labelled_rows(fields: list[str]) -> bool:
+    """As pandas and R write a table: an empty corner, and then names or 0, 1, 2..."""
+    names = fields[1:]
+    numbered = names == [str(number) for number in range(len(names))]
+    return bool(names) and not fields[0] and (numbered or not any(map(_is_number, names)))
 
 
 def _is_text(line: str) -> bool:
