@@ -28,10 +28,11 @@ def make_opencv_root(root: Path) -> Path:
     ours = root / "include" / "opencv4" / "opencv2"
     ours.mkdir(parents=True)
     # OpenCV's alone: a libcudart beside them, as in a conda environment, would hide the one in CUDA_ROOT.
+    # Each is a linker script and not a link, since a library may look for others beside its own path.
     (root / "lib64").mkdir()
     (root / "lib").symlink_to("lib64")
-    for path in libraries.glob("libopencv_*"):
-        (root / "lib64" / path.name).symlink_to(path)
+    for path in libraries.glob("libopencv_*.so"):
+        (root / "lib64" / path.name).write_text(f'INPUT("{path}")\n')
     for path in headers.iterdir():
         if path.name != "opencv.hpp":
             (ours / path.name).symlink_to(path)
