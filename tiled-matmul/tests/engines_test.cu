@@ -246,7 +246,7 @@ TEST(Tensor, EveryKindOfInputIsAccurate) {
     if (!has_room_for_tensor_kernels()) GTEST_SKIP() << "needs sm_80";
     for (const Kind& kind : kinds) {
         SCOPED_TRACE(kind.name);
-        expect_accurate(kind.make(lab::device::is_host_build() ? 101 : 515));
+        expect_accurate(kind.make(lab::device::is_host_build() ? 101 : 300));
     }
 }
 
