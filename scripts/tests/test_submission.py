@@ -1,13 +1,16 @@
 """make sweep, report and submission on the real assignments, with our code and with a student's."""
 
+import contextlib
 import csv
 import datetime
+import io
 import json
 import shutil
 import sys
 import tarfile
 import zipfile
 
+from cuda_labs.student.handin import Rules, read_sources
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
 
@@ -125,7 +128,7 @@ class StudentsCode(SubmissionTest):
         self.kernel.write_text(self.kernel.read_text().replace(old, new))
 
     def test_the_sweep_rebuilds_a_copy_for_each_block_and_checks_it(self):
-        self.limit(lambda _: {"block": [8, 16]})
+        self.limit(lambda _: {"block": [8, 16, 33]})
         self.edit("milliseconds / 1000", "blockDimSize * 1e-5")
         self.edit("%g", "%.3f")
         self.edit("around == 3 ||", "around == (blockDimSize == 16 ? 4 : 3) ||")
@@ -134,14 +137,19 @@ class StudentsCode(SubmissionTest):
             "block = 16: FAILED: its output is wrong", self.make("sweep", f"SRC={self.source}", status=2)
         )
         rows = csv.DictReader((self.results / "sweep.csv").read_text().splitlines())
-        self.assertEqual([(row["median_ms"], row["grid"]) for row in rows], [("0.080000", "64x64"), ("", "")])
+        self.assertEqual(
+            [(row["status"], row["median_ms"], row["grid"]) for row in rows],
+            [("ok", "0.080000", "64x64"), ("failed", "", ""), ("refused", "", "")],
+        )
         self.assertEqual({path: path.read_bytes() for path in self.source.iterdir()}, before)
 
     def test_the_archive_is_written_only_if_it_is_proved(self):
         (self.source / f"{NAME}-report.pdf").write_text("%PDF mine")
         (self.source / "notes.txt").write_text("not for the course")
         top, option = f"{NAME}-assign4", f"--src={self.source}"
-        self.assertIn("it passes the grader's cases (22x22, 32x32, 512x512)", self.submit(option))
+        output = self.submit(option)
+        self.assertIn("it passes the grader's cases (22x22, 32x32, 512x512)", output)
+        self.assertNotIn("shipped", output)
         good = self.members(f"{top}.tar.gz", "r:gz")
         self.assertEqual(len(good), 4)
         self.assertEqual(good[f"{top}/game-of-life.cu"], self.kernel.read_bytes())
@@ -157,3 +165,10 @@ class StudentsCode(SubmissionTest):
         self.assertIn(b"mine.h", self.members(f"{top}.tar.gz", "r:gz")[f"{top}/game-of-life.cu"])
         self.kernel.rename(self.source / "life.cu")
         self.assertIn("needs one file named game-of-life.cu", self.submit(option, status=1))
+
+    def test_a_driver_of_another_year_gets_the_required_name(self):
+        (self.source / "driver.cc").write_text("// mine")
+        (self.source / "Makefile").write_text("all: driver.cc my_driver.cc")
+        with contextlib.redirect_stderr(io.StringIO()):
+            files = read_sources(Rules("a.tar", ["driver.cpp", "Makefile"]), self.source)
+        self.assertEqual(files, {"driver.cpp": b"// mine", "Makefile": b"all: driver.cpp my_driver.cc"})

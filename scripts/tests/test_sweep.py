@@ -104,6 +104,10 @@ class Sweep(ToyTest):
             ("--src", "built", 1, "SRC= cannot be swept"),
         ):
             self.assertIn(saying, self.sweep(option, value, status=status).stderr)
+        self.describe(
+            problems=[{"name": "x", "arguments": "{out} {grid}", "cover": [9, 9], "values": {"block": [1]}}]
+        )
+        self.assertIn("is 100 × 20, and this sweep is for x", self.sweep(status=1).stderr)
         self.describe(problems=[{"name": "x", "arguments": "{blok}", "values": {"block": [1]}}])
         self.assertIn("assignment.json is not valid: it lacks 'blok'", self.sweep(status=1).stderr)
 

@@ -10,7 +10,9 @@ from programs import ProgramTest
 # toy OUTPUT GRID_X GRID_Y --block N ...: a run takes the next number in the file times-N, in milliseconds.
 PROGRAM = r"""#!/bin/bash
 cd "$(dirname "$0")/.."
-if [[ $1 == --engine ]]; then echo right >"$3" && exit; fi
+if [[ $1 == --engine ]]; then
+    echo right >"$3" && echo '{"size": {"x": 100, "y": 20}}' >"$7" && exit
+fi
 echo "$2 $3 $5 $7" >>runs
 if [[ -f fault-$5 ]]; then source "./fault-$5"; fi
 echo "${answer:-right}" >"$1"

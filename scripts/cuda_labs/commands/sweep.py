@@ -39,5 +39,5 @@ def run(arguments: argparse.Namespace) -> int:
     except Failure as error:
         note(f"There is no new plot: {error}\n`make report` draws it from {folder.sweep}, on any machine.")
     if failed := sum(row.status == "failed" for row in rows):
-        raise Failure(f"{failed} of {len(rows)} shapes failed, and have no time")
+        raise Failure(f"{failed} of {len(rows)} shapes failed")
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import fnmatch
 import io
+import os
 import re
 import shlex
 import tarfile
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure, note
+from ..grading.building import CPP_SUFFIXES, MAKEFILES
 from .author import Author
 from .folder import Folder, read_text
 from .sources import source_files
@@ -43,23 +45,38 @@ def load_rules(assignment: Assignment) -> Rules:
         raise Failure(f'"handin" in {assignment.name}/assignment.json is not valid: {error}') from None
 
 
-def choose_sources(rules: Rules, directory: Path) -> list[Path]:
-    present = source_files(directory)
+def read_sources(rules: Rules, directory: Path) -> dict[str, bytes]:
+    present = {path.name: path.read_bytes() for path in source_files(directory)}
     chosen = []
     for pattern in rules.files:
-        matches = [path for path in present if fnmatch.fnmatchcase(path.name, pattern)]
+        _adopt_name(present, pattern)
+        matches = [name for name in present if fnmatch.fnmatchcase(name, pattern)]
         if not matches or (len(matches) > 1 and not rules.all_sources):
-            names = ", ".join(path.name for path in present) or "no source file"
+            names = ", ".join(present) or "no source file"
             raise Failure(f"the hand-in needs one file named {pattern}, and {directory} has: {names}")
         chosen += matches
-    return present if rules.all_sources else chosen
+    if rules.all_sources:
+        return present
+    if others := [name for name in present if name not in chosen]:
+        note(f"Left out, since the course takes no other files: {', '.join(others)}")
+    return {name: present[name] for name in chosen}
+
+
+def _adopt_name(files: dict[str, bytes], wanted: str) -> None:
+    """Some years' starters call driver.cpp driver.cc."""
+    stem, suffix = os.path.splitext(wanted)
+    for name in (stem + other for other in CPP_SUFFIXES if suffix in CPP_SUFFIXES):
+        if name in files and wanted not in files:
+            files[wanted] = files.pop(name)
+            for makefile in files.keys() & MAKEFILES:
+                files[makefile] = re.sub(
+                    rb"\b%s\b" % re.escape(name.encode()), wanted.encode(), files[makefile]
+                )
+            note(f"{name} goes in as {wanted}, and the archive's Makefile says so.")
 
 
 def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str, bytes]:
     """Everything but the report, by its name in the hand-in."""
-    sources = choose_sources(rules, folder.source or ours)
-    if folder.source and (others := [p.name for p in source_files(folder.source) if p not in sources]):
-        note(f"Left out, since the course takes no other files: {', '.join(others)}")
     prefix = rules.prefix.format(name=author.name)
     heading = author.heading(folder.assignment) if rules.headed else {}
 
@@ -67,11 +84,12 @@ def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str
         return name if name.startswith(prefix) else prefix + name
 
     files = {}
-    for path in sources:
-        content = path.read_bytes()
+    for name, content in read_sources(rules, folder.source or ours).items():
         if heading:
-            content = _head(heading, "// " if path.suffix else "# ") + content.removeprefix(codecs.BOM_UTF8)
-        files[named(path.name)] = content
+            content = _head(heading, "# " if name in MAKEFILES else "// ") + content.removeprefix(
+                codecs.BOM_UTF8
+            )
+        files[named(name)] = content
     cuda_file = next(name for name in files if name.endswith(".cu"))
     words = {
         "source": shlex.quote(cuda_file),
@@ -79,6 +97,8 @@ def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str
         "team": "\n".join(author.team),
     }
     for name, template in rules.texts.items():
+        if folder.source and folder.text(template).parent != folder.source:
+            note(f"{named(name)} comes from our {template}. A copy of that in SRC would take its place.")
         text = re.sub(
             r"\{(\w+)\}", lambda mark: words.get(mark[1], mark[0]), read_text(folder.text(template))
         )

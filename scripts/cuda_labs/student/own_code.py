@@ -19,6 +19,7 @@ from .sources import source_files, with_constant
 from .subject import REFUSAL, OurProgram, Refused, Sample, Wrong, require_success
 
 RUN_SECONDS = 600
+MOST_THREADS = 1024
 LABEL = r"(?i:\b(?:total |run ?)?time)\s*[:=]\s*"
 PRINTED_TIME = re.compile(rf"(?m)^\W*{LABEL}(\d+\.?\d*(?:[eE][-+]?\d+)?)\s*(ms)?")
 
@@ -72,7 +73,7 @@ class OwnCode:
         except BadHandin as error:
             if REFUSAL.search(str(error)):
                 raise Refused(str(error)) from None
-            # A kernel may assert something of its block size, so only the first failure shows all.
+            # Another block size may still build. The compiler's whole message is shown once.
             if not self.warned:
                 note(error.detail)
                 self.warned = True
@@ -80,6 +81,9 @@ class OwnCode:
         return Program(executable, tree.parent, self.machine, self.forms, RUN_SECONDS, self.form)
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
+        # The course's starter checks no launch, so this refusal would show only as a wrong result.
+        if shape[0] ** 2 > MOST_THREADS:
+            raise Refused(f"a block has at most {MOST_THREADS} threads")
         if shape not in self.programs:
             self.programs[shape] = self.build(shape)
         program, (x, y) = self.programs[shape], problem.grid(shape)

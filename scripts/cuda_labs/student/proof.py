@@ -31,11 +31,11 @@ def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | N
     with scratch_directory() as scratch:
         (scratch / name).write_bytes(content)
 
-        def build(place: str, machine: Machine, compiler: str) -> tuple[Path, Path]:
+        def build(place: str, machine: Machine, compiler: str) -> Path:
             tree = scratch / place / "handin"
             try:
                 unpack(scratch / name, tree)
-                return tree, Builder(tree, machine).build(assignment.section("program"))
+                return Builder(tree, machine).build(assignment.section("program"))
             except BadHandin as error:
                 raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
             except NeedsGpu as error:
@@ -47,13 +47,15 @@ def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | N
             yield "Unpacked elsewhere, it builds with nvcc."
         machine = prepare_machine(gpu, scratch, opencv)
         compiler = "nvcc" if gpu else "nvcc-cpu"
-        tree, executable = build("built", machine, compiler)
+        executable = build("built", machine, compiler)
         yield f"Unpacked elsewhere, it builds with {compiler}."
 
         # Ours must give the very bytes. A student's gets the grader's tolerances and argument forms.
         if not folder.source and not data and _has_plain_cases(assignment):
             passed = _run_reference_cases(assignment, executable, machine, scratch)
         else:
+            tree = scratch / "graded" / "handin"
+            unpack(scratch / name, tree)
             passed = _run_rubric(assignment, tree, machine, scratch, data)
         yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
 

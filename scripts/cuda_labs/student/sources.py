@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+from ..grading.building import CPP_SUFFIXES, MAKEFILES
+
+SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", *CPP_SUFFIXES)
 COMMENT_OR_STRING = rb'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
 
 

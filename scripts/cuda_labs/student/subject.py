@@ -81,10 +81,15 @@ class OurProgram:
         """The right output, from the serial engine, which runs no kernel."""
         if problem.name not in self.answers:
             path = self.scratch / f"answer-{len(self.answers)}.csv"
+            stats = path.with_suffix(".json")
             words = self.arguments(problem, problem.shapes()[-1], source, path)
-            done = run_child([self.executable, "--engine", "serial", *words])
+            done = run_child([self.executable, "--engine", "serial", *words, "--stats", stats])
             if done.problem:
                 raise Failure(f"the serial engine {done.problem} on {problem.name}:\n{done.tail()}")
+            # A video states its own size, and the report must not give it another.
+            size = list(json.loads(stats.read_text())["size"].values())[:2]
+            if problem.cover and size != problem.cover:
+                raise Failure(f"{source} is {size[0]} × {size[1]}, and this sweep is for {problem.name}")
             self.answers[problem.name] = path
         return self.answers[problem.name]
 
