@@ -109,6 +109,7 @@ class Sentences(SweepFileTest):
             Row("p", shape, "ok", 1, dict.fromkeys(("median", "min", "max"), ms))
             for shape, ms in times.items()
         ]
+        rows[0] = replace(rows[0], runs=3, ms={"median": 9, "min": 8.1, "max": 9.9})
         findings = Findings(replace(self.plan, parameters={"G": "", "S": ""}), rows)
         self.assertEqual(
             findings.effects(),
@@ -118,7 +119,7 @@ class Sentences(SweepFileTest):
             ],
         )
         matrix = findings.tables({})[0]
-        self.assertEqual((matrix.rows[0], matrix.bold), (["1", "9.00 ± 0.0%", "8.00 ± 0.0%"], {(1, 2)}))
+        self.assertEqual((matrix.rows[0], matrix.bold), (["1", "9.00 ± 10.0%", "8.00"], {(1, 2)}))
 
     def test_a_ratio_divides_sums_of_times(self):
         table = Findings(self.plan, self.rows()).tables({"share": [["copy"], ["median", "copy"]]})[0]

@@ -156,7 +156,7 @@ class Findings:
     def _list(self, caption: str, problems: Mapping[str, list[Row]], ratios: Ratios) -> Table:
         several = len(problems) > 1
         gridded = any(problem.cover for problem in self.plan.problems)
-        spread = any(len(rows) > 1 for rows in problems.values()) or not self.plan.also
+        spread = len(self.plan.parameters) != 2 and any(row.runs > 1 for row in self.timed)
         header = ["problem"] * several + list(self.plan.parameters) + ["grid"] * gridded
         header += ["kernels (ms)"] + ["least to most (ms)"] * spread
         table = Table(caption, header + [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios))
@@ -188,6 +188,8 @@ class Findings:
 
 
 def _with_spread(row: Row) -> str:
+    if row.runs == 1:
+        return figure(row.median)
     return f"{figure(row.median)} ± {(row.ms['max'] - row.ms['min']) / 2 / row.median:.1%}"
 
 
