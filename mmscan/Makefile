@@ -1,6 +1,6 @@
 PROGRAM := MMScanCUDA
 KERNEL_FILE := mmscan.cu
-SANITIZE_TESTS := *Tiny*
+SANITIZE_TESTS := *Tiny*:*TensorCores
 include ../common/make/assignment.mk
 
 # The course's flags, G and S reach build_flags.cpp alone, so a change of them compiles one small file.

@@ -4,10 +4,10 @@
 
 // The blocks of a launch and the side of a block, unless the command line says otherwise: make G=500 S=16
 #ifndef G
-#define G 528
+#define G 264
 #endif
 #ifndef S
-#define S 16
+#define S 32
 #endif
 
 // The sequential baseline.

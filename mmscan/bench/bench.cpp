@@ -34,7 +34,7 @@ double checked_seconds(const std::string& what, Size size, const float* x, float
 }
 
 double tuned_kernel_seconds(const std::string& work, Size size, const float* x, float* y) {
-    const std::unique_ptr<DeviceScan> scan = make_device_scan(size.b);
+    const std::unique_ptr<DeviceScan> scan = make_device_scan(size);
     DeviceBuffer<float> x_gpu(size.floats()), y_gpu(size.floats()), scratch(scan->scratch_floats(size.n));
     const Chunk all{x_gpu.get(), y_gpu.get(), size.n, nullptr, scratch.get()};
     x_gpu.upload(x);

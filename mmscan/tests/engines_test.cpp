@@ -99,7 +99,8 @@ TEST(Scan, TunedIsRightForEverySmallN) {
 
 // Long enough for every level of the look-back, and for runs of unequal length in every block.
 TEST(Scan, TunedIsRightOnLongInputs) {
-    for (Size size : {Size{2'200'001, 2}, {40'001, 4}, {9'001, 8}, {9'001, 16}, {1'001, 32}, {201, 64}})
+    for (Size size :
+         {Size{2'200'001, 2}, {40'001, 4}, {9'001, 8}, {9'001, 16}, {4'001, 19}, {4'001, 32}, {201, 64}})
         expect_exact_on_permutations(tuned(), size);
 }
 
@@ -117,7 +118,7 @@ TEST(Scan, TunedStreamsWithinALimit) {
     }
     const Size size{5, 32};
     expect_right(tuned(Size{7, 32}.bytes()), size);  // one matrix a chunk
-    EXPECT_THROW(tuned_device_bytes(size, Size{6, 32}.bytes()), lab::RunError);
+    EXPECT_THROW(tuned_device_bytes(size, Size{5, 32}.bytes()), lab::RunError);
 }
 
 TEST(Scan, TunedStagesLargePageableInputs) { expect_exact_on_permutations(tuned(), {540'001, 4}); }

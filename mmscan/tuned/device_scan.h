@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "../matrices.h"
 #include "common/device/launch.h"
 
 namespace mmscan {
@@ -33,19 +34,28 @@ class DeviceScan {
 
 constexpr int largest_single_pass_b = 16;
 
-// A tile of 2^tile_bits matrices for each block, and 2^group_bits tiles or groups in a group (look_back.cuh).
 struct TileShape {
-    int tile_bits, group_bits, levels, threads;
+    int tile_bits;   // a block's tile has 2^tile_bits matrices
+    int group_bits;  // a group has 2^group_bits tiles, or groups of the level below (see look_back.cuh)
+    int levels;
+    int ahead = 1;  // a block prefetches the tile that is this far after its own
 };
 
 TileShape best_tile_shape(int b);
 std::unique_ptr<DeviceScan> make_single_pass(int b, TileShape shape);
 
-// For B from 17 to 128.
-std::unique_ptr<DeviceScan> make_two_pass(int b);
+enum class Units { floats, double_tensors };
 
-inline std::unique_ptr<DeviceScan> make_device_scan(int b) {
-    return b <= largest_single_pass_b ? make_single_pass(b, best_tile_shape(b)) : make_two_pass(b);
+// Tensor cores for B = 32 and 64 on the cards where they are quicker.
+Units best_units(int b);
+
+// For B from 17 to 128.
+std::unique_ptr<DeviceScan> make_two_pass(Size size, Units units);
+
+// For chunks of a scan of this size.
+inline std::unique_ptr<DeviceScan> make_device_scan(Size size) {
+    if (size.b <= largest_single_pass_b) return make_single_pass(size.b, best_tile_shape(size.b));
+    return make_two_pass(size, best_units(size.b));
 }
 
 }  // namespace mmscan

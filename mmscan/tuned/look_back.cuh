@@ -81,7 +81,7 @@ __device__ void look_back(Shelf<Side> shelf, int prefix, int total, int tile, Ti
                   earlier = top ? min(index, 1) : index & last_digit;
         if (earlier > 0) {
             const int count = earlier + held;
-            for (int q = threadIdx.x; q < earlier * quads; q += blockDim.x)
+            for (int q = threadIdx.x; q < earlier * quads; q += shelf_threads)
                 shelf.quad(prefix + 1 - count, q) = await_post(board + long(index - earlier) * quads + q);
             __syncthreads();  // the posts are on the shelf
             for (int bits = 0; 1 << bits < count; bits++)

@@ -38,6 +38,17 @@ struct Patch {
             }
         }
     }
+
+    // Changes no value, but moves the sums to other registers. A quad that is stored needs four aligned ones,
+    // as do the quads of the right factor, and sums that are kept there collide with those in the register
+    // banks.
+    __device__ __forceinline__ void detach() {
+#pragma unroll
+        for (int e = 0; e < Rows * Quads; e++) {
+            float4& c = sum[e / Quads][e % Quads];
+            c = {c.x + 0.0f, c.y + 0.0f, c.z + 0.0f, c.w + 0.0f};
+        }
+    }
 };
 
 // Which patch a thread has, in a team that is `Across` patches wide. Each four lanes form a square, so that

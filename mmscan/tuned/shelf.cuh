@@ -6,6 +6,8 @@
 
 namespace mmscan {
 
+constexpr int shelf_threads = 256;
+
 template <int Side>
 class Shelf {
   public:
@@ -13,16 +15,14 @@ class Shelf {
 
     __device__ explicit Shelf(float4* shared) : shared_(shared) {}
 
-    __device__ float4& quad(int matrix, int index) const {
-        return shared_[scrambled(matrix * quads + index)];
-    }
+    __device__ float4& quad(int matrix, unsigned index) const { return shared_[scrambled(matrix, index)]; }
 
     // Fills `count` places from `first` on with matrices of b by b, and with zeros after `present` of them.
     __device__ void start_loading(int first, int count, const float* from, int present, int b) const {
         if (b == Side) {
-#pragma unroll 4
-            for (int q = threadIdx.x; q < count * quads; q += blockDim.x)
-                lab::async_copy<16>(&quad(first, q), from + 4 * q, q < present * quads);
+            for_quads(first, count, [&](float4& place, int q) {
+                lab::async_copy<16>(&place, from + 4 * q, q < present * quads);
+            });
         } else {
             for_padded_floats(first, count, b, [&](float& place, int source, bool inside) {
                 lab::async_copy<4>(&place, from + source, inside && source < present * b * b);
@@ -33,9 +33,7 @@ class Shelf {
 
     __device__ void store(int first, int count, float* to, int b) const {
         if (b == Side) {
-#pragma unroll 4
-            for (int q = threadIdx.x; q < count * quads; q += blockDim.x)
-                quad_at(to + 4 * q) = quad(first, q);
+            for_quads(first, count, [&](const float4& place, int q) { quad_at(to + 4 * q) = place; });
         } else {
             for_padded_floats(first, count, b, [&](const float& place, int target, bool inside) {
                 if (inside) to[target] = place;
@@ -46,18 +44,10 @@ class Shelf {
     // For j < count: the matrix at right + j * step is multiplied from the left by the one `gap` before it.
     // The whole block calls it, and it ends with a barrier.
     __device__ void multiply_pairs(int count, int right, int step, int gap) const {
-        const int teams = blockDim.x / team, mine = threadIdx.x / team,
-                  first_of_warp = threadIdx.x / 32 * 32 / team;
-        for (int done = 0; done + first_of_warp < count; done += teams) {
-            const int target = right + (done + mine) * step;
-            const bool active = done + mine < count;
-            Sums sums;
-            if (active) sums = product(target - gap, target);
-            if (team > 1) __syncwarp();  // the team has read the matrix that it replaces
-            const int start = scrambled(target * quads + own_quad());
-            if (active)
-                for_own_quads(sums,
-                              [&](int index, float4 value) { shared_[start ^ scrambled(index)] = value; });
+        if (few_rows < many_rows && count * team<few_rows> <= shelf_threads) {
+            multiply_in_teams<few_rows>(count, right, step, gap);
+        } else {
+            multiply_in_teams<many_rows>(count, right, step, gap);
         }
         __syncthreads();
     }
@@ -65,67 +55,96 @@ class Shelf {
     // Calls take(index, quad) for each quad of a product, and changes nothing here.
     template <class Take>
     __device__ void hand_over_product(int left, int right, const Take& take) const {
-        if (threadIdx.x >= team) return;
-        for_own_quads(product(left, right),
-                      [&](int index, float4 value) { take(own_quad() + index, value); });
+        if (threadIdx.x >= team<few_rows>) return;
+        const Patch<few_rows, 1> patch = product<few_rows>(left, right);
+#pragma unroll
+        for (int i = 0; i < few_rows; i++) take(own_quad<few_rows>() + i * team<few_rows>, patch.sum[i][0]);
     }
 
   private:
-    // A thread has one quad in every `across`-th row. A matrix of 2 by 2 is a single quad.
-    static constexpr int across = Side == 2 ? 1 : Side / 4, team = across * across, rows = Side == 2 ? 1 : 4;
-    using Sums = Patch<rows, 1>;
+    // A thread has one quad in each of a few rows of a product. Many rows save loads. Near the top of a tree
+    // threads are idle anyway, and few rows save time. A matrix of 2 by 2 is a single quad.
+    static constexpr int many_rows = Side == 2 ? 1 : 4, few_rows = Side == 16 ? 2 : 1;
+    static constexpr int across = Side == 2 ? 1 : Side / 4;
+    template <int Rows>
+    static constexpr int team = quads / Rows;
 
     // A tree steps through the matrices in powers of two, which would all fall into the same banks. So the
-    // higher bits of a quad's number are folded into its bank. scrambled(a ^ b) = scrambled(a) ^
-    // scrambled(b).
-    __device__ static constexpr int scrambled(int index) {
-        const int folded = index >> 3 ^ index >> 9;
-        return index ^ ((folded ^ folded >> 3) & 7);
+    // higher bits of a quad's number are folded into its bank. With a half-warp or more for each matrix, it
+    // is enough to keep rows apart. Either way the scrambled a ^ b is the scrambled a ^ the scrambled b.
+    __device__ static constexpr int scrambled(int matrix, unsigned index) {
+        if (Side == 16) return matrix * quads + int(index ^ (index >> 3 & 1));
+        const unsigned number = matrix * quads + index, folded = number >> 3 ^ number >> 9;
+        return int(number ^ ((folded ^ folded >> 3) & 7));
     }
 
+    // A matrix's quad start + index, where the two have no bit in common. Above the three bits of the bank
+    // that is an addition, which a load does for free when `index` is a constant.
+    __device__ float4& quad(int matrix, int start, int index) const {
+        if (Side == 16)
+            return (shared_ + matrix * quads + (scrambled(0, start) ^ (scrambled(0, index) & 1)))[index & ~1];
+        return (shared_ + (scrambled(matrix, start) ^ (scrambled(0, index) & 7)))[index & ~7];
+    }
+
+    template <int Rows>
     __device__ static int own_quad() {
-        const Place<across> place(threadIdx.x % team);
+        const Place<across> place(threadIdx.x % team<Rows>);
         return place.down * across + place.across;
     }
 
-    template <class Take>
-    __device__ static void for_own_quads(const Sums& sums, const Take& take) {
-#pragma unroll
-        for (int i = 0; i < rows; i++) take(i * team, sums.sum[i][0]);
-    }
-
-    __device__ Sums product(int left, int right) const {
-        Sums sums;
+    template <int Rows>
+    __device__ Patch<Rows, 1> product(int left, int right) const {
+        Patch<Rows, 1> patch;
         if constexpr (Side == 2) {
             const float4 a = quad(left, 0), b = quad(right, 0);
-            sums.sum[0][0] = {fmaf(a.y, b.z, fmaf(a.x, b.x, 0)), fmaf(a.y, b.w, fmaf(a.x, b.y, 0)),
-                              fmaf(a.w, b.z, fmaf(a.z, b.x, 0)), fmaf(a.w, b.w, fmaf(a.z, b.y, 0))};
+            patch.sum[0][0] = {fmaf(a.y, b.z, fmaf(a.x, b.x, 0)), fmaf(a.y, b.w, fmaf(a.x, b.y, 0)),
+                               fmaf(a.w, b.z, fmaf(a.z, b.x, 0)), fmaf(a.w, b.w, fmaf(a.z, b.y, 0))};
         } else {
-            const Place<across> place(threadIdx.x % team);
-            const int a = scrambled(left * quads + place.down * across),
-                      b = scrambled(right * quads + place.across);
+            const Place<across> place(threadIdx.x % team<Rows>);
 #pragma unroll
             for (int k = 0; k < across; k++) {
-                sums.add_four_terms([&](int i) { return offset(a, i * team + k); },
-                                    [&](int dk, int) { return offset(b, (4 * k + dk) * across); });
+                patch.add_four_terms(
+                    [&](int i) { return quad(left, place.down * across, i * team<Rows> + k); },
+                    [&](int dk, int) { return quad(right, place.across, (4 * k + dk) * across); });
             }
         }
-        return sums;
+        return patch;
     }
 
-    // The quad `index` after a scrambled `start` that has no bit in common with it. Above the bank's three
-    // bits, that is an addition, which a load does for free.
-    __device__ float4 offset(int start, int index) const {
-        return (shared_ + (start ^ (scrambled(index) & 7)))[index & ~7];
+    template <int Rows>
+    __device__ void multiply_in_teams(int count, int right, int step, int gap) const {
+        const int mine = threadIdx.x / team<Rows>, first_of_warp = threadIdx.x / 32 * 32 / team<Rows>;
+#pragma unroll 1
+        for (int done = 0; done + first_of_warp < count; done += shelf_threads / team<Rows>) {
+            const int target = right + (done + mine) * step;
+            const bool active = team<Rows> == 32 || done + mine < count;
+            Patch<Rows, 1> patch;
+            if (active) patch = product<Rows>(target - gap, target);
+            if (team<Rows> != 1) __syncwarp();  // the team has read the matrix that it replaces
+#pragma unroll
+            for (int i = 0; i < Rows; i++) {
+                if (active) quad(target, own_quad<Rows>(), i * team<Rows>) = patch.sum[i][0];
+            }
+        }
     }
 
     template <class Visit>
-    __device__ void for_padded_floats(int first, int count, int b, const Visit& visit) const {
+    __device__ void for_quads(int first, int count, const Visit& visit) const {
 #pragma unroll 4
-        for (unsigned e = threadIdx.x; e < unsigned(count) * Side * Side; e += blockDim.x) {
-            const int matrix = e / (Side * Side), row = e / Side % Side, column = e % Side;
-            visit(reinterpret_cast<float*>(&quad(first, e / 4))[e % 4], (matrix * b + row) * b + column,
-                  row < b && column < b);
+        for (int q = threadIdx.x, matrix = first; q < count * quads;
+             q += shelf_threads, matrix += shelf_threads / quads)
+            visit(quad(matrix, threadIdx.x), q);
+    }
+
+    // A block covers whole matrices at a time, so a thread stays with one element.
+    template <class Visit>
+    __device__ void for_padded_floats(int first, int count, int b, const Visit& visit) const {
+        const int element = threadIdx.x % (Side * Side), row = element / Side, column = element % Side;
+#pragma unroll 4
+        for (int matrix = threadIdx.x / (Side * Side); matrix < count;
+             matrix += shelf_threads / (Side * Side)) {
+            visit(reinterpret_cast<float*>(&quad(first + matrix, element / 4))[element % 4],
+                  (matrix * b + row) * b + column, row < b && column < b);
         }
     }
 

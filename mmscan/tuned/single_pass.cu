@@ -10,12 +10,21 @@
 namespace mmscan {
 namespace {
 
-constexpr int most_threads = 256;
 constexpr int ticket_floats = 64;  // the counter has the scratch's first cache lines to itself
+
+// Brings a tile into the L2 cache for a block that starts soon. That one then holds its shared memory for
+// less time, and is less likely to keep later blocks waiting.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const float* from, [[maybe_unused]] int floats) {
+#ifdef __CUDACC__
+    constexpr int line = 32;
+    for (int e = threadIdx.x * line; e < floats; e += shelf_threads * line)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(from + e));
+#endif
+}
 
 // Shelf:  | places for look_back ... prefix | the tile's first ... last |
 template <int Side>
-__global__ void __launch_bounds__(most_threads, 3) scan_tiles(Chunk chunk, int b, TileShape shape) {
+__global__ void __launch_bounds__(shelf_threads, 3) scan_tiles(Chunk chunk, int b, TileShape shape) {
     extern __shared__ float4 shared[];
     __shared__ int ticket;
     const Shelf<Side> shelf(shared);
@@ -30,6 +39,8 @@ __global__ void __launch_bounds__(most_threads, 3) scan_tiles(Chunk chunk, int b
     const bool takes_carry = tile == 0 && chunk.carry != nullptr;
     shelf.start_loading(first, count, chunk.x + offset, present, b);
     if (takes_carry) shelf.start_loading(prefix, 1, chunk.carry, 1, b);
+    if (tile < int(gridDim.x) - 1 - shape.ahead)
+        prefetch(chunk.x + offset + long(shape.ahead) * count * b * b, count * b * b);
     lab::async_wait<0>();
     __syncthreads();  // the tile is on the shelf
     if (takes_carry) shelf.multiply_pairs(1, first, 0, 1);
@@ -78,8 +89,8 @@ class SinglePass : public DeviceScan {
         const size_t bytes = shared_bytes(b_, shape);
         CUDA_CHECK(
             cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-        scan_tiles<Side><<<tiles(chunk.n), shape.threads, bytes, stream>>>(chunk, b_, shape);
-        return {{tiles(chunk.n), 1}, {shape.threads, 1}};
+        scan_tiles<Side><<<tiles(chunk.n), shelf_threads, bytes, stream>>>(chunk, b_, shape);
+        return {{tiles(chunk.n), 1}, {shelf_threads, 1}};
     }
 
   private:
@@ -91,9 +102,15 @@ class SinglePass : public DeviceScan {
 
 }  // namespace
 
+// Tiles of 64 KB. One level is quickest, but only if a group is large, or the chain above it falls behind.
+// There is no room for a large group of the largest matrices.
 TileShape best_tile_shape(int b) {
     const int side = padded_side(b);
-    TileShape shape{side == 2 ? 12 : side == 4 ? 10 : side == 8 ? 8 : 6, side == 16 ? 3 : 4, 2, most_threads};
+    TileShape shape = side == 2   ? TileShape{12, 6, 1}
+                      : side == 4 ? TileShape{10, 6, 1}
+                      : side == 8 ? TileShape{8, 5, 1}
+                                  : TileShape{6, 3, 2};
+    shape.ahead = lab::ceil_div(3 * lab::device::multiprocessors(), 5);  // about 4 microseconds
     // While one block waits, others have to keep the memory busy.
     while (2 * shared_bytes(b, shape) > lab::device::shared_memory_per_block()) shape.tile_bits--;
     return shape;

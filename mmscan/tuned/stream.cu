@@ -126,11 +126,11 @@ class Streamer {
 }  // namespace
 
 double tuned_device_bytes(Size size, double limit) {
-    return make_plan(size, *make_device_scan(size.b), limit).bytes;
+    return make_plan(size, *make_device_scan(size), limit).bytes;
 }
 
 Times scan_tuned(Size size, const float* x, float* y, double limit) {
-    const std::unique_ptr<DeviceScan> scan = make_device_scan(size.b);
+    const std::unique_ptr<DeviceScan> scan = make_device_scan(size);
     const Plan plan = make_plan(size, *scan, limit);
     Streamer streamer(*scan, plan, size.b);
     streamer.run(x, y, std::min(plan.chunk, warm_up_matrices));

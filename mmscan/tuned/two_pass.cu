@@ -1,85 +1,103 @@
-// B from 17 to 128: the assignment's three phases, with as many runs as the card holds at once and with
-// their totals scanned as a tree.
+// B from 17 to 128: the assignment's three phases, with as many runs as the card holds at once. Phase 2 is a
+// shorter scan of the same kind, so it is done in the same way, and so on until one run is left.
 #include <algorithm>
+#include <string>
 
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
-#include "run_kernel.cuh"
+#include "device_scan.h"
+#include "float_walk.cuh"
+#include "tensor_walk.cuh"
 
 namespace mmscan {
 namespace {
 
-constexpr int shortest_run = 4;  // below this the tree costs more than the runs save
-
-// One level of Sklansky's scan, in place. Stretches of `span` totals are scanned already. Every total in an
-// odd stretch is multiplied, by a block of its own, by the last of the stretch before.
-__global__ void __launch_bounds__(1024) join_stretches(float* totals, int count, int side, int span) {
-    const int stretch = blockIdx.x / span * 2 + 1, index = stretch * span + blockIdx.x % span;
-    if (index >= count) return;
-    const int row = 4 * threadIdx.y, column = 4 * threadIdx.x;
-    const float* const left = totals + ((stretch * span - 1L) * side + row) * side;
-    float* const right = totals + long(index) * side * side + column;
-    Patch<4, 1> patch;
-#pragma unroll 2
-    for (int k = 0; k < side; k += 4) {
-        patch.add_four_terms([&](int i) { return quad_at(left + i * side + k); },
-                             [&](int dk, int) { return quad_at(right + (k + dk) * side); });
-    }
-    __syncthreads();  // nobody still reads the total that is replaced
-#pragma unroll
-    for (int i = 0; i < 4; i++) quad_at(right + (row + i) * side) = patch.sum[i][0];
-}
-
-template <class L>
+// Scratch:  | a total for each run | their scan | the scratch of that scan |
 class TwoPass : public DeviceScan {
   public:
-    explicit TwoPass(int b) : b_(b) {
+    TwoPass(int b, Walker walker) : b_(b), walker_(walker) {
         int blocks = 0;
-        CUDA_CHECK(cudaFuncSetAttribute(walk_runs<L>, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
-        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, walk_runs<L>, L::threads, 0));
-        blocks = std::min(blocks, L::resident) * lab::device::multiprocessors();
-        most_runs_ = std::max(1, blocks / L::bands * L::teams);
+        CUDA_CHECK(cudaFuncSetAttribute(walker.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
+        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, walker.kernel, walker.threads, 0));
+        blocks = std::min(blocks, walker.resident) * lab::device::multiprocessors() * walker.waves;
+        most_runs_ = std::max(1, blocks / walker.blocks_per_run * walker.runs_per_block);
     }
 
-    size_t scratch_floats(int n) const override { return size_t(runs(n)) * L::side * L::side; }
-
-    void phase_1(const Chunk& chunk, cudaStream_t stream) const override {
-        if (runs(chunk.n) > 1) walk(chunk, false, stream);
+    size_t scratch_floats(int n) const override {
+        return runs(n) == 1 ? 1 : 2 * totals_floats(n) + scratch_floats(runs(n) - 1);
     }
 
-    void phase_2(const Chunk& chunk, cudaStream_t stream) const override {
-        const int count = runs(chunk.n) - 1;  // nothing starts from the last total
-        const dim3 block(L::side / 4, L::side / 4);
-        for (int span = 1; span < count; span *= 2)
-            join_stretches<<<count / 2, block, 0, stream>>>(chunk.scratch, count, L::side, span);
-    }
-
+    void phase_1(const Chunk& chunk, cudaStream_t stream) const override { multiply_runs(chunk, b_, stream); }
+    void phase_2(const Chunk& chunk, cudaStream_t stream) const override { scan_totals(chunk, stream); }
     lab::Launch phase_3(const Chunk& chunk, cudaStream_t stream) const override {
-        return walk(chunk, true, stream);
+        return scan_runs(chunk, b_, stream);
     }
 
   private:
-    int runs(int n) const { return std::clamp(n / shortest_run, 1, most_runs_); }
+    int runs(int n) const { return std::clamp(n / walker_.shortest_run, 1, most_runs_); }
+    size_t totals_floats(int n) const { return size_t(runs(n)) * walker_.padded_side * walker_.padded_side; }
 
-    lab::Launch walk(const Chunk& chunk, bool second_pass, cudaStream_t stream) const {
-        const int blocks = lab::ceil_div(runs(chunk.n), L::teams) * L::bands;
-        walk_runs<L><<<blocks, L::threads, 0, stream>>>(chunk, b_, runs(chunk.n), second_pass);
-        return {{blocks, 1}, {L::threads, 1}};
+    void multiply_runs(const Chunk& chunk, int b, cudaStream_t stream) const {
+        if (runs(chunk.n) > 1)
+            launch({chunk.x, nullptr, chunk.carry, chunk.scratch, chunk.n, b, runs(chunk.n)}, stream);
     }
 
-    int b_, most_runs_;
+    void scan_totals(const Chunk& chunk, cudaStream_t stream) const {
+        const int count = runs(chunk.n) - 1;  // nothing starts from the last total
+        if (count == 0) return;
+        const size_t floats = totals_floats(chunk.n);
+        const Chunk totals{chunk.scratch, chunk.scratch + floats, count, nullptr, chunk.scratch + 2 * floats};
+        multiply_runs(totals, walker_.padded_side, stream);
+        scan_totals(totals, stream);
+        scan_runs(totals, walker_.padded_side, stream);
+    }
+
+    lab::Launch scan_runs(const Chunk& chunk, int b, cudaStream_t stream) const {
+        float* const scanned = chunk.scratch + (runs(chunk.n) > 1 ? totals_floats(chunk.n) : 0);
+        return launch({chunk.x, chunk.y, chunk.carry, scanned, chunk.n, b, runs(chunk.n)}, stream);
+    }
+
+    lab::Launch launch(const Walk& walk, cudaStream_t stream) const {
+        const int blocks = lab::ceil_div(walk.runs, walker_.runs_per_block) * walker_.blocks_per_run;
+        walker_.kernel<<<blocks, walker_.threads, 0, stream>>>(walk);
+        return {{blocks, 1}, {walker_.threads, 1}};
+    }
+
+    int b_;
+    Walker walker_;
+    int most_runs_;
 };
+
+// Every layout keeps within the 48 KB of shared memory that all cards have.
+Walker choose_walker(Size size, Units units) {
+    const int b = size.b;
+    if (units == Units::double_tensors)
+        return b == 32 ? tensor_walker<32, 1, 3, 6>() : tensor_walker<64, 1, 2, 2>();
+    // A short scan leaves most of the card idle, so many threads with small patches finish first.
+    if (b <= 32 && size.n < 4000) return float_walker<32, 32, 2, 4, 32, 2, 1, 4>(10);
+    if (b <= 24) return float_walker<24, 24, 3, 12, 8, 4, 2, 12>();
+    if (b <= 32) return float_walker<32, 32, 8, 8, 16, 2, 2, 12>();
+    if (b <= 48) return float_walker<48, 48, 6, 12, 8, 4, 1, 12>();
+    if (b <= 64) return float_walker<64, 64, 8, 8, 16, 3, 1, 6>();
+    if (b <= 96) return float_walker<96, 48, 6, 12, 8, 3, 1, 6>();
+    return float_walker<128, 32, 8, 8, 16, 3, 1, 4>();
+}
 
 }  // namespace
 
-// Every layout keeps within the 48 KB of shared memory that all cards have.
-std::unique_ptr<DeviceScan> make_two_pass(int b) {
-    if (b <= 24) return std::make_unique<TwoPass<RunLayout<24, 24, 3, 12, 8, 4, 2, 12>>>(b);
-    if (b <= 32) return std::make_unique<TwoPass<RunLayout<32, 32, 8, 8, 16, 3, 2, 8>>>(b);
-    if (b <= 48) return std::make_unique<TwoPass<RunLayout<48, 48, 6, 12, 8, 4, 1, 12>>>(b);
-    if (b <= 64) return std::make_unique<TwoPass<RunLayout<64, 64, 8, 8, 16, 3, 1, 6>>>(b);
-    if (b <= 96) return std::make_unique<TwoPass<RunLayout<96, 48, 6, 12, 8, 3, 1, 6>>>(b);
-    return std::make_unique<TwoPass<RunLayout<128, 64, 8, 8, 8, 3, 1, 4>>>(b);
+// By name, because some cards with the same instructions (H20, H800) have little double precision.
+Units best_units(int b) {
+    if (b != 32 && b != 64) return Units::floats;
+    const std::string name = lab::device::name();
+    if (name.find("H100") == std::string::npos && name.find("H200") == std::string::npos)
+        return Units::floats;
+    cudaFuncAttributes built{};
+    CUDA_CHECK(cudaFuncGetAttributes(&built, choose_walker({1, b}, Units::double_tensors).kernel));
+    return built.ptxVersion >= 90 ? Units::double_tensors : Units::floats;
+}
+
+std::unique_ptr<DeviceScan> make_two_pass(Size size, Units units) {
+    return std::make_unique<TwoPass>(size.b, choose_walker(size, units));
 }
 
 }  // namespace mmscan

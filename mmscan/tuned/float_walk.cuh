@@ -1,13 +1,14 @@
-// One kernel for both passes over X when B > 16. A team of threads multiplies its way along a run. Each
-// thread sums a patch of the product in registers, while the next rows of X arrive in a ring in shared
-// memory. A row of the running product depends on no other row, so a large one is cut into bands, a block for
-// each.
+// A walk for any B from 17 to 128, on any card. A team of threads multiplies its way along a run. Each thread
+// sums a patch of the product in registers, while the next rows of X arrive in a ring in shared memory.
+// A row of the running product depends on no other row, so a large one is cut into bands, a block for each.
 #pragma once
+
+#include <numeric>
 
 #include "common/device/async_copy.h"
 #include "common/device/launch.h"
-#include "device_scan.h"
 #include "patch.cuh"
+#include "walk.cuh"
 
 namespace mmscan {
 
@@ -20,6 +21,9 @@ struct RunLayout {
     static constexpr int across = Side / PatchColumns, down = BandRows / PatchRows;
     static constexpr int team = across * down, teams = Teams, threads = team * Teams, resident = Resident;
     static constexpr int slice_rows = SliceRows, slice_floats = SliceRows * Side, stages = Stages;
+    static constexpr int lanes_per_row = std::gcd(team, Side);
+    static_assert(SliceRows % (team / lanes_per_row) == 0 && BandRows % SliceRows == 0,
+                  "rows are dealt evenly");
     static_assert(32 % (2 * across) == 0, "a row of patches lies within a warp");
     static_assert(slice_floats % (4 * team) == 0 && Side % SliceRows == 0, "slices divide evenly");
 
@@ -44,19 +48,16 @@ class RunTeam {
 
     // The running product's band, from and to a whole matrix of any side.
     __device__ void load(const float* matrix, int side) {
-        for (int e = member_; e < L::band_rows * L::side; e += L::team) {
-            const int row = e / L::side, column = e % L::side;
+        for_floats<L::band_rows>(side - top_, side, [&](int row, int column, bool inside) {
             lab::async_copy<4>(product_ + L::row_start(row) + column, matrix + (top_ + row) * side + column,
-                               top_ + row < side && column < side);
-        }
+                               inside);
+        });
     }
     __device__ void store(float* matrix, int side) const {
-#pragma unroll 4
-        for (int e = member_; e < L::band_rows * L::side; e += L::team) {
-            const int row = e / L::side, column = e % L::side;
-            if (top_ + row < side && column < side)
-                matrix[(top_ + row) * side + column] = product_[L::row_start(row) + column];
-        }
+        for_floats<L::band_rows>(side - top_, side, [&](int row, int column, bool inside) {
+            const float value = product_[L::row_start(row) + column];
+            if (inside) (matrix + (top_ + row) * side)[column] = value;
+        });
     }
 
     __device__ void start_fetching(const float* first, int count) {
@@ -79,6 +80,7 @@ class RunTeam {
             stage_ = stage_ == L::stages - 1 ? 0 : stage_ + 1;
         }
         __syncwarp();  // the threads that read these rows have finished
+        patch.detach();
         if (active) write_patch(patch, rows);
         if (b_ == L::side) {
             if (y != nullptr) write_patch(patch, y + (top_ + place_.down * L::patch_rows) * L::side);
@@ -91,6 +93,20 @@ class RunTeam {
   private:
     using Sums = Patch<L::patch_rows, L::patch_quads>;
 
+    // Deals out the floats of `Rows` padded rows, and says which are within `rows` by `columns`.
+    template <int Rows, class Visit>
+    __device__ void for_floats(int rows, int columns, const Visit& visit) const {
+        constexpr int lanes = L::lanes_per_row;
+#pragma unroll 4
+        for (int done = 0; done < Rows; done += L::team / lanes) {
+#pragma unroll
+            for (int left = 0; left < L::side; left += lanes) {
+                const int row = done + unsigned(member_) / lanes, column = left + unsigned(member_) % lanes;
+                visit(row, column, row < rows && column < columns);
+            }
+        }
+    }
+
     __device__ void fetch_slice(int stage) {
         if (unfetched_ > 0) {
             float* const slice = ring_ + stage * L::slice_floats;
@@ -100,11 +116,9 @@ class RunTeam {
                 for (int e = 0; e < L::slice_floats; e += 4 * L::team)
                     lab::async_copy<16>(slice + 4 * member_ + e, source_ + 4 * member_ + e);
             } else {
-#pragma unroll 4
-                for (int e = member_; e < L::slice_floats; e += L::team) {
-                    const int row = e / L::side, column = e % L::side;
-                    lab::async_copy<4>(slice + e, source_ + row * b_ + column, row < rows && column < b_);
-                }
+                for_floats<L::slice_rows>(rows, b_, [&](int row, int column, bool inside) {
+                    lab::async_copy<4>(slice + row * L::side + column, source_ + row * b_ + column, inside);
+                });
             }
             source_ += rows * b_;
             source_row_ += rows;
@@ -139,33 +153,34 @@ class RunTeam {
     int source_row_ = 0, unfetched_ = 0, stage_ = 0;
 };
 
-// The first pass leaves each run's product in chunk.scratch, padded. The second finds their scan there.
 template <class L>
-__global__ void __launch_bounds__(L::threads, L::resident)
-    walk_runs(Chunk chunk, int b, int runs, bool second_pass) {
+__global__ void __launch_bounds__(L::threads, L::resident) walk_on_float_units(Walk walk) {
+    static_assert(L::teams == 1 || L::threads == 32, "teams that share a block vote as one warp");
     __shared__ __align__(16) float shared[L::teams][L::product_floats + L::stages * L::slice_floats];
-    RunTeam<L> team(shared[threadIdx.x / L::team], b, blockIdx.x % L::bands);
-    const long run = blockIdx.x / L::bands * L::teams + threadIdx.x / L::team, size = b * b;
-    const bool has_run = run < runs;
-    long n = has_run ? run * chunk.n / runs : 0;
-    const long end = has_run ? (run + 1) * chunk.n / runs : 0;
-    float* const total = chunk.scratch + run * L::side * L::side;
+    RunTeam<L> team(shared[threadIdx.x / L::team], walk.b, blockIdx.x % L::bands);
+    const int index = blockIdx.x / L::bands * L::teams + threadIdx.x / L::team;
+    const bool has_run = L::teams == 1 || index < walk.runs;
+    const Run run(walk, has_run ? index : 0, L::side);
+    const int end = has_run ? run.end : 0;
+    const long size = walk.b * walk.b;
 
-    const bool from_x = has_run && (run == 0 ? chunk.carry == nullptr : !second_pass);
-    if (from_x) {
-        team.load(chunk.x + n++ * size, b);
-    } else if (has_run) {
-        team.load(run == 0 ? chunk.carry : total - L::side * L::side, run == 0 ? b : L::side);
-    }
+    team.load(run.start, run.start_side);
     lab::async_commit();
-    team.start_fetching(chunk.x + n * size, int(end - n));
+    team.start_fetching(walk.x + run.next * size, end - run.next);
     lab::async_wait<L::stages - 1>();
-    if (from_x && second_pass) team.store(chunk.y, b);  // each thread stores what it has loaded itself
+    if (has_run && run.copies_first(walk))
+        team.store(walk.y, walk.b);  // each thread what it has loaded itself
 
-    for (; L::teams == 1 ? n < end : __any_sync(~0u, n < end); n++)
-        team.step(n < end, second_pass && n < end ? chunk.y + n * size : nullptr);
+    for (long n = run.next; L::teams == 1 ? n < end : __any_sync(~0u, n < end); n++)
+        team.step(n < end, walk.y != nullptr && n < end ? walk.y + n * size : nullptr);
     __syncthreads();  // the product is whole
-    if (has_run && !second_pass) team.store(total, L::side);
+    if (has_run && walk.y == nullptr) team.store(run.total, L::side);
+}
+
+template <int... Numbers>
+Walker float_walker(int shortest_run = 4) {
+    using L = RunLayout<Numbers...>;
+    return {walk_on_float_units<L>, L::side, L::threads, L::teams, L::bands, L::resident, shortest_run};
 }
 
 }  // namespace mmscan

@@ -1,0 +1,159 @@
+// A walk for B = 32 and 64 on the H100's double-precision tensor cores. They have the peak rate of the float
+// units but come much closer to it, and they round to nearest. (Those for shorter floats truncate, and over a
+// long scan that bias grows past the check's limit.)
+//
+// A warp keeps 16 rows of the running product in registers. The order of k is free, and with the right one a
+// lane's share of a product is just what it must bring to the next. So only X goes through shared memory.
+#pragma once
+
+#include "common/device/async_copy.h"
+#include "patch.cuh"
+#include "walk.cuh"
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+#define HAS_TENSOR_WALK 1
+#else
+#define HAS_TENSOR_WALK 0
+#endif
+
+namespace mmscan {
+
+// A lane's share of a tile of 16 by 8. With g = lane / 4 and t = lane % 4, at[i][j] is in row g + 8i. Its
+// column is 2t + j where the tile is a sum, and t + 4j where it is a left factor.
+struct Tile {
+    double at[2][2];
+};
+
+// sum += left * right, for a whole warp. `right` is 8 by 8, and a lane brings rows t and t + 4 of column g.
+__device__ __forceinline__ void multiply_add(Tile& sum, const Tile& left, double upper, double lower) {
+#ifdef __CUDA_ARCH__
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+        "{%0, %1, %2, %3};"
+        : "+d"(sum.at[0][0]), "+d"(sum.at[0][1]), "+d"(sum.at[1][0]), "+d"(sum.at[1][1])
+        : "d"(left.at[0][0]), "d"(left.at[1][0]), "d"(left.at[0][1]), "d"(left.at[1][1]), "d"(upper),
+          "d"(lower));
+#else
+    const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+    for (int k = 0; k < 8; k++) {
+        double a[2], b[2];
+        for (int i = 0; i < 2; i++) {
+            a[i] = __shfl_sync(~0u, left.at[i][k / 4], 4 * g + k % 4);
+            b[i] = __shfl_sync(~0u, k < 4 ? upper : lower, 4 * (2 * t + i) + k % 4);
+        }
+        for (int e = 0; e < 4; e++) sum.at[e / 2][e % 2] = fma(a[e / 2], b[e % 2], sum.at[e / 2][e % 2]);
+    }
+#endif
+}
+
+// A warp's rows. Four tiles share 32 columns in such a way that a lane has whole quads:
+// tiles[r][s][e].at[i][j] is in row 16r + 8i + g, column 32s + 16j + 4t + e.
+template <int Side, int RowTiles>
+struct Band {
+    static constexpr int strips = Side / 32;
+    Tile tiles[RowTiles][strips][4] = {};
+
+    // Where this lane's first quad is in a whole matrix.
+    __device__ static unsigned own_start() {
+        return (threadIdx.x / 32 * 16 * RowTiles + threadIdx.x % 32 / 4) * Side + threadIdx.x % 4 * 4;
+    }
+
+    // Calls visit(offset from own_start(), the quad's four elements).
+    template <class Visit>
+    __device__ __forceinline__ void for_quads(const Visit& visit) {
+#pragma unroll
+        for (int quad = 0; quad < 4 * strips * RowTiles; quad++) {
+            const int j = quad % 2, s = quad / 2 % strips, i = quad / 2 / strips % 2, r = quad / 4 / strips;
+            Tile(&four)[4] = tiles[r][s];
+            visit((16 * r + 8 * i) * Side + 32 * s + 16 * j, four[0].at[i][j], four[1].at[i][j],
+                  four[2].at[i][j], four[3].at[i][j]);
+        }
+    }
+
+    __device__ __forceinline__ void load(const float* matrix) {
+        const float* const own = matrix + own_start();
+        for_quads([&](int offset, double& x, double& y, double& z, double& w) {
+            const float4 quad = quad_at(own + offset);
+            x = quad.x, y = quad.y, z = quad.z, w = quad.w;
+        });
+    }
+
+    __device__ __forceinline__ void store(float* matrix) {
+        float* const own = matrix + own_start();
+        for_quads([&](int offset, double x, double y, double z, double w) {
+            // As a plain assignment, nvcc splits this into four stores.
+            __stcg(&quad_at(own + offset), float4{float(x), float(y), float(z), float(w)});
+        });
+    }
+
+    // Where a quad of X lies in shared memory. Lanes read rows that are 4 apart, so those get different
+    // banks.
+    __device__ static int place(unsigned row, unsigned quad) { return row * Side + 4 * (quad ^ row / 4 % 4); }
+
+    __device__ __forceinline__ Band times(const float* x) const {
+        const unsigned g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+        const float* const own = x + place(4 * t, g % 2 * 4 + g / 2);
+        Band product;
+#pragma unroll
+        for (int k = 0; k < 4 * strips; k++) {
+#pragma unroll
+            for (int s = 0; s < strips; s++) {
+                const float* const row = own + (k / 4 * 32 + k % 4) * Side + 32 * s;
+                const float4 upper = quad_at(row), lower = quad_at(row + 16 * Side);
+#pragma unroll
+                for (int r = 0; r < RowTiles; r++) {
+                    const Tile& left = tiles[r][k / 4][k % 4];
+                    multiply_add(product.tiles[r][s][0], left, upper.x, lower.x);
+                    multiply_add(product.tiles[r][s][1], left, upper.y, lower.y);
+                    multiply_add(product.tiles[r][s][2], left, upper.z, lower.z);
+                    multiply_add(product.tiles[r][s][3], left, upper.w, lower.w);
+                }
+            }
+        }
+        return product;
+    }
+};
+
+template <int Side, int RowTiles, int Stages, int Resident>
+__global__ void __launch_bounds__(2 * Side / RowTiles, Resident)
+    walk_on_tensor_cores([[maybe_unused]] Walk walk) {
+#if HAS_TENSOR_WALK
+    constexpr int size = Side * Side, threads = 2 * Side / RowTiles, quads = Side / 4;
+    __shared__ __align__(16) float ring[Stages][size];
+    const Run run(walk, blockIdx.x, Side);
+    Band<Side, RowTiles> band;
+
+    const auto fetch = [&](long n, int stage) {
+        if (n < run.end) {
+            const float* const from = walk.x + n * size + 4 * threadIdx.x;
+#pragma unroll
+            for (int row = 0; row < Side; row += threads / quads) {
+                float* const to =
+                    ring[stage] + band.place(threadIdx.x / quads + row % 16, threadIdx.x % quads);
+                lab::async_copy<16>(to + row / 16 * 16 * Side, from + row * Side);
+            }
+        }
+        lab::async_commit();
+    };
+    for (int stage = 0; stage < Stages - 1; stage++) fetch(long(run.next) + stage, stage);
+    band.load(run.start);
+    if (run.copies_first(walk)) band.store(walk.y);
+
+    int stage = 0;
+    for (long n = run.next; n < run.end; n++, stage = stage == Stages - 1 ? 0 : stage + 1) {
+        lab::async_wait<Stages - 2>();
+        __syncthreads();  // this matrix has arrived, and the one before is used up
+        fetch(n + Stages - 1, stage == 0 ? Stages - 1 : stage - 1);
+        band = band.times(ring[stage]);
+        if (walk.y != nullptr) band.store(walk.y + n * size);
+    }
+    if (walk.y == nullptr) band.store(run.total);
+#endif
+}
+
+template <int Side, int RowTiles, int Stages, int Resident>
+Walker tensor_walker() {
+    return {
+        walk_on_tensor_cores<Side, RowTiles, Stages, Resident>, Side, 2 * Side / RowTiles, 1, 1, Resident, 6};
+}
+
+}  // namespace mmscan
