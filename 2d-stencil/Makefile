@@ -1,2 +1,3 @@
 PROGRAM := 2d-stencil
+SANITIZE_TESTS := Stencil.SmallOddPlateOnEveryKernel
 include ../common/make/assignment.mk

@@ -53,10 +53,12 @@ void require_memory(const lab::Run& run, const std::string& engine, Extent size)
     const double plate = sizeof(double) * double(cells(size));
     if (engine == "serial") return run.require_memory(2 * plate, 0);
 
-    const double second = engine == "course" ? sizeof(double) * (size.x + 2.0) * (size.y + 2.0) : plate;
-    run.require_memory(0, plate + second);  // the host's copy is gone while the second array exists
-    run.require_memory(plate, plate);
-    if (engine == "course") require_course_size(size);
+    const bool course = engine == "course";
+    const double first = course ? plate : sizeof(double) * double(array_length(best_layout(size)));
+    const double second = course ? sizeof(double) * (size.x + 2.0) * (size.y + 2.0) : first;
+    run.require_memory(0, first + second);  // the host's copy is gone while the second array exists
+    run.require_memory(plate, first);
+    if (course) require_course_size(size);
 }
 
 Plate read_plate(const Job& job) {

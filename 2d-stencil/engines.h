@@ -9,6 +9,7 @@
 
 #include "common/run/simulation.h"
 #include "plate.h"
+#include "tuned/plan.h"
 
 namespace stencil {
 
@@ -22,6 +23,7 @@ std::unique_ptr<Simulation> make_course(Plate plate, std::optional<Extent> grid,
 // Throws if the course's functions, which count cells in an int, cannot take this size.
 void require_course_size(Extent size);
 
-std::unique_ptr<Simulation> make_tuned(Plate plate);
+// Tests may force a pass, which is then repeated as often as it goes.
+std::unique_ptr<Simulation> make_tuned(Plate plate, std::optional<Pass> forced = {});
 
 }  // namespace stencil

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-Plate = NDArray[np.float64]
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "data" / "stencil"
 
 
-def advance(plate: Plate, steps: int) -> Plate:
+def advance(plate: np.ndarray, steps: int) -> np.ndarray:
     for _ in range(steps):
         up, down = np.roll(plate, 1, axis=0), np.roll(plate, -1, axis=0)
         left, right = np.roll(plate, 1, axis=1), np.roll(plate, -1, axis=1)
@@ -19,7 +17,7 @@ def advance(plate: Plate, steps: int) -> Plate:
     return plate
 
 
-def sample(columns: int, rows: int) -> Plate:
+def sample(columns: int, rows: int) -> np.ndarray:
     """A zone starts at the first cell at or past its quarter mark."""
     plate = np.full((rows, columns), 72.0)
     for quarter, temperature in ((0, 212.0), (2, 32.0)):
@@ -28,10 +26,10 @@ def sample(columns: int, rows: int) -> Plate:
     return plate
 
 
-def asymmetric() -> Plate:
+def asymmetric() -> np.ndarray:
     """No mirror, turn or shift maps it onto itself, and its zones touch the edges."""
     y, x = np.indices((45, 77))
-    plate: Plate = (x * x + 7 * x * y + 31 * y) % 199 / 10 + 60
+    plate = (x * x + 7 * x * y + 31 * y) % 199 / 10 + 60
     plate[:6, 58:] = 451.0
     plate[27:, :9] = -140.5
     plate[20, 15:50] = 1000.0
@@ -45,21 +43,21 @@ def split_mix(value: int) -> int:
     return value ^ value >> 31
 
 
-def random(columns: int, rows: int, seed: int) -> Plate:
+def random(columns: int, rows: int, seed: int) -> np.ndarray:
     bits = [
         [split_mix(split_mix(split_mix(seed) ^ x) ^ y) >> 11 for x in range(columns)] for y in range(rows)
     ]
     return 32 + 180 * (np.array(bits, dtype=np.float64) / 2**53)
 
 
-def write_input(name: str, plate: Plate) -> Plate:
+def write_input(name: str, plate: np.ndarray) -> np.ndarray:
     """Returns what a program reads back from the file."""
     path = DATA / f"{name}-input.csv"
     np.savetxt(path, plate, fmt="%.1f", delimiter=",")
     return np.loadtxt(path, delimiter=",")
 
 
-def write_output(name: str, plate: Plate, steps: int) -> None:
+def write_output(name: str, plate: np.ndarray, steps: int) -> None:
     np.savetxt(HERE / f"{name}-output.csv", advance(plate, steps), fmt="%.3f", delimiter=",")
 
 

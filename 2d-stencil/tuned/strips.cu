@@ -1,0 +1,209 @@
+// For large plates. A block walks down a strip of 448 columns and takes it through 24 steps on the way, so
+// memory is read and written once in 24 steps. Its eight warps form a pipeline in time:
+//
+//     memory -> ring 0 -> stage 0 -> ring 1 -> stage 1 -> ... -> stage 7 -> ring 8 -> memory
+//                        steps 1-3            steps 4-6        steps 22-24
+//
+// A stage spans the whole strip, 14 columns a lane, and keeps the last two rows of each of its three steps in
+// registers. The rings, of seven rows each, are in shared memory. The 24 columns on either side come out
+// wrong, so strips overlap by that much. A margin around the plate repeats its far edges, so nothing wraps
+// here.
+#include "common/device/async_copy.h"
+#include "common/device/cuda_helpers.h"
+#include "common/device/device.h"
+#include "kernels.h"
+#include "rule.cuh"
+
+namespace stencil {
+namespace {
+
+// Together the stages fill an SM's registers, and the rings its shared memory.
+constexpr int stages = 8, threads = stages * lanes;
+constexpr int halo = strip_steps, stage_steps = strip_steps / stages;
+
+// A step's result replaces its oldest row, so the rows in registers shift roles and are back in place after a
+// turn of seven. One unrolled turn needs no moves, and at 28 KB just fits the instruction cache.
+constexpr int turn = 2 * stage_steps + 1;
+
+// A turn has two parts with a barrier after each. Odd stages run one part behind even ones, so the two ends
+// of a ring are always in different parts of it.
+constexpr int first_part = 3;
+
+// How far the row being stored is behind the row being fetched, where a turn starts: one row for each step
+// and each stage, a turn for each pair of stages, and the part that is fetched ahead.
+constexpr int lag = strip_steps + stages + stages / 2 * turn + first_part;
+
+// With fewer rows than this, more blocks would not finish sooner by much.
+constexpr int least_share = 16;
+
+constexpr int margin_threads = 256;
+
+// All strips, margins and all, stand end to end as one stream of rows, and each block stores an equal share.
+struct Stream {
+    int strips, strip_rows, share, blocks;
+};
+
+// A place in the stream.
+struct Cursor {
+    int strip, row;
+
+    __device__ void move_a_turn(Stream stream) {
+        row += turn;
+        if (row < stream.strip_rows) return;
+        row -= stream.strip_rows;
+        strip++;
+    }
+};
+
+// Like __syncthreads, but the warps may wait at different places in the code.
+__device__ __forceinline__ void meet() {
+#ifdef __CUDA_ARCH__
+    asm volatile("barrier.sync 0;" ::: "memory");
+#else
+    __syncthreads();
+#endif
+}
+
+// A warp moves a row 64 cells at a time. The pointers are to the lane's first pair.
+template <int Width>
+__device__ __forceinline__ void start_fetch(double* to, const double* from) {
+#pragma unroll
+    for (int x = 0; x < Width; x += 2 * lanes) lab::async_copy<16>(to + x, from + x);
+    lab::async_commit();
+}
+
+// Where a row ends in the middle of a pair, the other half lands in the margin.
+template <int Core>
+__device__ __forceinline__ void store_core(double* to, const double* from, int cells_left) {
+#pragma unroll
+    for (int x = 0; x < Core; x += 2 * lanes) {
+        if (x < cells_left) *reinterpret_cast<double2*>(to + x) = *reinterpret_cast<const double2*>(from + x);
+    }
+}
+
+// The newest row is rows[newest], and each step finds its three rows two places before the last step's.
+template <int Columns>
+__device__ __forceinline__ void take_step(double (&rows)[turn][Columns], int newest, int step) {
+    const int down = newest - 2 * step + 2 * turn;
+    auto& up = rows[(down - 2) % turn];
+    update_row(up, up, rows[(down - 1) % turn], rows[down % turn]);
+}
+
+// Hands a finished row to the next stage, and takes the next row from the stage before into its place.
+// A lane's cells are an odd number of pairs, so these accesses meet no bank conflicts.
+template <int Columns>
+__device__ __forceinline__ void trade(double (&row)[Columns], double* out, const double* in) {
+    static_assert(Columns % 4 == 2);
+#pragma unroll
+    for (int x = 0; x < Columns; x += 2) {
+        store_pair(out + x, &row[x]);
+        load_pair(&row[x], in + x);
+    }
+}
+
+// `from` and `to` point at the margin's corner.
+template <int Width>
+__global__ void __launch_bounds__(threads, 1)
+    advance_strips(const double* __restrict__ from, double* __restrict__ to, Layout layout, Stream stream) {
+    constexpr int columns = Width / lanes, core = Width - 2 * halo;
+    extern __shared__ double2 shared[];
+    auto* const rings = reinterpret_cast<double(*)[turn][Width]>(shared);
+
+    // Warps w and w + 4 share a scheduler. As an even and an odd stage they have seven rows between any two
+    // barriers. The shuffle tells the compiler that all lanes agree, which frees registers.
+    const int lane = threadIdx.x % lanes, warp = __shfl_sync(whole_warp, threadIdx.x / lanes, 0);
+    const int pair = warp % 4, odd = warp / 4, stage = 2 * pair + odd;
+
+    // During its short part, each warp fetches a row and stores a row, in the parts of the outer rings that
+    // the outer stages are not using. One warp has no row to fetch, and one has none to store.
+    const int fetch_slot = odd ? pair : first_part + pair, store_slot = odd ? first_part + pair : pair;
+    const bool fetches = !odd || pair < first_part, stores = odd || pair < first_part;
+    const long start = long(blockIdx.x) * stream.share;
+    const int strip = int(start / stream.strip_rows), row = int(start % stream.strip_rows);
+    Cursor fetch{strip, row + fetch_slot + odd * turn - first_part - turn};
+    Cursor store{strip, row + store_slot - lag - turn};
+    double* const inbox = rings[0][fetch_slot] + 2 * lane;
+    const double* const outbox = rings[stages][store_slot] + halo + 2 * lane;
+    from += 2 * lane;
+    to += halo + 2 * lane;
+
+    // Until the pipeline is full it works on rubbish, which is never stored.
+    double rows[turn][columns] = {};
+    if (odd) meet();
+#pragma unroll 1
+    for (int stored = -lag - halo; stored < stream.share; stored += turn) {
+        fetch.move_a_turn(stream);
+        store.move_a_turn(stream);
+        if (fetches) {
+            const long at = fetch.row * layout.pitch + min(fetch.strip, stream.strips - 1) * core;
+            start_fetch<Width>(inbox, from + at);
+        }
+        if (stores && unsigned(stored + store_slot) < unsigned(stream.share) &&
+            unsigned(store.row - halo) < unsigned(layout.size.y) && store.strip < stream.strips) {
+            const int x = store.strip * core;
+            store_core<core>(to + (store.row * layout.pitch + x), outbox,
+                             min(layout.size.x - x, core) - 2 * lane);
+        }
+#pragma unroll
+        for (int slot = 0; slot < turn; slot++) {
+            // A row's first step is taken as soon as it is in, which keeps the trade away from the barrier.
+#pragma unroll
+            for (int step = 1; step < stage_steps; step++) take_step(rows, slot, step);
+            trade(rows[(slot + 1) % turn], rings[stage + 1][slot] + lane * columns,
+                  rings[stage][slot] + lane * columns);
+            take_step(rows, slot + 1, 0);
+
+            if (slot == first_part - 1) lab::async_wait<0>();
+            if (slot == first_part - 1 || slot == turn - 1) meet();  // each ring's parts change hands
+        }
+    }
+    if (!odd) meet();
+}
+
+// The margin's rows come first, and then the two ends of each of the plate's rows.
+HOST_DEVICE constexpr long cells_in_margin_rows(Extent size) { return 2 * halo * (size.x + 2L * halo); }
+
+__global__ void fill_margin(double* plate, Layout layout) {
+    const Extent size = layout.size;
+    const long index = long(blockIdx.x) * margin_threads + threadIdx.x;
+    const long beside = index - cells_in_margin_rows(size), width = size.x + 2L * halo;
+    long x = (beside < 0 ? index % width : beside % (2 * halo)) - halo;
+    long y = beside < 0 ? index / width - halo : beside / (2 * halo);
+    if (beside >= 0 && y >= size.y) return;
+    if (beside < 0 && y >= 0) y += size.y;
+    if (beside >= 0 && x >= 0) x += size.x;
+    plate[y * layout.pitch + x] = plate[wrap(y, size.y) * layout.pitch + wrap(x, size.x)];
+}
+
+Stream make_stream(Extent size, int width, int multiprocessors) {
+    const int strips = lab::ceil_div(size.x, width - 2 * halo), strip_rows = size.y + 2 * halo;
+    const long rows = long(strips) * strip_rows - 2 * halo;
+    const int share = std::max(int(lab::ceil_div(rows, multiprocessors)), least_share);
+    return {strips, strip_rows, share, int(lab::ceil_div(rows, share))};
+}
+
+}  // namespace
+
+size_t strip_shared_bytes(int width) { return sizeof(double) * (stages + 1) * turn * width; }
+
+long strip_rows_per_block(Extent size, int width, int multiprocessors) {
+    return make_stream(size, width, multiprocessors).share + lag + halo;
+}
+
+lab::Launch strips_shape(Extent size, int width) {
+    return {{make_stream(size, width, lab::device::multiprocessors()).blocks, 1}, {threads, 1}};
+}
+
+void launch_strips(double* from, double* to, Layout layout, int width) {
+    const long margin_cells = cells_in_margin_rows(layout.size) + 2L * halo * layout.size.y;
+    fill_margin<<<lab::ceil_div(margin_cells, margin_threads), margin_threads>>>(from, layout);
+
+    const Stream stream = make_stream(layout.size, width, lab::device::multiprocessors());
+    const long corner = halo * layout.pitch + halo;
+    const auto kernel = width == wide_strip ? advance_strips<wide_strip> : advance_strips<narrow_strip>;
+    const int bytes = int(strip_shared_bytes(width));
+    CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    kernel<<<stream.blocks, threads, bytes>>>(from - corner, to - corner, layout, stream);
+}
+
+}  // namespace stencil
