@@ -89,6 +89,7 @@ class Headers {
         for (const Element& track : children(box, movie, "trak")) {
             const std::string kind = bytes(child(box, child(box, track, "mdia"), "hdlr").start + 8, 4);
             if (kind == "soun") found.has_sound = true;
+            if (kind == "sbtl" || kind == "subt") found.has_subtitles = true;
             if (kind == "vide" && !found.display_matrix) {
                 read_mp4_video(child(box, movie, "mvhd").start, child(box, track, "tkhd").start, found);
             }
@@ -128,6 +129,7 @@ class Headers {
         for (const Element& track : children(element, child(element, segment, "\x16\x54\xae\x6b"), "\xae")) {
             const Element kind = child(element, track, "\x83");
             if (big_endian(kind.end - 1, 1) == 2) found.has_sound = true;
+            if (big_endian(kind.end - 1, 1) == 17) found.has_subtitles = true;
         }
         return found;
     }

@@ -65,6 +65,12 @@ class Engines : public testing::Test {
         return effect;
     }
 
+    Effect whole_effect(int largest) {
+        Effect effect{3, {}};
+        for (int i = 0; i < 9; i++) effect.weights.push_back(float(between(-largest, largest)));
+        return effect;
+    }
+
     void check(const std::vector<Maker>& makers, FrameShape shape, const Effect& effect, int frames) {
         Bytes input(frames * shape.values());
         for (uint8_t& byte : input) byte = uint8_t(random_());
@@ -95,6 +101,7 @@ class Engines : public testing::Test {
 };
 
 TEST_F(Engines, TinyFramesReachEveryKernel) {
+    check({tuned}, {13, 11}, load_effect("sharpen"), 2);
     for (const int side : {3, 5, 7, 9}) check({course({{2, 1}}, 4), tuned}, {13, 11}, random_effect(side), 2);
 }
 
@@ -123,13 +130,24 @@ TEST_F(Engines, EverySide) {
 // Rows end at every place of a 32-byte run, and some frames are smaller than the kernel.
 TEST_F(Engines, EveryWidth) {
     for (int width = 1; width <= 66; width++) {
+        check({tuned}, {width, between(1, 20)}, whole_effect(2), between(1, 8));
         for (const int side : {3, 5, 7})
             check({tuned}, {width, between(1, 20)}, random_effect(side), between(1, 8));
     }
 }
 
 // Enough rows for strips longer than the shortest, which start in one frame and end in another.
-TEST_F(Engines, TallBatch) { check({tuned}, {1366, 131}, random_effect(3), 8); }
+TEST_F(Engines, TallBatch) {
+    for (const Effect& effect : {random_effect(3), whole_effect(1)}) check({tuned}, {1366, 131}, effect, 8);
+}
+
+// Up to 127 they are summed as integers, and beyond it as floats.
+TEST_F(Engines, WholeWeights) {
+    for (const int largest : {1, 3, 20, 127, 300}) check({tuned}, {150, 60}, whole_effect(largest), 2);
+    for (const float most : {127.0f, 128.0f}) {
+        check({tuned}, {150, 60}, {3, {most, -most, most, -most, 1, most, -most, most, -most}}, 2);
+    }
+}
 
 TEST_F(Engines, ResultsThatTieOrOverflow) {
     const Effect halves{3, {0, 0, 0, 0.5f, 0, 0, 0, 0, 1}};

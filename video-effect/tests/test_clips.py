@@ -29,7 +29,7 @@ class Pictures(VideoTest):
     def test_a_turned_or_mirrored_clip_looks_as_in_a_player(self):
         stored = (self.dir / self.make("in.mov", "-c:v qtrle")).read_bytes()
         at = stored.rindex(b"tkhd") + 44
-        for a, b, c, d in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (0, 1, 1, 0)):
+        for a, b, c, d in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1), (0, 1, 1, 0)):
             matrix = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
             (self.dir / "turned.mov").write_bytes(stored[:at] + matrix + stored[at + len(matrix) :])
             self.assert_shown_alike("turned.mov")
@@ -165,6 +165,14 @@ class FfmpegWriter(VideoTest):
         self.assertRegex(self.filter("in.mkv", "out.mp4"), r"sound \(pcm_mulaw\).*\.mkv")
         self.assertEqual(self.filter("in.mkv", "out.avi"), "")
         self.assertEqual([stream["codec_name"] for stream in self.probe("out.avi")], ["mpeg4", "pcm_mulaw"])
+
+    def test_subtitles_are_kept_or_named(self):
+        self.write("words.srt", "1\n00:00:00,200 --> 00:00:00,700\nHello\n\n")
+        self.make("in.mkv", "-i words.srt -c:v ffv1")
+        self.assertIn("subtitles", self.filter("in.mkv", "out.mp4"))
+        self.assertIn("subtitles", self.filter("in.mkv", "out.mkv", "--writer", "opencv"))
+        self.assertEqual(self.filter("in.mkv", "out.mkv"), "")
+        self.assertEqual(self.probe("out.mkv")[1]["times"], [0.2])
 
     def test_recordings_that_were_joined(self):
         part = (self.dir / self.make("part.ts", "-c:v mpeg2video", rate=25, sound=True)).read_bytes()

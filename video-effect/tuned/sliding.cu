@@ -63,8 +63,8 @@ __global__ void __launch_bounds__(threads, Taps::blocks_per_multiprocessor)
     slide_down(const uint8_t* __restrict__ in, uint8_t* __restrict__ out, FrameShape shape, int rows,
                int strip, Taps taps) {
     constexpr int side = Taps::side, half = side / 2, ahead = Taps::rows_ahead;
-    const unsigned pitch = shape.pitch(), across = pitch / columns,
-                   thread = blockIdx.x * threads + threadIdx.x;
+    const unsigned pitch = shape.pitch(), across = pitch / columns;
+    const unsigned thread = blockIdx.x * threads + threadIdx.x;
     const unsigned x = thread % across * columns;
     const int top = thread / across * strip, bottom = min(top + strip, rows);
     if (top >= rows) return;
