@@ -201,8 +201,9 @@ int most_resident_tiles() {
 void launch_resident_tiles(double* from, double* to, Layout layout, int halo, int steps) {
     int tiles_across = count_tiles(layout.size.x, tile.x, halo);
     std::array<void*, 6> arguments{&from, &to, &layout, &halo, &tiles_across, &steps};
-    CUDA_CHECK(cudaLaunchCooperativeKernel(advance_resident_tiles, tiles_shape(layout.size, halo).grid.x,
-                                           dim3(across, down), arguments.data()));
+    CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(advance_resident_tiles),
+                                           tiles_shape(layout.size, halo).grid.x, dim3(across, down),
+                                           arguments.data(), 0, nullptr));
 }
 #else
 // The host executor runs a few blocks at a time, so there the end of a launch is the only grid-wide barrier.
