@@ -10,7 +10,8 @@
 
 namespace life {
 
-enum class PatternFormat { rle, plaintext, life_105, life_106 };
+// Plaintext and Life 1.05 are both pictures, with a character for each cell.
+enum class PatternFormat { rle, picture, life_106 };
 
 // From the start of a file. Nothing for any other file, such as a list of x,y cells.
 std::optional<PatternFormat> recognise_pattern(std::string_view head);

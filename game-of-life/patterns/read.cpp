@@ -1,4 +1,5 @@
 #include <cctype>
+#include <cstring>
 #include <sstream>
 
 #include "canvas.h"
@@ -45,11 +46,10 @@ class PatternReader {
     // Lines that start with # are comments, but for these.
     void read_directive(const std::string& line, PatternFormat format) {
         const std::string word = line.substr(0, line.find_first_of(" \t")), rest = line.substr(word.size());
-        const bool is_life_10x = format == PatternFormat::life_105 || format == PatternFormat::life_106;
-        if (is_life_10x ? word == "#R" : word == "#r" && format == PatternFormat::rle) {
+        if (word == (format == PatternFormat::rle ? "#r" : "#R")) {
             plane = require_life_rule(rest, text_);
-        } else if (word == "#P" && format == PatternFormat::life_105) {
-            pen_ = rest.find_first_not_of(" \t") == rest.npos ? Point{0, 0} : parse_point(rest, ' ');
+        } else if (word == "#P" && format == PatternFormat::picture) {
+            if (rest.find_first_not_of(" \t") != rest.npos) pen_ = parse_point(rest, ' ');
             left_ = pen_.x;
         } else if (const size_t at = rest.find("Pos="); word == "#CXRLE" && at != rest.npos) {
             position = parse_point(rest.substr(at + 4), ',');
@@ -76,8 +76,7 @@ class PatternReader {
     }
 
     void read_picture_row() {
-        for (pen_.x = left_; text_.peek() != Scanner::end && text_.peek() != '\n';
-             text_.advance(), pen_.x++) {
+        for (; text_.peek() != Scanner::end && text_.peek() != '\n'; text_.advance(), pen_.x++) {
             const int cell = text_.peek();
             if (cell == 'O' || cell == 'o' || cell == '*' || cell == 'X') {
                 canvas.add_run(pen_, 1, text_);
@@ -85,19 +84,20 @@ class PatternReader {
                 text_.refuse_next(". for a dead cell, or O or * for a live one");
             }
         }
-        pen_.y++;
+        pen_ = {left_, pen_.y + 1};
     }
 
     // "x = 3, y = 3, rule = B3/S23". The size is only a claim, so the cells decide.
     void read_rle_header() {
         const std::string line = text_.rest_of_line();
-        const size_t equals = line.find('=', line.find("rule"));
+        const char* rule = strcasestr(line.c_str(), "rule");
+        const size_t equals = rule == nullptr ? line.npos : line.find('=', rule - line.c_str());
         if (equals != line.npos) plane = require_life_rule(line.substr(equals + 1), text_);
     }
 
     // Returns false after the closing '!'.
     bool read_rle_line() {
-        if (text_.peek() == 'x' && !has_runs_) read_rle_header();
+        if (std::tolower(text_.peek()) == 'x' && !has_runs_) read_rle_header();
         for (; text_.skip_blanks(), text_.peek() != Scanner::end && text_.peek() != '\n'; text_.advance()) {
             const int tag = text_.peek();
             has_runs_ = true;

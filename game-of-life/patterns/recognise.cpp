@@ -15,7 +15,7 @@ bool starts(std::string_view line, std::string_view start) { return line.substr(
 
 bool is_rle_header(std::string_view line) {
     const size_t next = line.find_first_not_of(" \t", 1);
-    return line[0] == 'x' && next != line.npos && line[next] == '=';
+    return (line[0] == 'x' || line[0] == 'X') && next != line.npos && line[next] == '=';
 }
 
 // RLE may lack its header, and be broken anywhere. So a line of digits or of o's settles nothing yet.
@@ -34,7 +34,7 @@ std::optional<PatternFormat> recognise_pattern(std::string_view head) {
         head.remove_prefix(std::min(line.size() + 1, head.size()));
         line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
 
-        if (starts(line, "#Life 1.05")) return PatternFormat::life_105;
+        if (starts(line, "#Life 1.05")) return PatternFormat::picture;
         if (starts(line, "#Life 1.06")) return PatternFormat::life_106;
         if (line.empty() || line[0] == '#') continue;
         if (line[0] == '!' && !saw_o) {
@@ -46,12 +46,12 @@ std::optional<PatternFormat> recognise_pattern(std::string_view head) {
         } else if (only(line, "o \t")) {
             saw_o = true;
         } else if (!saw_count && (saw_remark ? !any(line, "0123456789") : only(line, ".Oo* \t"))) {
-            return PatternFormat::plaintext;
+            return PatternFormat::picture;
         } else {
             return std::nullopt;
         }
     }
-    return saw_o || (saw_remark && !saw_count) ? std::optional(PatternFormat::plaintext) : std::nullopt;
+    return saw_o || (saw_remark && !saw_count) ? std::optional(PatternFormat::picture) : std::nullopt;
 }
 
 }  // namespace life

@@ -37,8 +37,10 @@ const char* surface_name(char letter) {
 
 std::optional<Extent> require_life_rule(const std::string& rule, const Scanner& where) {
     std::string name = rule;
-    name.erase(std::remove_if(name.begin(), name.end(), [](char c) { return c == ' ' || c == '\t'; }),
-               name.end());
+    for (const std::string blank : {" ", "\t", "\u00a0"}) {
+        for (size_t at = name.find(blank); at != name.npos; at = name.find(blank, at))
+            name.erase(at, blank.size());
+    }
     const size_t colon = std::min(name.find(':'), name.size());
     if (!is_life(name.substr(0, colon))) {
         where.refuse("the rule " + lab::quoted_excerpt(name), "Conway's, B3/S23");

@@ -23,7 +23,8 @@ FORMS = {
     "plaintext": "!Name: 2 things\n!\n" + PICTURE,
     "bare plaintext": "\n" + PICTURE.replace("O", "*"),
     "life 1.05": "#Life 1.05\n#D two blocks\n#N\n#P -20 -7\n.*\n..*\n***\n#P -9 -3\n**\n",
-    "life 1.05, a block with no place": "#Life 1.05\n#P 11 4\n**\n#P\n.*\n..*\n***\n",
+    "life 1.05, a block with no place": "#Life 1.05\n#P\n.*\n..*\n#P\n***\n#P 11 4\n**\n",
+    "life 1.05 without its first line": "#P -9 -3\n**\n#P -20 -7\n.*\n..*\n***\n",
     "life 1.06": "#Life 1.06\n" + "".join(f"{x - 5} {y - 100}\n" for x, y in reversed(CELLS)),
 }
 
@@ -61,12 +62,13 @@ class Reading(PatternTest):
             self.assertEqual(self.board(text, "--at", "5,5"), "1,2\n3,4\n")
 
     def test_lifes_spellings_are_taken(self):
-        for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23:P20,10":
+        for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23\u00a0", "B3/S23:P20,10":
             self.assertEqual(self.board(f"x = 13, y = 5, rule = {rule}\n{RUNS}"), listed(CELLS, 3, 2))
 
     def test_refusals_give_the_reason(self):
         for text, saying in (
             ("x = 1, y = 1, rule = B36/S23\no!", "B36/S23"),
+            ("X = 1, Y = 1, Rule = B36/S23\no!", "B36/S23"),
             ("x = 1, y = 1, rule = 3/23\no!", "3/23"),
             ("#r 23/36\nx = 1, y = 1\no!", "23/36"),
             ("#Life 1.05\n#R 125/36\n*", "125/36"),
