@@ -52,12 +52,12 @@ all:
 
 demo:
 	$(call get,missing)
-	+@$(call build,all,$(ASSIGNMENTS)) || true
+	+@$(call build,all,$(ASSIGNMENTS)) IF_POSSIBLE=1 || true
 	+@JOBS=1 common/testing/each-directory demo $(ASSIGNMENTS)
 
 test:
 	$(call get,missing-for-tests)
-	+@$(call build,test-programs,$(DIRECTORIES)) || true
+	+@$(call build,test-programs,$(DIRECTORIES)) IF_POSSIBLE=1 || true
 	+@common/testing/each-directory test $(DIRECTORIES)
 
 sanitize:
@@ -91,9 +91,11 @@ clean:
 include common/make/install.mk
 
 # DIRECTORY/TARGET. What the directories share is built first, so that no two build it at once.
+# IF_POSSIBLE passes over a directory that lacks a library: running it will say so.
+lacks_something = [[ -n $$($(MAKE) -s -C $(1) missing) ]]
 define directory_target
 %/$(1): $(2) FORCE
-	+@$$(MAKE) -C $$* $(1)
+	+@$(if $(IF_POSSIBLE),$$(call lacks_something,$$*) ||) $$(MAKE) -C $$* $(1)
 endef
 $(eval $(call directory_target,all,shared/all))
 $(eval $(call directory_target,install-programs,shared/shared-install-objects))

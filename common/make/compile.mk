@@ -28,7 +28,7 @@ $(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
 $(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags
 	$(call say,CXX,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CXX) $(CXX_FLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CXX) $(FIRST_FLAGS) $(CXX_FLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(call say,NVCC,$<)
@@ -42,7 +42,7 @@ $(BUILD)/%.cu.cpp: ../%.cu ../common/host/rewrite ../common/host/rewrite.awk
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
 	$(call say,HOST,$*.cu)
-	$(Q)$(CXX) $(CXX_FLAGS) $(EXECUTOR_FLAGS) -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CXX) $(EXECUTOR_FLAGS) $(CXX_FLAGS) -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # common/ as one archive for each side.
 COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))
@@ -53,7 +53,8 @@ $(BUILD)/common.cpu.a: $(call objects,$(COMMON_SOURCES) $(EXECUTOR_SOURCES),cpu)
 $(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/common/host/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+# The executor's headers come first, since conda and some modules put CUDA's own into CPPFLAGS.
+$(BUILD)/common/host/%: private FIRST_FLAGS := $(EXECUTOR_FLAGS)
 $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'

@@ -12,6 +12,7 @@ BORROWED = (
 )
 SOURCES = {
     "common/host/include/cuda_runtime.h": "",
+    "common/host/runtime.cpp": "#include <cuda_runtime.h>\n",
     "common/base/shared.cpp": "int shared() { return 0; }\n",
     "common/testing/which_gpu.cpp": "int main() {}\n",
     "one/Makefile": "PROGRAM := one\nALIASES := first\ninclude ../common/make/assignment.mk\n",
@@ -21,7 +22,7 @@ SOURCES = {
     "one/driver.cpp": "int kernel();\nint shared();\nint main() { return kernel() + shared(); }\n",
     "one/handin.cpp": "",
 }
-CPU_SIDE = {"shared.o", "driver.o", "one.cpu.o", "one.cpu"}
+CPU_SIDE = {"shared.o", "runtime.o", "driver.o", "one.cpu.o", "one.cpu"}
 GPU_SIDE = {"one.gpu.o", "one"}
 
 # Both note their command line, and leave the work to the real compiler.
@@ -108,7 +109,7 @@ class Rebuilding(SmallProject):
             ("NVCCFLAGS=-DA", GPU_SIDE),
             ("CXXFLAGS=-DA", CPU_SIDE | {"one"}),
             ("CPPFLAGS=-DB", CPU_SIDE | GPU_SIDE),
-            ("FLAGS=-DC", (CPU_SIDE | GPU_SIDE) - {"shared.o"}),
+            ("FLAGS=-DC", (CPU_SIDE | GPU_SIDE) - {"shared.o", "runtime.o"}),
             ("LDFLAGS=-Wl,-O1", {"one.cpu", "one"}),
         ):
             words.append(word)
@@ -163,6 +164,10 @@ class Toolchain(SmallProject):
         self.assertRegex(refusal, r"(?s)unsupported GNU version.*make CXX=.*NVCC=none")
         self.assertRegex(self.make(status=2, CXX_VERSION="8.5.0").stderr, r"(?s)8\.5\.0.*module load gcc")
         self.assertRegex(self.make("CXX=absent", status=2).stderr, r"(?s)does not run.*module load gcc")
+
+    def test_a_toolkits_headers_do_not_hide_the_executors(self):
+        header = self.put(self.dir / "toolkit/cuda_runtime.h", "#error the real one\n")
+        self.assertEqual(self.built("NVCC=none", CPPFLAGS=f"-I{header.parent}"), CPU_SIDE)
 
     def test_a_modules_libstdcxx_is_found_at_run_time(self):
         self.make(LIBSTDCXX=str(self.put(self.dir / "gcc/lib64/libstdc++.so.6", "")))
