@@ -14,7 +14,7 @@ $(BUILD)/cxx.flags: FORCE
 	    ../scripts/setup --advise compiler; exit 1; fi >&2
 	$(call stamp,$(CXX) $(cxx_version) $(CXX_FLAGS) $(EXECUTOR_FLAGS))
 $(BUILD)/nvcc.flags: FORCE
-	$(call stamp,$(NVCC) $(offered) $(NVCC_FLAGS) $(ARCHS))
+	$(call stamp,$(shell command -v $(NVCC)) $(offered) $(NVCC_FLAGS) $(ARCHS))
 $(BIN)/own.flags: FORCE
 	$(call stamp,$(FLAGS))
 $(BIN)/link.flags: FORCE

@@ -34,7 +34,6 @@ exec "$REAL_CXX" "$@"
 """
 NVCC = """#!/bin/bash
 [[ $1 == --list-gpu-code ]] && printf 'sm_%s\\n' 50 60 70 75 80 86 && exit
-[[ $1 == --version ]] && echo "release ${NVCC_VERSION:-11.6}" && exit
 [[ $* == *too-new* ]] && echo "error: unsupported GNU version!" >&2 && exit 1
 echo "$0 $*" >> "$CALLS"
 kept=()
@@ -117,8 +116,10 @@ class Rebuilding(SmallProject):
         self.assertEqual(self.built(*words), set())
 
     def test_another_version_of_a_compiler_under_the_same_name_rebuilds(self):
-        self.make()
-        self.assertEqual(self.built(CXX_VERSION="13.1.0"), CPU_SIDE | {"one"})
+        self.make("NVCC=nvcc")
+        path = f"{self.put(self.dir / 'module/nvcc', NVCC).parent}:{os.environ['PATH']}"
+        self.assertEqual(self.built("NVCC=nvcc", PATH=path), GPU_SIDE)
+        self.assertEqual(self.built("NVCC=nvcc", PATH=path, CXX_VERSION="13.1.0"), CPU_SIDE | {"one"})
 
     def test_the_program_follows_when_nvcc_comes_and_goes(self):
         self.assertIn("No nvcc", self.make("NVCC=none").stdout)

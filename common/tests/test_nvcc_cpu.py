@@ -132,7 +132,7 @@ class NvccCpuTest(ProgramTest):
         self.build(OVERRUNS, "--sanitize")
         for where, line in ("g", 5), ("f", 6), ("s", 7), ("a", 8):
             with self.subTest(where):
-                if where == "a" and "clang" in os.environ.get("CXX", ""):
+                if where == "a" and "clang" in CXX:
                     self.skipTest("a misaligned float4: clang 14 does not check the copy of a struct")
                 self.assertEqual(self.run_built(where, 7).stderr, "")
                 self.assertIn(f"lab.cu:{line}", self.run_built(where, 8, status=1).stderr)
