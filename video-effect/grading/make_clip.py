@@ -2,8 +2,8 @@
 
 usage: make_clip.py WIDTH HEIGHT FRAMES FILE
 
-The sweep checks frame 1. The course's driver dumps that one for FRAME 31501, which is beyond the end of a clip
-and leaves 1 when divided by its batch: 63 frames at 1920x1080, and 1500 at the quick sweep's size.
+The sweep checks frame 1. The course's driver dumps that one for FRAME 31501, which is beyond the end
+of a clip and leaves 1 when divided by its batch: 63 frames at 1920x1080, and 1500 in the quick sweep.
 """
 
 import sys
