@@ -44,6 +44,10 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 HOST_FLAGS := $(OPTIMISE) $(WARNINGS) -ffp-contract=off -pthread
 CXX_FLAGS := -std=c++17 -I.. $(HOST_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CXXFLAGS)
 EXECUTOR_FLAGS := -I../common/host/include -fno-strict-aliasing -Wno-unknown-pragmas
+# The executor drops __launch_bounds__, which may be a constant's only use.
+ifneq ($(findstring clang,$(CXX)),)
+  EXECUTOR_FLAGS += -Wno-unused-const-variable
+endif
 
 ifneq ($(HAVE_NVCC),)
   # A login node has no GPU to ask, so build for the courses' cards: P100, T4, A100 and H100.
