@@ -30,7 +30,7 @@ class PatternReader {
                 text_.rest_of_line();
             } else if (format == PatternFormat::life_106) {
                 read_coordinates();
-            } else {
+            } else if (first != '\n' || !has_blocks_) {
                 read_picture_row();
             }
             if (text_.peek() == '\n') text_.advance();
@@ -46,6 +46,8 @@ class PatternReader {
     // Lines that start with # are comments, but for these.
     void read_directive(const std::string& line, PatternFormat format) {
         const std::string word = line.substr(0, line.find_first_of(" \t")), rest = line.substr(word.size());
+        if (word == "#MCell") text_.refuse("a pattern in MCell's format", "RLE, as Golly can save it");
+        has_blocks_ = has_blocks_ || word == "#Life" || word == "#P";
         if (word == (format == PatternFormat::rle ? "#r" : "#R")) {
             plane = require_life_rule(rest, text_);
         } else if (word == "#P" && format == PatternFormat::picture) {
@@ -133,6 +135,7 @@ class PatternReader {
     long left_ = 0;   // where a picture's rows start
     long count_ = 0;  // its digits may be spread over lines
     bool has_runs_ = false;
+    bool has_blocks_ = false;  // Life 1.05, where an empty line is no row, as it is in plaintext
 };
 
 }  // namespace
@@ -141,7 +144,10 @@ Board read_pattern(lab::InputFile& input, PatternFormat format, Extent size, std
     PatternReader pattern(input, size);
     pattern.read(format);
     const Extent box = pattern.canvas.box();
-    if (box.x == 0) return Board(size);
+    if (box.x == 0) {
+        lab::note(lab::text(input.name(), " was read as a pattern, and it has no live cells"));
+        return Board(size);
+    }
 
     const bool same_plane = pattern.plane && pattern.plane->x == size.x && pattern.plane->y == size.y;
     Point target{(size.x - box.x) / 2, (size.y - box.y) / 2};

@@ -36,6 +36,8 @@ std::optional<PatternFormat> recognise_pattern(std::string_view head) {
 
         if (starts(line, "#Life 1.05")) return PatternFormat::picture;
         if (starts(line, "#Life 1.06")) return PatternFormat::life_106;
+        // Its cells stand in # lines, so it would pass for an empty list. The reader refuses it by name.
+        if (starts(line, "#MCell ")) return PatternFormat::rle;
         if (line.empty() || line[0] == '#') continue;
         if (line[0] == '!' && !saw_o) {
             saw_remark = true;

@@ -23,6 +23,7 @@ FORMS = {
     "plaintext": "!Name: 2 things\n!\n" + PICTURE,
     "bare plaintext": "\n" + PICTURE.replace("O", "*"),
     "life 1.05": "#Life 1.05\n#D two blocks\n#N\n#P -20 -7\n.*\n..*\n***\n#P -9 -3\n**\n",
+    "life 1.05, double spaced": "#Life 1.05\n\n#P 0 0\n\n.*\n\n..*\n\n***\n\n#P 11 4\n**\n",
     "life 1.05, a block with no place": "#Life 1.05\n#P\n.*\n..*\n#P\n***\n#P 11 4\n**\n",
     "life 1.05 without its first line": "#P -9 -3\n**\n#P -20 -7\n.*\n..*\n***\n",
     "life 1.06": "#Life 1.06\n" + "".join(f"{x - 5} {y - 100}\n" for x, y in reversed(CELLS)),
@@ -61,6 +62,11 @@ class Reading(PatternTest):
         for text in "1,2\n3,4\n", "1 2\n3 4\n", "x,y\n1,2\n3,4\n", "# Life\n1.0 2.0\n3.0 4.0\n":
             self.assertEqual(self.board(text, "--at", "5,5"), "1,2\n3,4\n")
 
+    def test_a_pattern_without_live_cells_is_pointed_out(self):
+        for text in f"x = 13, y = 5 {RUNS}", "!Name: all but this line was lost\n":
+            done = self.run_program(self.write("in", text), 0, 20, 10, "-", "--engine", "serial")
+            self.assertIn("no live cells", done.stderr)
+
     def test_lifes_spellings_are_taken(self):
         for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23\u00a0", "B3/S23:P20,10":
             self.assertEqual(self.board(f"x = 13, y = 5, rule = {rule}\n{RUNS}"), listed(CELLS, 3, 2))
@@ -73,6 +79,7 @@ class Reading(PatternTest):
             ("#r 23/36\nx = 1, y = 1\no!", "23/36"),
             ("#Life 1.05\n#R 125/36\n*", "125/36"),
             ("x = 1, y = 1, rule = B3/S23:T20,10\no!", "torus"),
+            ("#MCell 4.20\n#GAME Life\n#L .A$2.A$3A\n", "MCell"),
             ("21o!", "21 x 1"),
             ("o10$o!", "1 x 11"),
             ("999999999999o!", "999999999999 x 1"),
