@@ -1,5 +1,8 @@
 #include "common/cli/program.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -34,10 +37,19 @@ void print_version(const Program& program) {
                 program.libraries.c_str());
 }
 
+// A closed standard stream's number would go to the next file opened, and printed text into that file.
+// The stand-in is open in the other direction, so that using the stream still fails.
+void occupy_closed_streams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+}
+
 }  // namespace
 
 int run_program(int argc, char* const* argv, const Program& program,
                 const std::function<void(const CommandLine&)>& body) {
+    occupy_closed_streams();
     set_program_name(program.name);
     try {
         const CommandLine line(program, argc, argv);

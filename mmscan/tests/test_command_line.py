@@ -1,3 +1,5 @@
+import os
+
 from programs import CommonRules, ProgramTest
 
 ENGINES = "course", "tuned", "serial"
@@ -56,6 +58,11 @@ class CommandLine(ScanTest):
         done = self.run_program(3, 2, "--input", "-", "--output", "-", input=X.replace(",", " "))
         self.assertEqual(done.stdout, Y)
         self.assertIn(CUDA, done.stderr)
+
+    def test_a_closed_stdout_does_not_print_into_the_output(self):
+        arguments = 4000, 4, "--engine", "serial", "--verbose", "--output", "out.csv"
+        self.run_program(*arguments, preexec_fn=lambda: os.close(1), status=1)
+        self.assertEqual(len(self.read("out.csv").splitlines()), 4000 * 4)
 
     def test_output_has_nine_digits(self):
         self.assertEqual(
