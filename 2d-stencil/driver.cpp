@@ -79,6 +79,7 @@ void diffuse(const lab::CommandLine& line) {
     const Job job = parse(line);
     lab::Run run(line, job.reads_a_file() ? std::vector{job.input} : std::vector<std::string>{});
     lab::OutputFile& output = run.open_output(job.output);
+    run.check_side_outputs(lab::existing_snapshots(job.output, job.steps, job.every));
     require_memory(run, line.engine, job.size);
 
     const std::unique_ptr<Simulation> engine = make_engine(line, job);

@@ -92,6 +92,7 @@ void play(const lab::CommandLine& line) {
     const Job job = parse(line);
     lab::Run run(line, {job.input});
     lab::OutputFile& output = run.open_output(job.output);
+    run.check_side_outputs(lab::existing_snapshots(job.output, job.generations, job.every));
     require_memory(run, line.engine, job);
 
     Board board = read_board(job);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/device/launch.h"
 
@@ -44,5 +45,8 @@ int parse_every(const std::optional<std::string>& value, const std::string& outp
 
 // "out.csv" becomes "out.040.csv" at step 40 of 100: names of one length sort in order.
 std::string snapshot_path(const std::string& output, int step, int steps);
+
+// The files that a run's snapshots will replace.
+std::vector<std::string> existing_snapshots(const std::string& output, int steps, int every);
 
 }  // namespace lab

@@ -98,6 +98,14 @@ class CommandLine(LifeTest):
         expected.update({"in.csv": BLINKER, "out.csv": BLINKER})
         self.assertEqual({name: text.decode() for name, text in self.files().items()}, expected)
 
+    def test_a_snapshot_that_cannot_be_written_fails_before_the_first(self):
+        self.write("out.00.csv", "earlier snapshot\n")
+        arguments = self.write("out.06.csv", BLINKER), 10, 3, 3, "out.csv", "--every"
+        self.assert_refused(*arguments, 3, status=1, saying="out.06.csv: it is the input")
+        (self.dir / "out.10.csv").mkdir()
+        self.assert_refused(*arguments, 5, status=1, saying="out.10.csv")
+        self.run_program(*arguments, 4)
+
     def test_a_terminal_changes_no_result(self):
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
