@@ -41,9 +41,24 @@ void Capture::open(const std::string& path) {
 }
 
 bool Capture::grab() {
-    if (!capture_.grab() && !resume()) return false;
+    if (!capture_.grab() && !resume() && !skip_damage()) return false;
     grabbed_++;
     return true;
+}
+
+// For a clip with no starting time, OpenCV subtracts the number that stands for "none".
+double Capture::seconds() const {
+    const double given = get(cv::CAP_PROP_POS_MSEC) / 1000;
+    return std::abs(given) < 1e9 ? given : 0;
+}
+
+// A packet that the decoder rejects looks like the end, but the next grab goes on behind it.
+bool Capture::skip_damage() {
+    const long long attempts = stated_frames_ > 0 ? std::min(stated_frames_ - grabbed_, 1000LL) : 30;
+    for (long long attempt = 0; attempt < attempts; attempt++) {
+        if (capture_.grab()) return true;
+    }
+    return false;
 }
 
 // OpenCV stops one frame after the stated count, which in a fragmented MP4 is that of the first fragment.

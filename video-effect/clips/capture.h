@@ -1,4 +1,4 @@
-// cv::VideoCapture, made quiet, and made to read on past the frame count that a clip states.
+// cv::VideoCapture, made quiet, and made to read on past damage and past the frame count that a clip states.
 #pragma once
 
 #include <opencv2/videoio.hpp>
@@ -27,11 +27,12 @@ class Capture {
     long long stated_frames() const { return stated_frames_; }
 
     // Of the frame just grabbed. Some versions of OpenCV give 0 for the last few.
-    double seconds() const { return get(cv::CAP_PROP_POS_MSEC) / 1000; }
+    double seconds() const;
 
   private:
     void open(const std::string& path);
     bool resume();
+    bool skip_damage();
 
     std::string path_;
     Mode mode_;

@@ -8,7 +8,7 @@ constexpr int packets_ahead = 32;
 
 }  // namespace
 
-Source::Source(const Clip& clip) {
+Source::Source(const Clip& clip) : name_(clip.name) {
     const std::string failure = "FFmpeg cannot read " + clip.name + " (--writer opencv does not need to)";
     AVFormatContext* opened = nullptr;
     av::check(avformat_open_input(&opened, clip.path.c_str(), nullptr, nullptr), failure);
@@ -20,6 +20,24 @@ Source::Source(const Clip& clip) {
     }
     if (video_ == nullptr) throw lab::RunError(failure + ": it finds no video stream");
     ticks_per_frame_ = 1 / (clip.rate * av_q2d(video_->time_base));
+    parsed_.reset(av::allocated(avcodec_alloc_context3(nullptr)));
+    av::check(avcodec_parameters_to_context(parsed_.get(), video_->codecpar), failure);
+    parser_.reset(av_parser_init(video_->codecpar->codec_id));
+    if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+}
+
+// OpenCV goes on at the old size and gives rubbish, so the frames' own headers have to tell.
+void Source::require_same_size(const AVPacket& key_frame) {
+    uint8_t* whole = nullptr;
+    int bytes = 0;
+    av_parser_parse2(parser_.get(), parsed_.get(), &whole, &bytes, key_frame.data, key_frame.size,
+                     key_frame.pts, key_frame.dts, key_frame.pos);
+    const std::pair size(parser_->width, parser_->height);
+    if (size_.first <= 0) size_ = size;
+    if (size.first > 0 && size != size_) {
+        throw lab::RunError(lab::text(name_, " changes its size to ", size.first, "x", size.second,
+                                      " at frame ", stored_, "; scale it to one size first"));
+    }
 }
 
 AVRational Source::base_rate() const { return av_guess_frame_rate(file_.get(), video_, nullptr); }
@@ -32,6 +50,7 @@ bool Source::read_packet() {
     if (packet->stream_index != video_->index) {
         if (kept_.count(packet->stream_index) != 0) waiting_.push_back(std::move(packet));
     } else if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0 && packet->size > 0) {
+        if (parser_ && (packet->flags & AV_PKT_FLAG_KEY) != 0) require_same_size(*packet);
         stored_++;
         if (packet->pts != AV_NOPTS_VALUE) coming_[packet->pts] = packet->duration;
     }

@@ -40,9 +40,14 @@ class Source {
 
   private:
     bool read_packet();
+    void require_same_size(const AVPacket& key_frame);
 
+    std::string name_;
     av::Owner<AVFormatContext, avformat_close_input> file_;
     AVStream* video_ = nullptr;
+    av::Context parsed_;
+    std::unique_ptr<AVCodecParserContext, void (*)(AVCodecParserContext*)> parser_{nullptr, av_parser_close};
+    std::pair<int, int> size_{0, 0};
     double ticks_per_frame_;
     std::set<int> kept_;
     std::deque<av::Packet> waiting_;

@@ -47,13 +47,15 @@ class Pictures(VideoTest):
         self.assertEqual(len(self.probe("out.mp4")[0]["times"]), 1)
 
     def test_the_starter_rule(self):
-        # Batches of ceil(1500 / 24) = 63 frames, so FRAME 64 of 3 gives 0 * 63 + 1, and FRAME 1 gives 3 * 63.
-        self.ffmpeg("-f", "lavfi", "-i", "color=s=1920x1080:r=3:d=1", "-c:v", "mpeg4", "in.mp4")
+        self.make("in.mkv", "-c:v ffv1", size="64x48")
         self.assert_refused(
-            "in.mp4", "edge", 1, "a.csv", "--frame-rule", "starter", status=1, saying="no frame"
+            "in.mkv", "edge", 1, "a.csv", "--frame-rule", "starter", status=1, saying="no frame"
         )
-        self.filter("in.mp4", "out.mp4", 64, "a.csv", "--frame-rule", "starter")
-        self.assertEqual(self.read("a.csv").count("\n"), 1080)
+        # At 400x300 its batches have 1500 frames, so FRAME 1502 of 10 frames gives 0 * 1500 + 2.
+        self.make("in.mkv", "-c:v ffv1", size="400x300")
+        self.filter("in.mkv", "out.mp4", 1502, "starter.csv", "--frame-rule", "starter")
+        self.filter("in.mkv", "out.mp4", 2, "index.csv")
+        self.assertTrue(self.read("starter.csv") == self.read("index.csv"))
 
 
 @needs_ffmpeg
@@ -80,6 +82,15 @@ class Counts(VideoTest):
             self.assertIn("cut short", done.stderr)
             self.assertRegex(done.stdout, r'"frames": [3-7]\d\b')
         self.assert_refused(cut(self.make("no-index.mp4")), "edge", status=1, saying="cut short")
+
+    def test_reading_goes_on_behind_damage(self):
+        self.make("in.mov", "-c:v png", seconds=2)
+        parts = (self.dir / "in.mov").read_bytes().split(b"\x89PNG")
+        damaged = b"\x89PNG".join(parts[:6]) + b"\0PNG" + b"\x89PNG".join(parts[6:])
+        (self.dir / "in.mov").write_bytes(damaged)
+        for writer in writers():
+            self.assertIn("stores 20 frames, but 1 ", self.filter("in.mov", "out.mp4", "--writer", writer))
+            self.assertEqual(len(self.probe("out.mp4")[0]["times"]), 19)
 
     def test_memory_does_not_grow_with_the_length(self):
         def peak_kilobytes(name):
@@ -181,6 +192,11 @@ class FfmpegWriter(VideoTest):
         video, audio = self.probe("out.mkv")
         self.assertEqual(len(video["times"]), 50)
         self.assertAlmostEqual(video["end"], audio["end"], delta=0.1)
+
+    def test_a_size_that_changes_is_refused(self):
+        parts = [self.make(f"{size}.ts", "-c:v mpeg2video", size, rate=25) for size in ("48x32", "64x48")]
+        (self.dir / "joined.ts").write_bytes(b"".join((self.dir / part).read_bytes() for part in parts))
+        self.assert_refused("joined.ts", "edge", status=1, saying="changes its size to 64x48")
 
     def test_quality_and_size_are_those_of_the_opencv_writer(self):
         self.make("noisy.mkv", "-vf noise=alls=12:allf=t " + LOSSLESS, "64x48", rate=25, seconds=2)
