@@ -54,5 +54,5 @@ ifeq ($(FFMPEG)$(FFMPEG_LIBS),1)
   $(error FFMPEG=1, but $(PKG_CONFIG) finds no libavcodec, libavformat and libswscale (FFmpeg 4 or later) that $(CXX) can use)
 endif
 
-LIBS += $(call link_from,$(opencv_libraries) $(ffmpeg_folders)) -lopencv_videoio -lopencv_core $(FFMPEG_LIBS)
+LIBS += $(call link_from,$(opencv_libraries) $(ffmpeg_folders)) -lopencv_videoio -lopencv_core $(FFMPEG_LIBS) -ldl
 MISSING_FOR_TESTS += $(if $(shell command -v ffmpeg),,ffmpeg)

@@ -1,32 +1,46 @@
 #include "capture.h"
 
+#include <dlfcn.h>
+
+#include <cstdarg>
 #include <cstdlib>
 #include <filesystem>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/videoio/registry.hpp>
 
 namespace video {
+namespace {
+
+constexpr const char* quiet = "-8";
+
+// Before main, since setenv is not safe once there are threads. Without the second, a long stretch of sound
+// between two frames passes for the end of the clip.
+[[maybe_unused]] const int variables_are_set =
+    setenv("OPENCV_FFMPEG_LOGLEVEL", quiet, 0) + setenv("OPENCV_FFMPEG_READ_ATTEMPTS", "100000000", 0);
+
+// Whoever sets OpenCV's variables still gets the logs.
+void silence_logs() {
+    if (std::getenv("OPENCV_LOG_LEVEL") == nullptr) {
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    }
+    // OpenCV 4.5.2 does not know the variable, so its FFmpeg is told directly.
+    using Logger = void (*)(void*, int, const char*, va_list);
+    const auto set_logger = reinterpret_cast<void (*)(Logger)>(dlsym(RTLD_DEFAULT, "av_log_set_callback"));
+    const char* const level = std::getenv("OPENCV_FFMPEG_LOGLEVEL");
+    if (set_logger != nullptr && level != nullptr && level == std::string(quiet)) {
+        set_logger([](void*, int, const char*, va_list) {});
+    }
+}
+
+}  // namespace
 
 int opencv_backend() {
     static const int backend = [] {
-        // Whoever sets these variables still gets the logs.
-        if (std::getenv("OPENCV_LOG_LEVEL") == nullptr) {
-            cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-        }
+        silence_logs();
         return cv::videoio_registry::hasBackend(cv::CAP_FFMPEG) ? cv::CAP_FFMPEG : cv::CAP_GSTREAMER;
     }();
     return backend;
 }
-
-namespace {
-
-// Before main, since setenv is not safe once there are threads.
-[[maybe_unused]] const int variables_are_set =
-    setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0) +
-    // Otherwise a long stretch of sound between two frames passes for the end of the clip.
-    setenv("OPENCV_FFMPEG_READ_ATTEMPTS", "100000000", 0);
-
-}  // namespace
 
 Capture::Capture(std::string path, Mode mode) : path_(std::move(path)), mode_(mode) {
     open(path_);

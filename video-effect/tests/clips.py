@@ -22,7 +22,14 @@ def writers():
 
 
 class VideoTest(ProgramTest):
-    program = "video-effect"
+    # Loading OpenCV and starting a GPU take far longer than these clips do. So tests of files and arguments
+    # go straight to the host build.
+    program = "video-effect.cpu"
+
+    def run_program(self, *arguments, **options):
+        if self.program.endswith(".cpu"):
+            options["env"] = {"CUDA_LABS_DEVICE": "cpu"}
+        return super().run_program(*arguments, **options)
 
     def need_the_ffmpeg_writer(self):
         if "ffmpeg" not in writers():

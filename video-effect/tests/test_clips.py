@@ -221,6 +221,8 @@ class FfmpegWriter(VideoTest):
 @unittest.skipUnless(COURSE_DATA and (COURSE_DATA / "video").is_dir(), "COURSE_DATA has no video/")
 @needs_ffmpeg
 class RealClips(VideoTest):
+    program = "video-effect"
+
     def test_all_engines_agree_on_the_start_of_each(self):
         for clip, effect in zip(sorted((COURSE_DATA / "video").glob("*.mp4")), ("edge", "blur", "sharpen")):
             self.ffmpeg("-i", clip, "-frames:v", 4, "-c", "copy", "in.mp4")

@@ -17,6 +17,7 @@ EDGE = (Path(__file__).parents[1] / "reference" / "bounce-edge-9.csv").read_text
 
 
 class Rules(CommonRules, VideoTest):
+    program = "video-effect"
     example = (CLIP, "out.mp4", "edge", 9, "out.csv")
     size = {"width": 200, "height": 114, "frames": 12}
 
