@@ -1,13 +1,9 @@
-"""Makes data/video and the reference CSVs, with NumPy and the ffmpeg command. It shares no code with the program."""
+"""Makes data/video and the references, with NumPy and the ffmpeg command and none of the program's code."""
 
 import subprocess
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "data" / "video"
@@ -29,13 +25,13 @@ BALL_RADIUS = 0.8
 BALL_COLOURS = np.array([[0.9, 0.2, 0.15], [0.95, 0.75, 0.1], [0.15, 0.4, 0.9]])
 
 
-def distance_to_ball(origins: Array, rays: Array, centre: Array) -> Array:
+def distance_to_ball(origins: np.ndarray, rays: np.ndarray, centre: np.ndarray) -> np.ndarray:
     along = ((centre - origins) * rays).sum(-1)
     gap = BALL_RADIUS**2 - (((centre - origins) ** 2).sum(-1) - along**2)
     return np.where((gap > 0) & (along > 0), along - np.sqrt(np.abs(gap)), np.inf)
 
 
-def draw_frame(phase: float, samples: int = 3) -> Array:
+def draw_frame(phase: float, samples: int = 3) -> np.ndarray:
     """Three balls that bounce on a chequered floor, as RGB bytes."""
     y, x = (np.mgrid[: HEIGHT * samples, : WIDTH * samples] + 0.5) / (HEIGHT * samples)
     rays = np.stack([x - WIDTH / HEIGHT / 2, 0.27 - y, np.full_like(x, 1.25)], -1)
@@ -65,7 +61,7 @@ def draw_frame(phase: float, samples: int = 3) -> Array:
     return np.array(np.rint(255 * smooth), np.uint8)
 
 
-def fmaf(a: Array, b: float, c: Array) -> Array:
+def fmaf(a: np.ndarray, b: float, c: np.ndarray) -> np.ndarray:
     """a * b + c with one rounding. The product is exact in double. The sum is made odd where it is not exact,
     so that rounding it again to float cannot go the wrong way."""
     product, addend = a.astype(np.float64) * b, c.astype(np.float64)
@@ -76,7 +72,7 @@ def fmaf(a: Array, b: float, c: Array) -> Array:
     return np.where(needs_step, np.nextafter(total, np.copysign(np.inf, error)), total).astype(np.float32)
 
 
-def scaled_result(frame: Array, weights: Array) -> Array:
+def scaled_result(frame: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The convolution times 255, before it becomes bytes."""
     values = frame.astype(np.float32) * (np.float32(1) / np.float32(255))
     half = len(weights) // 2
@@ -87,7 +83,7 @@ def scaled_result(frame: Array, weights: Array) -> Array:
     return np.pad(sums * np.float32(255), ((half, half), (half, half), (0, 0)))
 
 
-def encode(pictures: Array, path: Path, *options: str) -> None:
+def encode(pictures: np.ndarray, path: Path, *options: str) -> None:
     size = f"{pictures.shape[2]}x{pictures.shape[1]}"
     source = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", size, "-r", str(RATE), "-i", "-"]
     command = ["ffmpeg", "-v", "error", "-y", *source, *options, "-bitexact", f"file:{path}"]
