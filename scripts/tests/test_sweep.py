@@ -135,7 +135,12 @@ class StudentSource(unittest.TestCase):
             ('printf("TIME: %.3f s"); fprintf(f, "%.3f");', 'printf("TIME: %.9f s"); fprintf(f, "%.3f");'),
             (
                 'cout << setprecision(3) << "Total time: " << t; f << setprecision(3);',
-                'cout << setprecision(9) << "Total time: " << t; f << setprecision(3);',
+                'cout << setprecision(9) << (std::cout.precision(9), "Total time: ") << t; '
+                "f << setprecision(3);",
+            ),
+            (
+                'cout << fixed << setprecision(3); cout << "Runtime: " << t;',
+                'cout << fixed << setprecision(3); cout << (std::cout.precision(9), "Runtime: ") << t;',
             ),
         ):
             self.assertEqual(with_finer_time(before.encode()).decode(), after)

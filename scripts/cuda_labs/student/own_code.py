@@ -28,11 +28,13 @@ def with_finer_time(source: bytes) -> bytes:
     """Three decimals of a second cannot tell block sizes apart, so the copy prints nine."""
     label = LABEL.encode()
     source = re.sub(rb'("%s%%)[\d.]*(l?f)' % label, rb"\g<1>.9\2", source)
-    return re.sub(
-        rb'cout\b[^;]*"%s"[^;]*' % label,
-        lambda statement: re.sub(rb"setprecision\(\d\)", b"setprecision(9)", statement[0]),
-        source,
-    )
+
+    def finer(statement: re.Match[bytes]) -> bytes:
+        # An earlier statement may have set the precision. The comma needs no <iomanip>.
+        text = re.sub(rb"setprecision\(\d\)", b"setprecision(9)", statement[0])
+        return re.sub(rb'"%s"' % label, rb"(std::cout.precision(9), \g<0>)", text, count=1)
+
+    return re.sub(rb'cout\s*<<(?:[^;]*<<)?\s*"%s"\s*<<[^;]*' % label, finer, source)
 
 
 class OwnCode:
