@@ -6,7 +6,7 @@ import unittest
 
 from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
 from cuda_labs.student.sources import with_constant
-from toy_assignment import ToyTest
+from toy_assignment import DESCRIPTION, ToyTest
 
 
 class Sweep(ToyTest):
@@ -34,6 +34,14 @@ class Sweep(ToyTest):
 
         self.assertIn("on the CPU", self.sweep("--device", "cpu").stderr)
         self.assertEqual(set(self.columns("device")), {("cpu",)})
+
+    def test_a_generated_input_is_called_a_stand_in(self):
+        self.write("generate.py", "import sys; open(sys.argv[1], 'w').close()")
+        problem = {**DESCRIPTION["sweep"]["problems"][0], "input": "in.csv", "generate": "generate.py"}
+        self.describe(problems=[{**problem, "arguments": "{out} {input} 1", "values": {"block": [4]}}])
+        self.write("fault-4", 'set -- "$1" 1 "${@:3}"')  # the toy reports its second word as a grid
+        self.assertIn("Using our stand-in, in.csv", self.sweep().stderr)
+        self.assertEqual(set(self.columns("input")), {("in.csv, our stand-in",)})
 
     def test_a_refused_shape_is_skipped_and_named(self):
         self.write("fault-16", "echo 'toy: too many resources requested for launch' >&2; exit 1")

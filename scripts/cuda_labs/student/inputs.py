@@ -52,7 +52,8 @@ def _locate(
     if path is None:
         raise Failure(f"there is no {problem.input} in {ROOT / 'data'}")
     if not problem.course_input:
-        return path, name
+        note(f"Using our stand-in, {name}, and no file of the course.")
+        return path, f"{name}, our stand-in"
     note(f"Using our stand-in for the course's {problem.course_input}; DATA=DIR supplies the real one.")
     stand_in = f"our stand-in for the course's {problem.course_input}"
     return path, stand_in if name == problem.course_input else f"{name}, {stand_in}"
