@@ -149,6 +149,9 @@ class Causes(CompareTest):
             (f"```csv\n{plain}```\n", "only layout"),
             (text([["", *range(7)], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
             (text([["", *"abcdefg"], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
+            (text([["Unnamed: 0", *range(7)], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
+            ("0,1,2,3,4,5,6\n" + plain, "only layout"),
+            (text(GRID, '"{:.3f}"').replace(".", ","), "only layout"),
         ):
             with self.subTest(actual[:20]):
                 self.check(plain, actual, saying="the values are equal", cause=cause)
@@ -165,6 +168,11 @@ class Causes(CompareTest):
         self.check(CELLS, [[x + 1, y + 1] for x, y in CELLS], cause="shifted")
         swapped = [[row[place + 2 - 2 * (place % 3)] for place in range(60)] for row in FRAME]
         self.check(FRAME, swapped, cause="channels swapped")
+
+    def test_a_row_is_not_passed_over_as_text(self):
+        for row in ("####,####,####", "NA,NA,NA", "#DIV/0!,#DIV/0!,#DIV/0!", "0,1,2"):
+            with self.subTest(row):
+                self.check("4,5.5,6\n", f"{row}\n4,5.5,6\n", "--tolerance", 0)
 
     def test_what_is_no_number_is_shown(self):
         self.check(GRID, changed(GRID, {(0, 1): "1_0"}), saying="'1_0' as value 2 of line 1")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 Row = Sequence[float]
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", None: "blanks"}
+FAILED_CELL = re.compile(r"\s*(#?N/?A|#[A-Z/0]+[!?]|#{3,})\s*")
 
 
 class NotATable(Exception):
@@ -84,6 +85,9 @@ def read_table(data: bytes) -> Table:
             heading = heading or error
     if heading and not table.rows:
         raise heading
+    if not labelled and _starts_with_column_numbers(table, separator):
+        _notice(table, "numbers for its columns")
+        del table.rows[0], table.lines[0]
     if heading:
         _notice(table, "a heading")
     if separator != "," and table.rows and len(table.rows[0]) > 1:
@@ -109,6 +113,9 @@ def _split(line: str, separator: str | None, table: Table) -> list[str]:
             fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         except csv.Error:
             fields = [line]
+        if len(fields) > 1 and any("," in field for field in fields):
+            _notice(table, "decimal commas")
+            fields = [field.replace(",", ".") for field in fields]
     else:
         fields = line.split(separator)
     while fields and not fields[-1].strip():
@@ -131,15 +138,26 @@ def _heads_labelled_rows(fields: list[str]) -> bool:
     """As pandas and R write a table: an empty corner, and then names or 0, 1, 2..."""
     names = fields[1:]
     numbered = names == [str(number) for number in range(len(names))]
-    return bool(names) and not fields[0] and (numbered or not any(map(_is_number, names)))
+    return bool(names) and fields[0] in ("", "Unnamed: 0") and (numbered or not any(map(_is_number, names)))
+
+
+def _starts_with_column_numbers(table: Table, separator: str | None) -> bool:
+    """As pandas writes a table without its index: 0, 1, 2... above values that all have a decimal mark."""
+    if len(table.rows) < 2 or len(table.rows[0]) < 3:
+        return False
+    first, second = (line.split(separator) for line in table.lines[:2])
+    numbers = [str(number) for number in range(len(second))]
+    return first == numbers and all(re.search(r"[.,]", field) for field in second)
 
 
 def _is_text(line: str) -> bool:
     """A heading or a comment, and no row that starts with a fault such as #N/A."""
     fields = re.split(r"[,;|\t]", line.replace('"', ""))
-    return line.lstrip().startswith("# ") or bool(
-        re.match(r'[\s",;]*(#|[^\W\d])', line) and not any(map(_is_number, fields))
-    )
+    if line.lstrip().startswith("# "):
+        return True
+    if len(fields) > 1 and any(map(FAILED_CELL.fullmatch, fields)):
+        return False
+    return bool(re.match(r'[\s",;]*(#|[^\W\d])', line)) and not any(map(_is_number, fields))
 
 
 def _notice(table: Table, habit: str) -> None:
