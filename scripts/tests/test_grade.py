@@ -200,7 +200,8 @@ class Scoring(GradeTest):
         }
         self.put({f"env/include/opencv4/opencv2/{name}": text for name, text in headers.items()})
         self.put({"env/lib/libopencv_videoio.so": "", "env/lib/libcudart.so": "", **handin(folder="good/")})
-        checks = '\ttest "`ls $(OPENCV_ROOT)/lib64`" = libopencv_videoio.so\n'
+        checks = '\ttest "`ls $(OPENCV_ROOT)/lib64 | xargs`" = "libopencv_absent.so libopencv_videoio.so"\n'
+        checks += "\tc++ -shared -x c++ /dev/null -L$(OPENCV_ROOT)/lib64 -lopencv_absent -o /dev/null\n"
         checks += "\tcd $(OPENCV_ROOT)/include/opencv4 && cpp -M -I. opencv2/opencv.hpp | grep videoio\n"
         self.put({"good/Makefile": MAKEFILE + checks})
         self.assert_grades(self.grade("good", env={"OPENCV_ROOT": str(self.dir / "env")}), {"good": ("90",)})
@@ -232,6 +233,7 @@ class Submissions(GradeTest):
         stale = {"output.csv": self.read("course files/a.csv"), "copy": f"#!/bin/sh\n{RIGHT}\n"}
         archives = {
             "no-build": {**handin(), "Makefile": "copy:\n\t@echo 'copy.cu(3): error: oops' >&2; false\n"},
+            "no-link": {**handin(), "Makefile": "copy:\n\tc++ -shared -x c++ /dev/null -labsent\n"},
             "hang": handin("sleep 600"),
             "crash": handin(f"{RIGHT}; kill -SEGV $$"),
             "chatter": handin("exec yes"),
@@ -252,6 +254,7 @@ class Submissions(GradeTest):
             self.grade("class", "--timeout", "2"),
             {
                 "no-build": ("0", "does not build: copy.cu(3): error: oops"),
+                "no-link": ("0", "cannot find -labsent"),
                 "hang": ("0", "stopped after 2 s"),
                 "crash": ("0", "crashed"),
                 "chatter": ("0", "was stopped after"),

@@ -113,7 +113,7 @@ class Builder:
             errors = [
                 line.strip()
                 for line in log.splitlines()
-                if re.search(r"\berror\b|\*\*\*|undefined ref", line)
+                if re.search(r"\berror\b|\*\*\*|undefined ref|cannot find -l", line)
             ]
             reason = errors[0][:160] if errors else f"{command[0]} {done.problem}"
             shown = [line[:400] for line in done.stderr.splitlines()[:30]]

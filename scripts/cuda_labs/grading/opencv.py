@@ -42,6 +42,10 @@ def make_opencv_root(root: Path) -> Path:
     included = (re.match(r'#include "opencv2/(.*)"', line) for line in whole)
     kept = [line for line, name in zip(whole, included) if not name or (headers / name[1]).is_file()]
     (ours / "opencv.hpp").write_text("".join(kept))
+    # Likewise a Makefile may list a module that is not here, and that the code does not use.
+    for module in re.findall(r'#include "opencv2/(\w+)\.hpp"', "".join(whole)):
+        if not (library := root / "lib64" / f"libopencv_{module}.so").exists():
+            library.write_text("/* not installed */\n")
     return libraries
 
 
