@@ -42,7 +42,8 @@ $(BUILD)/%.cu.cpp: ../%.cu ../common/host/rewrite ../common/host/rewrite.awk
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
 	$(call say,HOST,$*.cu)
-	$(Q)$(CXX) $(EXECUTOR_FLAGS) $(CXX_FLAGS) -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CXX) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) -include cuda_runtime.h -iquote ../$(*D) \
+	    $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # common/ as one archive for each side.
 COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))
@@ -54,7 +55,8 @@ $(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 # The executor's headers come first, since conda and some modules put CUDA's own into CPPFLAGS.
-$(BUILD)/common/host/%: private FIRST_FLAGS := $(EXECUTOR_FLAGS)
+$(BUILD)/common/host/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
+$(BUILD)/common/host/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
 $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'

@@ -2,7 +2,7 @@
 
 CLANG_TIDY ?= clang-tidy
 TIDY_SOURCES := $(patsubst ./%,$(HERE)/%,$(shell find . -name '*.cpp' -o -name '*.cu'))
-TIDY_FLAGS = $(FIRST_FLAGS) -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS)
+TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS)
 CUDA_INCLUDE = $(cuda_top)/include
 
 # The analyser takes half a minute on GoogleTest's macros.
