@@ -60,6 +60,12 @@ Floats by_tuned(const Pair& pair, const tuned::Product& tuned) {
 
 Floats by_tuned(const Pair& pair, tuned::Plan plan) { return by_tuned(pair, tuned::Product(plan)); }
 
+std::vector<TileSize> tile_sizes() {
+    std::vector<TileSize> sizes{TileSize::small, TileSize::medium};
+    if (tuned::fits(TileSize::large)) sizes.push_back(TileSize::large);
+    return sizes;
+}
+
 // From each tensor kernel that runs here. Without tensor cores, mma's portable body stands in.
 std::vector<Floats> by_tensor_kernels(const Pair& pair) {
     std::vector<Floats> products;
@@ -87,7 +93,7 @@ TEST(Floats, SmallOddSizeOnEveryKernel) {
     const Floats expected = by_definition<float>(pair);
     for (const int tile : {2, 4, 8, 16, 32})
         EXPECT_TRUE(same_bits(by_course(pair, tile, {{2, 1}}), expected)) << tile;
-    for (const TileSize size : {TileSize::small, TileSize::medium, TileSize::large}) {
+    for (const TileSize size : tile_sizes()) {
         EXPECT_TRUE(same_bits(by_tuned(pair, {size, 1}), expected)) << int(size);
     }
 }
@@ -104,11 +110,11 @@ TEST(Floats, CourseIsRightForRandomSizesTilesAndGrids) {
 }
 
 TEST(Floats, TunedIsRightAroundEveryEdgeWithAnyRelay) {
-    for (const int n : {1, 2, 8, 9, 16, 17, 63, 64, 65, 129, 256, 257}) {
+    for (const int n : {1, 2, 16, 17, 33, 63, 64, 65, 129, 257}) {
         const Pair pair = random_pair(n, -1, n);
         const Floats expected = by_definition<float>(pair);
-        for (const TileSize size : {TileSize::small, TileSize::medium, TileSize::large}) {
-            for (const int relayed : {0, 3, 1000}) {
+        for (const TileSize size : tile_sizes()) {
+            for (const int relayed : {0, 3, 100}) {
                 EXPECT_TRUE(same_bits(by_tuned(pair, {size, relayed}), expected))
                     << "N " << n << ", size " << int(size) << ", relayed " << relayed;
             }

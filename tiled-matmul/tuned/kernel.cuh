@@ -56,7 +56,7 @@ __device__ __forceinline__ void multiply_leg(const Operands& operands, const Rel
                 current = current == ring + stages - 1 ? ring : current + 1;
             }
             patch.load_factors(factors[(k + 1) % 2], *current, (k + 1) % T::depth);
-            if (k == 0) fetcher.fetch(*vacant);
+            if (k < T::fetch_parts) fetcher.fetch(*vacant, k, T::fetch_parts);
             patch.add_products(factors[k % 2]);
         }
     }

@@ -6,11 +6,13 @@
 
 namespace matmul::tuned {
 
-template <int Rows, int Columns, int Depth, int PatchRows, int PatchColumns, int BlocksAtOnce>
+template <int Rows, int Columns, int PatchRows, int PatchColumns, int FetchParts, int BlocksAtOnce>
 struct Tiling {
     static constexpr int rows = Rows, columns = Columns;
-    static constexpr int depth = Depth;  // the k of one slab
+    static constexpr int depth = 16;  // the k of one slab
     static constexpr int patch_rows = PatchRows, patch_columns = PatchColumns;
+    static constexpr int fetch_parts =
+        FetchParts;  // a slab's copies are dealt over this many k: a burst would stall
     static constexpr int blocks_at_once = BlocksAtOnce;  // on one multiprocessor
     static constexpr int threads = Rows / PatchRows * (Columns / PatchColumns);
 
@@ -35,17 +37,21 @@ class Fetcher {
           a_(operands.a + size_t(top + a_row()) * pitch_ + first_k + a_k()),
           b_(operands.b + size_t(first_k + b_k()) * pitch_ + left + b_column()) {}
 
-    __device__ void fetch(Slab<T>& slab) const {
+    // Starts one of `parts` equal shares of the copies.
+    __device__ void fetch(Slab<T>& slab, int part = 0, int parts = 1) const {
+        constexpr int a_copies = T::rows * T::depth / T::threads,
+                      a_copies_in_row = T::depth / a_threads_across;
 #pragma unroll
-        for (int row = 0; row < T::rows; row += T::threads / 8) {
-#pragma unroll
-            for (int k = 0; k < T::depth; k += 8) {
-                lab::async_copy<4>(&slab.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
-            }
+        for (int copy = part * a_copies / parts; copy < (part + 1) * a_copies / parts; copy++) {
+            const int k = copy % a_copies_in_row * a_threads_across;
+            const int row = copy / a_copies_in_row * (T::threads / a_threads_across);
+            lab::async_copy<4>(&slab.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
         }
+        constexpr int b_copies = T::columns / 4 / b_threads_across;
 #pragma unroll
-        for (int k = 0; k < T::depth; k += T::threads / b_threads_across) {
-            lab::async_copy<16>(&slab.b[b_k() + k][b_column()], b_ + size_t(k) * pitch_);
+        for (int copy = part * b_copies / parts; copy < (part + 1) * b_copies / parts; copy++) {
+            const int column = copy * 4 * b_threads_across;
+            lab::async_copy<16>(&slab.b[b_k()][b_column() + column], b_ + column);
         }
     }
 
@@ -55,11 +61,11 @@ class Fetcher {
     }
 
   private:
-    static constexpr int b_threads_across = T::columns / 4;
+    static constexpr int a_threads_across = 8;                      // they share a 32-byte sector
+    static constexpr int b_threads_across = T::threads / T::depth;  // so each thread keeps to one row of B
 
-    // Eight threads share each 32-byte sector of A.
-    __device__ static int a_row() { return threadIdx.x / 8; }
-    __device__ static int a_k() { return threadIdx.x % 8; }
+    __device__ static int a_row() { return threadIdx.x / a_threads_across; }
+    __device__ static int a_k() { return threadIdx.x % a_threads_across; }
     __device__ static int b_k() { return threadIdx.x / b_threads_across; }
     __device__ static int b_column() { return threadIdx.x % b_threads_across * 4; }
 
@@ -111,19 +117,29 @@ class Patch {
         }
     }
 
-    __device__ void load(const volatile float* tile, int pitch) {
+    // Another block wrote these sums, so they are read past the L1 cache.
+    __device__ void load(const float* tile, int pitch) {
 #pragma unroll
         for (int i = 0; i < T::patch_rows; i++) {
 #pragma unroll
-            for (int j = 0; j < T::patch_columns; j++) sums_[i][j] = tile[size_t(row(i)) * pitch + column(j)];
+            for (int j = 0; j < T::patch_columns; j += 4) {
+                const float4 four =
+                    __ldcg(reinterpret_cast<const float4*>(tile + size_t(row(i)) * pitch + column(j)));
+                sums_[i][j] = moved(four.x), sums_[i][j + 1] = moved(four.y);
+                sums_[i][j + 2] = moved(four.z), sums_[i][j + 3] = moved(four.w);
+            }
         }
     }
 
-    __device__ void store(volatile float* tile, int pitch) const {
+    __device__ void store(float* tile, int pitch) const {
 #pragma unroll
         for (int i = 0; i < T::patch_rows; i++) {
 #pragma unroll
-            for (int j = 0; j < T::patch_columns; j++) tile[size_t(row(i)) * pitch + column(j)] = sums_[i][j];
+            for (int j = 0; j < T::patch_columns; j += 4) {
+                const float* sums = &sums_[i][j];
+                *reinterpret_cast<float4*>(tile + size_t(row(i)) * pitch + column(j)) =
+                    make_float4(moved(sums[0]), moved(sums[1]), moved(sums[2]), moved(sums[3]));
+            }
         }
     }
 
@@ -135,6 +151,10 @@ class Patch {
         const float4 four = *reinterpret_cast<const float4*>(from);
         to[0] = four.x, to[1] = four.y, to[2] = four.z, to[3] = four.w;
     }
+
+    // The same value in another register. A 16-byte access needs four registers in a row, and sums that are
+    // tied to those collide with the factors in the register banks.
+    __device__ static float moved(float value) { return __fadd_rn(value, -0.0f); }
 
     int top_, left_;
     float sums_[T::patch_rows][T::patch_columns] = {};

@@ -7,14 +7,20 @@
 namespace matmul::tuned {
 namespace {
 
-using Small = Tiling<32, 64, 16, 4, 4, 4>;
-using Medium = Tiling<64, 128, 16, 8, 8, 3>;
-using Large = Tiling<128, 128, 8, 8, 16, 2>;
+using Small = Tiling<32, 64, 4, 4, 2, 4>;
+using Medium = Tiling<64, 128, 8, 8, 4, 3>;
+using Large = Tiling<128, 256, 8, 16, 8, 1>;
+
+// What an element of a large tile costs beside one of a medium tile, measured on an H100.
+constexpr double large_cost = 0.97;
+
+template <class T>
+constexpr int shared_bytes = stages * sizeof(Slab<T>);
 
 template <class T>
 __global__ void __launch_bounds__(T::threads, T::blocks_at_once) kernel(Operands operands, Relay relay) {
-    __shared__ Slab<T> ring[stages];
-    multiply_leg<T>(operands, relay, ring);
+    extern __shared__ float4 ring[];
+    multiply_leg<T>(operands, relay, reinterpret_cast<Slab<T>*>(ring));
 }
 
 template <class T>
@@ -22,23 +28,48 @@ int tile_count(int n) {
     return lab::ceil_div(n, T::rows) * lab::ceil_div(n, T::columns);
 }
 
+// Tiles at the edge cost as much as the others.
+template <class T>
+double elements_computed(int n) {
+    return double(tile_count<T>(n)) * T::rows * T::columns;
+}
+
+// A whole wave, or as many tiles as give each multiprocessor an equal share.
+template <class T>
+int tiles_to_relay(int n, int multiprocessors) {
+    return std::min(tile_count<T>(n) / multiprocessors, T::blocks_at_once) * multiprocessors;
+}
+
 template <class T>
 lab::Launch launch(const Operands& operands, int relayed_tiles, int* batons) {
     const int tiles = tile_count<T>(operands.n);
     const Relay relay{tiles, operands.n > T::depth ? std::min(relayed_tiles, tiles) : 0, batons};
     const int blocks = relay.tiles + relay.relayed;
-    kernel<T><<<blocks, T::threads>>>(operands, relay);
+    constexpr int bytes = shared_bytes<T>;
+    if constexpr (bytes > 48 * 1024) {  // only with permission, which cards before sm_70 do not give
+        CUDA_CHECK(cudaFuncSetAttribute(kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    }
+    kernel<T><<<blocks, T::threads, bytes>>>(operands, relay);
     check_launches();
     return {{blocks, 1}, {T::threads, 1}};
 }
 
 }  // namespace
 
+bool fits(TileSize size) {
+    return size != TileSize::large || lab::device::shared_memory_per_block() >= size_t(shared_bytes<Large>);
+}
+
 Plan plan_for(int n) {
-    const int multiprocessors = lab::device::multiprocessors(),
-              wave = multiprocessors * Large::blocks_at_once;
-    if (tile_count<Large>(n) >= wave) return {TileSize::large, wave};
-    return {2 * tile_count<Medium>(n) > multiprocessors ? TileSize::medium : TileSize::small, 0};
+    const int multiprocessors = lab::device::multiprocessors();
+    if (fits(TileSize::large) && tile_count<Large>(n) >= multiprocessors &&
+        large_cost * elements_computed<Large>(n) < elements_computed<Medium>(n)) {
+        return {TileSize::large, tiles_to_relay<Large>(n, multiprocessors)};
+    }
+    if (4 * tile_count<Medium>(n) >= 3 * multiprocessors) {
+        return {TileSize::medium, tiles_to_relay<Medium>(n, multiprocessors)};
+    }
+    return {TileSize::small, 0};
 }
 
 Product::Product(Plan plan) : plan_(plan), batons_(plan.relayed_tiles + 1) { batons_.clear(); }

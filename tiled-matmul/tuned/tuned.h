@@ -16,6 +16,9 @@ struct Plan {
 // The fastest for this device.
 Plan plan_for(int n);
 
+// Whether this device has the shared memory for it.
+bool fits(TileSize size);
+
 class Product {
   public:
     explicit Product(Plan plan);
