@@ -9,8 +9,8 @@ CUDA_ROOT ?= $(or $(call root_of,nvcc),/usr/local/cuda)
 OPENCV_ROOT ?= $(or $(call root_of,opencv_version),/usr)
 
 comma = ,
-folders = $(wildcard $(foreach root,$(filter-out /usr,$(OPENCV_ROOT) $(CUDA_ROOT)),$(root)/lib64 $(root)/lib))
-INCLUDES = -isystem $(OPENCV_ROOT)/include/opencv4 -I$(CUDA_ROOT)/include
+folders = $(wildcard $(foreach root,$(filter-out /usr,$(CUDA_ROOT) $(OPENCV_ROOT)),$(root)/lib64 $(root)/lib))
+INCLUDES = -isystem $(OPENCV_ROOT)/include/opencv4 $(patsubst %,-I%,$(wildcard $(CUDA_ROOT)/include $(CUDA_ROOT)/targets/*/include))
 LIBS = $(folders:%=-L%) $(folders:%=-Wl$(comma)-rpath$(comma)%) -Wl,--disable-new-dtags \
     -lopencv_videoio -lopencv_core -lcudart
 
