@@ -50,7 +50,7 @@ def run_command(name: str, words: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=version(name))
     command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(words)
+    arguments = parser.parse_intermixed_args(getattr(command, "spell_out", list)(words))
 
     # Slurm ends a job with SIGTERM. As an exception, it ends children and removes scratch files too.
     for number in (signal.SIGTERM, signal.SIGHUP):

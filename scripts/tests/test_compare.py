@@ -224,6 +224,10 @@ class CommandLine(CompareTest):
         os.symlink(self.program, self.dir / "csvdiff")
         self.run_program("a", "a", program=self.dir / "csvdiff")
 
+    def test_a_bare_ignore_border_may_stand_before_the_files(self):
+        files = self.write("x.csv", "1,1,1,1\n" * 4), self.write("y.csv", "2,2,2,2\n" + "1,1,1,1\n" * 3)
+        self.assertIn("4 values inside the border", self.run_program("--ignore-border", *files).stdout)
+
     def test_wrong_options_are_named(self):
         self.assert_refused("a", "a", "--picture", "a", status=2, saying="would overwrite")
         self.assertIn("'nan'", self.run_program("a", "a", "--tolerance", "nan", status=2).stderr)

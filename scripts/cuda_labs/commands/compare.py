@@ -42,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--size", type=_size, metavar="XxY", help="the board of a list of cells, for its border and picture")
 
 
+def spell_out(words: list[str]) -> list[str]:
+    """Or argparse would take the file after a bare --ignore-border for its N."""
+    return [
+        f"{word}=1" if word == "--ignore-border" and not after.isdecimal() else word
+        for word, after in zip(words, [*words[1:], ""])
+    ]
+
+
 def run(arguments: argparse.Namespace) -> int:
     names, picture = (arguments.expected, arguments.actual), arguments.picture
     if names == ("-", "-"):
@@ -77,7 +85,7 @@ def _amount(word: str) -> float:
 
 def _width(word: str) -> int:
     if not word.isdecimal():
-        raise argparse.ArgumentTypeError(f"{word!r} is not a width; write --ignore-border 1")
+        raise argparse.ArgumentTypeError(f"{word!r} is not a width, such as 2")
     return int(word)
 
 
