@@ -3,6 +3,8 @@
 #   FFMPEG       0 builds with OpenCV alone; 1 insists on FFmpeg's libraries
 
 PKG_CONFIG ?= pkg-config
+# Both pkgconf and the original pkg-config know this way to name the system's folders too.
+pkg_config = PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 $(PKG_CONFIG)
 include ../common/make/rpath.mk
 flag_values = $(patsubst $(1)%,%,$(filter $(1)%,$(2)))
 
@@ -17,7 +19,7 @@ else
   OPENCV_SEARCH := neither pkg-config nor the usual places have it (OPENCV_ROOT=DIR names another)
 endif
 
-opencv_package := $(shell $(PKG_CONFIG) --keep-system-libs --cflags-only-I --libs-only-L opencv4 2>/dev/null)
+opencv_package := $(shell $(pkg_config) --cflags-only-I --libs-only-L opencv4 2>/dev/null)
 header_places = $(if $(filter pkg-config,$(1)),$(call flag_values,-I,$(opencv_package)),$(1)/include/opencv4 $(1)/include)
 library_places = $(if $(filter pkg-config,$(1)),$(call flag_values,-L,$(opencv_package)),$(1)/lib64 $(1)/lib $(1)/lib/*-linux-gnu)
 holding = $(patsubst %/$(2),%,$(firstword $(wildcard $(addsuffix /$(2),$(1)))))
@@ -36,10 +38,10 @@ endif
 
 # An FFmpeg beside OpenCV comes first: it is the one that OpenCV itself loads. One from elsewhere may not suit
 # the compiler (conda's and the system's), so it has to build a small program before it counts as found.
-ffmpeg_package = $(shell PKG_CONFIG_PATH="$(opencv_libraries)/pkgconfig:$$PKG_CONFIG_PATH" $(PKG_CONFIG) $(1) \
+ffmpeg_package = $(shell PKG_CONFIG_PATH="$(opencv_libraries)/pkgconfig:$$PKG_CONFIG_PATH" $(pkg_config) $(1) \
     'libavcodec >= 58' libavformat libavutil libswscale 2>/dev/null)
 ifneq ($(FFMPEG),0)
-  ffmpeg_found := $(call ffmpeg_package,--keep-system-libs --libs)
+  ffmpeg_found := $(call ffmpeg_package,--libs)
   ffmpeg_folders := $(abspath $(call flag_values,-L,$(ffmpeg_found)))
   FFMPEG_FLAGS := $(patsubst -I%,-isystem %,$(call ffmpeg_package,--cflags))
   FFMPEG_LIBS := $(filter -l%,$(ffmpeg_found))
