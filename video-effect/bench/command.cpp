@@ -28,12 +28,15 @@ constexpr int serial_frames = 100;
 constexpr int loop_frames = 125;
 constexpr double rate = 25;
 
-std::string variable(const char* name) { return std::getenv(name) != nullptr ? std::getenv(name) : ""; }
+std::string variable(const char* name) {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
 
 std::string choose_clip() {
     if (!variable("CLIP").empty()) return variable("CLIP");
     for (const char* name : {"/video.mp4", "/video/video.mp4", "/video/bigbuckbunny.mp4"}) {
-        const std::string path = variable("COURSE_DATA") + name;
+        std::string path = variable("COURSE_DATA") + name;
         if (!variable("COURSE_DATA").empty() && std::filesystem::exists(path)) return path;
     }
     return "../data/video/bounce.mkv";
