@@ -14,9 +14,8 @@ constexpr long farthest = 1'000'000'000'000'000;
 
 class PatternReader {
   public:
-    // A whole RLE pattern may stand on one line.
     PatternReader(lab::InputFile& input, Extent size)
-        : canvas(size), text_(input, (1 << 20) + 2 * size_t(size.x) * size_t(size.y)) {}
+        : canvas(size), text_(input, (1 << 20) + size_t(size.x) + size_t(size.y)) {}
 
     void read(PatternFormat format) {
         while (text_.peek() != Scanner::end) {
@@ -124,6 +123,7 @@ class PatternReader {
         }
         if (tag == 'o' || tag == 'A' || tag == 'x' || tag == 'y' || tag == 'z') {
             canvas.add_run(pen_, length, text_);
+            text_.saw_live_cell();  // a whole pattern may stand on one line
         } else if (tag != 'b' && tag != '.') {
             text_.refuse_next("a count, b, o, $ or !");
         }

@@ -12,7 +12,10 @@ class Scanner {
   public:
     static constexpr int end = -1;
 
-    Scanner(lab::InputFile& input, size_t longest_line) : input_(input), longest_line_(longest_line) {}
+    // A line is taken for endless once it has gone on for `patience` characters without a live cell.
+    Scanner(lab::InputFile& input, size_t patience) : input_(input), patience_(patience) {}
+
+    void saw_live_cell() { last_live_ = place_; }
 
     int peek() {
         if (next_ == piece_.size()) {
@@ -25,7 +28,7 @@ class Scanner {
     void advance() {
         place_ = piece_[next_++] == '\n' ? lab::Place{place_.line + 1, 1}
                                          : lab::Place{place_.line, place_.column + 1};
-        if (place_.column > longest_line_)
+        if (place_.column - (last_live_.line == place_.line ? last_live_.column : 0) > patience_)
             refuse("a line that does not end", "a pattern that fits the board");
     }
 
@@ -56,11 +59,11 @@ class Scanner {
 
   private:
     lab::InputFile& input_;
-    size_t longest_line_;
+    size_t patience_;
     std::string piece_;
     size_t next_ = 0;
     bool ended_ = false;
-    lab::Place place_{1, 1};
+    lab::Place place_{1, 1}, last_live_{0, 0};
 };
 
 }  // namespace life

@@ -67,6 +67,13 @@ class Reading(PatternTest):
             done = self.run_program(self.write("in", text), 0, 20, 10, "-", "--engine", "serial")
             self.assertIn("no live cells", done.stderr)
 
+    def test_only_live_cells_make_up_for_a_long_line(self):
+        full = "$".join(["ob" * 600] * 1000)
+        self.assertEqual(self.board(full, size=(1200, 1000)).count("\n"), 600 * 1000)
+        for start in "", "#C":
+            arguments = self.write("in", f"x = 1, y = 1\n{start}" + "b" * 2_000_000), 0, 1200, 1000, "out.csv"
+            self.assert_refused(*arguments, "--engine", "serial", status=1, saying="does not end")
+
     def test_lifes_spellings_are_taken(self):
         for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23\u00a0", "B3/S23:P20,10":
             self.assertEqual(self.board(f"x = 13, y = 5, rule = {rule}\n{RUNS}"), listed(CELLS, 3, 2))
