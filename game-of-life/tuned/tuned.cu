@@ -60,21 +60,23 @@ class TunedLife : public Simulation {
           second_(groups_) {
         spare_->upload(reinterpret_cast<const Group*>(board.row(0)));
         launch_reorder(*spare_, *current_, true);
-        // These load the kernels. Their results are not taken.
-        tiles_pass(1);
-        if (!plan_.tiled) strips_pass();
+
+        // A kernel is loaded at its first launch. Let that happen on one group, cut like the board's last.
+        const GroupBoard scrap{current_->get(), 1, (size_.y - 1) % group_cells + 1, 1};
+        tiles_pass(scrap, 1);
+        if (!plan_.tiled) strips_pass(scrap);
     }
 
     double advance(int steps) override {
         GpuTimer timer;
         for (; !plan_.tiled && steps >= strip_generations; steps -= strip_generations) {
-            strips_pass();
+            strips_pass(board());
             std::swap(current_, spare_);
         }
         // Tiles take what is left. They overlap least when their passes are equally long.
         for (int passes = lab::ceil_div(steps, tile_generations); passes > 0; passes--) {
             const int generations = steps / passes;
-            tiles_pass(generations);
+            tiles_pass(board(), generations);
             std::swap(current_, spare_);
             steps -= generations;
         }
@@ -103,13 +105,13 @@ class TunedLife : public Simulation {
 
     GroupBoard board() const { return {current_->get(), size_.x, size_.y, pitch_}; }
 
-    void strips_pass() {
-        launch_strips(board(), spare_->get(), plan_.rows);
+    void strips_pass(GroupBoard from) {
+        launch_strips(from, spare_->get(), plan_.rows);
         check_launches();
     }
 
-    void tiles_pass(int generations) {
-        launch_tiles(board(), spare_->get(), tile_rows_, generations);
+    void tiles_pass(GroupBoard from, int generations) {
+        launch_tiles(from, spare_->get(), tile_rows_, generations);
         check_launches();
     }
 
