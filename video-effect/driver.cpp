@@ -77,6 +77,7 @@ void apply_effect(const lab::CommandLine& line) {
     Reader reader(input);
     const Clip& clip = reader.clip();
     const std::optional<long long> csv_frame = choose_csv_frame(job, clip);
+    require_encodable(job.format.codec, clip.shape.width, clip.shape.height);
     require_memory(run, line.engine, clip.shape);
     const auto writer =
         (job.ffmpeg_writer ? make_ffmpeg_writer : make_opencv_writer)(output, clip, job.format);
@@ -87,8 +88,8 @@ void apply_effect(const lab::CommandLine& line) {
     if (csv != nullptr && filtered.csv_bytes.empty()) {
         output.commit();
         throw lab::RunError(lab::text("there is no frame ", *csv_frame, ": ", clip.name, " has ",
-                                      filtered.frames,
-                                      " frames, counted from 0. The video is written, and the CSV is not"));
+                                      filtered.frames, filtered.frames == 1 ? " frame" : " frames",
+                                      ", counted from 0. The video is written, and the CSV is not"));
     }
     if (csv != nullptr) write_frame_csv(*csv, filtered.csv_bytes.data(), clip.shape);
     mention_starter_frame(job, clip, filtered.frames);

@@ -61,9 +61,10 @@ bool Capture::grab() {
 }
 
 // For a clip with no starting time, OpenCV subtracts the number that stands for "none".
+// And for a first frame it may give the time of decoding, which lies before the start.
 double Capture::seconds() const {
     const double given = get(cv::CAP_PROP_POS_MSEC) / 1000;
-    return std::abs(given) < 1e9 ? given : 0;
+    return given > 0 && given < 1e9 ? given : 0;
 }
 
 // A packet that the decoder rejects looks like the end, but the next grab goes on behind it.

@@ -86,6 +86,7 @@ class Headers {
             for (const Element& part : children(box, file, type)) found.is_cut_short |= part.end > size_;
         }
         const Element movie = child(box, file, "moov");
+        found.has_chapters = !children(box, child(box, movie, "udta"), "chpl").empty();
         for (const Element& track : children(box, movie, "trak")) {
             const std::string kind = bytes(child(box, child(box, track, "mdia"), "hdlr").start + 8, 4);
             if (kind == "soun") found.has_sound = true;
@@ -126,6 +127,7 @@ class Headers {
         const Parser element = &Headers::matroska_element;
         const Element segment = child(element, {"", 0, size_}, "\x18\x53\x80\x67");
         Container found = silent(segment.end > size_);
+        found.has_chapters = !children(element, segment, "\x10\x43\xa7\x70").empty();
         for (const Element& track : children(element, child(element, segment, "\x16\x54\xae\x6b"), "\xae")) {
             const Element kind = child(element, track, "\x83");
             if (big_endian(kind.end - 1, 1) == 2) found.has_sound = true;

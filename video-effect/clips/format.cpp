@@ -38,4 +38,11 @@ Format choose_format(Codec codec, const std::string& output) {
                                     " video: end its name in ", lab::list_choices(fitting)));
 }
 
+void require_encodable(Codec codec, int width, int height) {
+    constexpr int largest_side = 8191;
+    if (codec != Codec::mp4v || std::max(width, height) <= largest_side) return;
+    throw lab::RunError(lab::text("mp4v holds at most ", largest_side, " pixels a side, and the frames are ",
+                                  width, "x", height, ": use --codec h264 or ffv1"));
+}
+
 }  // namespace video

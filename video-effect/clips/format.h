@@ -19,4 +19,7 @@ std::string default_extension(Codec codec);
 // By the extension of `output`, if it has one. Throws a UsageError if that container cannot hold the codec.
 Format choose_format(Codec codec, const std::string& output);
 
+// Throws a RunError if the codec cannot hold frames of this size.
+void require_encodable(Codec codec, int width, int height);
+
 }  // namespace video

@@ -95,6 +95,7 @@ class OpenCvWriter : public Writer {
             note_loss(clip.container.has_sound ? "drops the sound" : "drops the sound, if there is any");
         }
         if (clip.container.has_subtitles) note_loss("drops the subtitles");
+        if (clip.container.has_chapters) note_loss("drops the chapters");
         if (size_ != cv::Size(clip.shape.width, clip.shape.height)) {
             note_loss(lab::text("crops the odd size to ", size_.width, "x", size_.height));
         }

@@ -40,6 +40,10 @@ class Pictures(VideoTest):
             "10 bits", self.assert_shown_alike(self.make("deep.mkv", "-c:v ffv1 -pix_fmt yuv444p10le"))
         )
 
+    def test_frames_too_wide_for_mpeg4(self):
+        self.make("in.mkv", LOSSLESS, size="8192x4", seconds=0.1)
+        self.assert_refused("in.mkv", "edge", status=1, saying="--codec h264")
+
     def test_one_frame_that_is_smaller_than_the_kernel(self):
         self.make("in.mkv", LOSSLESS, size="4x2", seconds=0.1)
         self.assertIn("smaller than the 5x5", self.filter("in.mkv", "out.mp4", 0, "frame.csv", effect="blur"))
@@ -177,13 +181,15 @@ class FfmpegWriter(VideoTest):
         self.assertEqual(self.filter("in.mkv", "out.avi"), "")
         self.assertEqual([stream["codec_name"] for stream in self.probe("out.avi")], ["mpeg4", "pcm_mulaw"])
 
-    def test_subtitles_are_kept_or_named(self):
+    def test_subtitles_and_chapters_are_kept_or_named(self):
         self.write("words.srt", "1\n00:00:00,200 --> 00:00:00,700\nHello\n\n")
-        self.make("in.mkv", "-i words.srt -c:v ffv1")
+        self.write("parts.txt", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Opening\n")
+        self.make("in.mkv", "-i words.srt -i parts.txt -c:v ffv1")
         self.assertIn("subtitles", self.filter("in.mkv", "out.mp4"))
-        self.assertIn("subtitles", self.filter("in.mkv", "out.mkv", "--writer", "opencv"))
+        self.assertRegex(self.filter("in.mkv", "out.mkv", "--writer", "opencv"), "(?s)subtitles.*chapters")
         self.assertEqual(self.filter("in.mkv", "out.mkv"), "")
         self.assertEqual(self.probe("out.mkv")[1]["times"], [0.2])
+        self.assertIn(b"title=Opening", self.ffmpeg("-i", "out.mkv", "-f", "ffmetadata", "-"))
 
     def test_recordings_that_were_joined(self):
         part = (self.dir / self.make("part.ts", "-c:v mpeg2video", rate=25, sound=True)).read_bytes()
