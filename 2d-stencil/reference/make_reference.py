@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "data" / "stencil"
 
