@@ -75,9 +75,15 @@ __device__ __forceinline__ void start_fetch(double* to, const double* from) {
 // Where a row ends in the middle of a pair, the other half lands in the margin.
 template <int Core>
 __device__ __forceinline__ void store_core(double* to, const double* from, int cells_left) {
+    auto* pairs = reinterpret_cast<double2*>(to);
+#ifdef __CUDA_ARCH__
+    // Unless the address is hidden from it, nvcc works it out again for each store, each in a branch.
+    asm("" : "+l"(pairs));
+    __builtin_assume(__isGlobal(pairs));
+#endif
 #pragma unroll
     for (int x = 0; x < Core; x += 2 * lanes) {
-        if (x < cells_left) *reinterpret_cast<double2*>(to + x) = *reinterpret_cast<const double2*>(from + x);
+        if (x < cells_left) pairs[x / 2] = *reinterpret_cast<const double2*>(from + x);
     }
 }
 
