@@ -19,7 +19,7 @@ class TwoPass : public DeviceScan {
         int blocks = 0;
         CUDA_CHECK(cudaFuncSetAttribute(walker.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
         CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, walker.kernel, walker.threads, 0));
-        blocks = std::min(blocks, walker.resident) * lab::device::multiprocessors() * walker.waves;
+        blocks = std::min(blocks, walker.resident) * lab::device::multiprocessors();
         most_runs_ = std::max(1, blocks / walker.blocks_per_run * walker.runs_per_block);
     }
 

@@ -46,7 +46,6 @@ struct Walker {
     int resident;      // the most blocks that are wanted on a multiprocessor
     int shortest_run;  // so many products in a row take about as long as the launches that would share them
                        // out
-    int waves = 1;
 };
 
 }  // namespace mmscan
