@@ -1,10 +1,8 @@
 // From floats to pairs of halves. A half spans only 2^-24 to 2^16, so the values are first scaled by powers
 // of two, which is exact:
-//   1. Row k of B is divided by its largest value and column k of A multiplied by it. The product is
-//   unchanged,
-//      and an element of A now tells how much its term can add.
-//   2. Each row of A and each column of B is brought to the top of the range. The product's kernel undoes
-//   this.
+//   1. Row k of B is divided by its largest value, and column k of A multiplied by it. The product is
+//      unchanged, and an element of A now tells how much its term can add.
+//   2. Each row of A and each column of B goes to the top of the range. store_sums undoes this.
 // Only exponents are added and compared, so nothing overflows on the way.
 #include "half_float.cuh"
 #include "kernels.h"

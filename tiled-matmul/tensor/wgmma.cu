@@ -1,8 +1,7 @@
-// The product of split operands on an H100, with the arithmetic of mma.cu. A block makes one panel of A times
-// one or two of B,
-// with three groups of four warps. In the first, one thread has the copy engine fill a ring of slabs. Each of
-// the other two makes 64 rows, straight from shared memory; while one adds a slab's sums to its totals, the
-// tensor cores work for the other.
+// The product of split operands on an H100, with the arithmetic of mma.cu. A block multiplies one panel of A
+// by one or two of B, with three groups of four warps. In the first, one thread has the copy engine fill a
+// ring of slabs. Each of the other two makes 64 rows, straight from shared memory; while one adds a slab's
+// sums to its totals, the tensor cores work for the other.
 #include "../tile_order.h"
 #include "common/device/device.h"
 #include "kernels.h"

@@ -2,12 +2,11 @@
 // Cutting tiles along k evens that out, but adding two partial sums would change the bits. So a cut tile is a
 // relay: one block sums its head into C, and a later one picks the sums up and goes on.
 //
-// The first wave is heads of all lengths, the whole tiles follow, and the last wave is the tails, longest
-// first:
+// The first wave is heads of all lengths. The whole tiles follow, and then the tails, longest first:
 //
-//   multiprocessor 0   |h0|  whole  |  whole  |  t0   |
-//   multiprocessor 1   | h1  |  whole  |  whole  | t1 |
-//   multiprocessor 2   |  h2    |  whole  |  whole  |t2|
+//   multiprocessor 0   |h0| whole | whole |   t0   |
+//   multiprocessor 1   | h1  | whole | whole | t1  |
+//   multiprocessor 2   |   h2   | whole | whole |t2|
 #pragma once
 
 #include <cuda_runtime.h>
