@@ -52,7 +52,7 @@ void measure(Extent size, int steps, const std::vector<int>& course_blocks, int 
             {work, lab::text("course, block ", best.second), course, updates, "updates/s", course, limit});
     }
 
-    // The plate grows smooth, but in a few thousand steps its low bits stay as varied as a random one's.
+    // The timed runs go on from the checked plate, since making another takes longer than they do.
     const auto engine = make_tuned(start(size));
     bench::require_correct(after(*engine, size, checked) == expected, work + ", tuned");
     const double tuned = bench::median_seconds([&] { return engine->advance(steps); });

@@ -142,7 +142,7 @@ TEST(Stencil, TunedIsRightForAnySizeAndHalo) {
     }
 }
 
-TEST(Stencil, ALargePlateTakesStripsAndThenTiles) { expect_all_right({tuned({})}, {1087, 967}, 29); }
+TEST(Stencil, APlateWithAMarginOnItsOwnPlan) { expect_all_right({tuned({})}, {1087, 967}, 29); }
 
 TEST(Stencil, StoppingToReadChangesNothing) {
     const Extent size{131, 70};
