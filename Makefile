@@ -22,6 +22,7 @@ export JOBS
 
 having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
 ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))
+BENCHED := $(filter $(call having,bench),$(ASSIGNMENTS))
 DIRECTORIES := scripts $(ASSIGNMENTS) common
 
 # Each directory is made from inside, so a relative path must not go there.
@@ -70,8 +71,8 @@ sanitize-all: FORCE
 	+@common/testing/each-directory sanitize-here $(ASSIGNMENTS) common
 
 bench:
-	+@$(call build,bench-programs,$(call having,bench))
-	+@head=; for directory in $(call having,bench); do \
+	+@$(call build,bench-programs,$(BENCHED))
+	+@head=; for directory in $(BENCHED); do \
 	    $(MAKE) -s -C $$directory bench BENCH_ARGUMENTS=$$head || exit; head=--no-head; done
 
 lint:
