@@ -22,8 +22,7 @@ constexpr int owning_lanes = 30;
 constexpr int block_warps = 4;    // one for each of a multiprocessor's schedulers
 constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
 
-constexpr int prefetch_rows = 0;  // registers hold one step's rows, and the cache is asked for those after
-
+// Registers have room for one step's rows in advance. The next step's are brought as far as the cache.
 __device__ __forceinline__ void prefetch([[maybe_unused]] const Group* cells) {
 #ifdef __CUDA_ARCH__
     asm volatile("prefetch.global.L2 [%0];" ::"l"(cells));
@@ -108,8 +107,7 @@ struct Pipeline {
         fetch(row + 2, strip);
 #pragma unroll
         for (int i = 0; i < 2; i++) {
-            if (strip.stored.holds(row + 4 + prefetch_rows + i))
-                prefetch(from + (prefetch_rows + i) * strip.pitch);
+            if (strip.stored.holds(row + 4 + i)) prefetch(from + i * strip.pitch);
         }
 #pragma unroll
         for (int g = 0; g < depth; g++) {
