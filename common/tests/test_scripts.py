@@ -1,6 +1,7 @@
 """The scripts that judge everything else must themselves be able to fail."""
 
 import os
+import sys
 
 from programs import ROOT, ProgramTest
 
@@ -52,6 +53,19 @@ class Tally(ProgramTest):
             script = 'source "$0"; step label sh -c "$1"; finish'
             done = self.run_program("-c", script, ROOT / "common/testing/tally.sh", command, status=status)
             self.assertEqual(done.stdout.splitlines()[-1], line)
+
+
+class PythonRunner(ProgramTest):
+    program = sys.executable
+
+    def test_failures_in_any_class_are_counted_and_shown(self):
+        classes = {"Good": "pass", "Bad": "self.fail('the cause')", "Absent": "self.skipTest('no tool')"}
+        source = [f"class {name}(TestCase):\n def test(self): {body}\n" for name, body in classes.items()]
+        self.write("test_some.py", "from unittest import TestCase\n" + "".join(source))
+        self.write("test_broken.py", "import no_such_module\n")
+        done = self.run_program(ROOT / "common/testing/run_unittest.py", ".", env={"JOBS": "2"}, status=1)
+        self.assertIn("the cause", done.stdout)
+        self.assertEqual(done.stdout.splitlines()[-2:], ["skip no tool", "1 passed, 2 failed, 1 skipped"])
 
 
 class Setup(ProgramTest):
