@@ -17,11 +17,14 @@ struct Operands {
 
 constexpr int padded(int n) { return lab::ceil_div(n, 256) * 256; }
 
+// Each is followed by this many rows that a kernel may fetch and must not use.
+constexpr int spare_rows = 32;
+
 class DeviceOperands {
   public:
     explicit DeviceOperands(int n);
 
-    static double bytes(int n) { return 3.0 * sizeof(float) * padded(n) * padded(n); }
+    static double bytes(int n) { return 3.0 * sizeof(float) * (padded(n) + spare_rows) * padded(n); }
 
     // These return their time in seconds.
     double upload(const Problem& problem);
@@ -30,7 +33,7 @@ class DeviceOperands {
     Operands get() const { return {a_.get(), b_.get(), c_.get(), n_, padded(n_)}; }
 
   private:
-    size_t count() const { return size_t(padded(n_)) * padded(n_); }
+    size_t count() const { return size_t(padded(n_) + spare_rows) * padded(n_); }
 
     int n_;
     DeviceBuffer<float> a_, b_, c_;

@@ -110,7 +110,7 @@ TEST(Floats, CourseIsRightForRandomSizesTilesAndGrids) {
 }
 
 TEST(Floats, TunedIsRightAroundEveryEdgeWithAnyRelay) {
-    for (const int n : {1, 2, 16, 17, 33, 63, 64, 65, 129, 257}) {
+    for (const int n : {1, 2, 16, 17, 33, 63, 64, 65, 129, 256, 257}) {
         const Pair pair = random_pair(n, -1, n);
         const Floats expected = by_definition<float>(pair);
         for (const TileSize size : tile_sizes()) {

@@ -1,5 +1,5 @@
 // The tuned kernel. The course's kernel loads two values from shared memory for every fmaf. Here a thread
-// keeps a patch of up to 8 by 16 sums in registers, so 24 values serve 128 fmafs; and nothing waits for
+// keeps a patch of up to 16 by 8 sums in registers, so 24 values serve 128 fmafs; and nothing waits for
 // memory, since slabs are fetched two ahead and factors one k ahead. Each element is still one sum in
 // ascending k.
 #pragma once
@@ -11,6 +11,7 @@
 namespace matmul::tuned {
 
 constexpr int stages = 3;
+constexpr int fetch_parts = 4;  // a slab's copies are dealt over this many k: one burst would stall the loop
 
 template <class T>
 __device__ __forceinline__ void multiply_leg(const Operands& operands, const Relay& relay, Slab<T>* ring) {
@@ -20,16 +21,17 @@ __device__ __forceinline__ void multiply_leg(const Operands& operands, const Rel
     const int top = tile.row * T::rows, left = tile.column * T::columns;
     float* const result = operands.c + size_t(top) * operands.pitch + left;
 
-    // At the end it fetches the last slab again, which is cheaper than a branch around the copies.
+    // It fetches on past the last slab, which is cheaper than a test.
+    static_assert((stages - 1) * T::depth <= spare_rows, "and harmless");
     Fetcher<T> fetcher(operands, top, left, leg.first_slab * T::depth);
-    const auto close_fetch = [&](int slab) {
+    const auto close_fetch = [&] {
         lab::async_commit();
-        if (slab + 1 < leg.slabs) fetcher.advance();
+        fetcher.advance();
     };
 #pragma unroll
     for (int slab = 0; slab < stages - 1; slab++) {
         fetcher.fetch(ring[slab]);
-        close_fetch(slab);
+        close_fetch();
     }
 
     Patch<T> patch;
@@ -49,14 +51,14 @@ __device__ __forceinline__ void multiply_leg(const Operands& operands, const Rel
 #pragma unroll
         for (int k = 0; k < T::depth; k++) {
             if (k == T::depth - 1) {
-                close_fetch(slab + stages - 1);
+                close_fetch();
                 lab::async_wait<stages - 2>();
                 __syncthreads();  // the next slab is whole, and everyone has this one's last factors
                 vacant = current;
                 current = current == ring + stages - 1 ? ring : current + 1;
             }
             patch.load_factors(factors[(k + 1) % 2], *current, (k + 1) % T::depth);
-            if (k < T::fetch_parts) fetcher.fetch(*vacant, k, T::fetch_parts);
+            if (k < fetch_parts) fetcher.fetch(*vacant, k, fetch_parts);
             patch.add_products(factors[k % 2]);
         }
     }

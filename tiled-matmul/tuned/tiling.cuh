@@ -6,25 +6,23 @@
 
 namespace matmul::tuned {
 
-template <int Rows, int Columns, int PatchRows, int PatchColumns, int FetchParts, int BlocksAtOnce>
+template <int Rows, int Columns, int PatchRows, int PatchColumns, int ThreadsAlongA, int BlocksAtOnce>
 struct Tiling {
     static constexpr int rows = Rows, columns = Columns;
     static constexpr int depth = 16;  // the k of one slab
     static constexpr int patch_rows = PatchRows, patch_columns = PatchColumns;
-    static constexpr int fetch_parts =
-        FetchParts;  // a slab's copies are dealt over this many k: a burst would stall
-    static constexpr int blocks_at_once = BlocksAtOnce;  // on one multiprocessor
+    static constexpr int threads_along_a = ThreadsAlongA;  // that copy neighbours in one row of A
+    static constexpr int blocks_at_once = BlocksAtOnce;    // on one multiprocessor
     static constexpr int threads = Rows / PatchRows * (Columns / PatchColumns);
 
-    // A warp is 8 lanes by 4, with the 8 along the patch's shorter side, so that it covers a near square.
-    static constexpr int lanes_down = PatchRows < PatchColumns ? 8 : 4, lanes_across = 32 / lanes_down;
+    static constexpr int lanes_down = 4, lanes_across = 8;  // in a warp
 };
 
 // `depth` columns of the tile's rows of A, and as many rows of its columns of B. A is transposed, so that one
 // 16-byte load gives a thread four rows. Its padding spreads the transposing writes over all banks.
 template <class T>
 struct alignas(16) Slab {
-    float a[T::depth][T::rows + 4];
+    float a[T::depth][T::rows + 32 / T::threads_along_a];
     float b[T::depth][T::columns];
 };
 
@@ -40,11 +38,11 @@ class Fetcher {
     // Starts one of `parts` equal shares of the copies.
     __device__ void fetch(Slab<T>& slab, int part = 0, int parts = 1) const {
         constexpr int a_copies = T::rows * T::depth / T::threads,
-                      a_copies_in_row = T::depth / a_threads_across;
+                      a_copies_in_row = T::depth / T::threads_along_a;
 #pragma unroll
         for (int copy = part * a_copies / parts; copy < (part + 1) * a_copies / parts; copy++) {
-            const int k = copy % a_copies_in_row * a_threads_across;
-            const int row = copy / a_copies_in_row * (T::threads / a_threads_across);
+            const int k = copy % a_copies_in_row * T::threads_along_a;
+            const int row = copy / a_copies_in_row * (T::threads / T::threads_along_a);
             lab::async_copy<4>(&slab.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
         }
         constexpr int b_copies = T::columns / 4 / b_threads_across;
@@ -61,11 +59,10 @@ class Fetcher {
     }
 
   private:
-    static constexpr int a_threads_across = 8;                      // they share a 32-byte sector
     static constexpr int b_threads_across = T::threads / T::depth;  // so each thread keeps to one row of B
 
-    __device__ static int a_row() { return threadIdx.x / a_threads_across; }
-    __device__ static int a_k() { return threadIdx.x % a_threads_across; }
+    __device__ static int a_row() { return threadIdx.x / T::threads_along_a; }
+    __device__ static int a_k() { return threadIdx.x % T::threads_along_a; }
     __device__ static int b_k() { return threadIdx.x / b_threads_across; }
     __device__ static int b_column() { return threadIdx.x % b_threads_across * 4; }
 
@@ -93,8 +90,8 @@ class Patch {
         const int of_8 = (lane & 1) | (lane >> 1 & 6), of_4 = (lane >> 1 & 1) | (lane >> 3 & 2);
         constexpr int warp_rows = T::lanes_down * T::patch_rows,
                       warp_columns = T::lanes_across * T::patch_columns;
-        top_ = warp / (T::columns / warp_columns) * warp_rows + 4 * (T::lanes_down == 8 ? of_8 : of_4);
-        left_ = warp % (T::columns / warp_columns) * warp_columns + 4 * (T::lanes_down == 8 ? of_4 : of_8);
+        top_ = warp / (T::columns / warp_columns) * warp_rows + 4 * of_4;
+        left_ = warp % (T::columns / warp_columns) * warp_columns + 4 * of_8;
     }
 
     __device__ void load_factors(Factors<T>& factors, const Slab<T>& slab, int k) const {
@@ -108,10 +105,10 @@ class Patch {
     // only two operands a cycle, and the third has to come from the cache that holds the last ones.
     __device__ void add_products(const Factors<T>& factors) {
 #pragma unroll
-        for (int j = 0; j < T::patch_columns; j++) {
+        for (int i = 0; i < T::patch_rows; i++) {
 #pragma unroll
-            for (int step = 0; step < T::patch_rows; step++) {
-                const int i = j % 2 == 0 ? step : T::patch_rows - 1 - step;
+            for (int step = 0; step < T::patch_columns; step++) {
+                const int j = i % 2 == 0 ? step : T::patch_columns - 1 - step;
                 sums_[i][j] = fmaf(factors.a[i], factors.b[j], sums_[i][j]);
             }
         }

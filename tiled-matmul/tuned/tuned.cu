@@ -7,9 +7,9 @@
 namespace matmul::tuned {
 namespace {
 
-using Small = Tiling<32, 64, 4, 4, 2, 4>;
-using Medium = Tiling<64, 128, 8, 8, 4, 3>;
-using Large = Tiling<128, 256, 8, 16, 8, 1>;
+using Small = Tiling<32, 64, 4, 4, 8, 4>;
+using Medium = Tiling<64, 128, 8, 8, 8, 3>;
+using Large = Tiling<128, 256, 16, 8, 4, 1>;
 
 // What an element of a large tile costs beside one of a medium tile, measured on an H100.
 constexpr double large_cost = 0.97;
