@@ -8,13 +8,14 @@
 
 namespace matmul::tensor {
 
-// `value` is finite and at most 65504 in size. Rounds to the nearest, and ties to even.
+// Rounds to the nearest, and ties to even.
 __device__ __forceinline__ uint16_t to_half(float value) {
 #ifdef __CUDA_ARCH__
     uint16_t bits;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
     return bits;
 #else
+    if (!(fabsf(value) < 65520)) return value > 0 ? 0x7c00 : value < 0 ? 0xfc00 : 0x7fff;  // infinity or NaN
     const int exponent = fabsf(value) >= 0x1p-14f ? ilogbf(value) : -14;
     const int significand = __float2int_rn(ldexpf(fabsf(value), 10 - exponent));
     return uint16_t((__float_as_uint(value) >> 16 & 0x8000) + ((exponent + 14) << 10) + significand);
