@@ -44,6 +44,7 @@ class Shelf {
     // For j < count: the matrix at right + j * step is multiplied from the left by the one `gap` before it.
     // The whole block calls it, and it ends with a barrier.
     __device__ void multiply_pairs(int count, int right, int step, int gap) const {
+        // NOLINTNEXTLINE(bugprone-branch-clone): the two are alike only for Side 2
         if (few_rows < many_rows && count * team<few_rows> <= shelf_threads) {
             multiply_in_teams<few_rows>(count, right, step, gap);
         } else {
