@@ -51,11 +51,12 @@ lab::Launch shape_of(Pass pass, Extent size) {
 void warm_up(const Card& card, bool with_strips) {
     const Layout layout = strip_layout({1, 1});
     const DeviceArray from(layout), to(layout);
-    for (const Pass& pass : {Pass{Kernel::cells, 1},
-                             {Kernel::tiles, 1, 2},
-                             {Kernel::resident_tiles, 3, 2},
-                             {Kernel::narrow_strips, strip_steps},
-                             {Kernel::wide_strips, strip_steps}}) {
+    const Pass passes[] = {{Kernel::cells, 1},
+                           {Kernel::tiles, 1, 2},
+                           {Kernel::resident_tiles, 3, 2},
+                           {Kernel::narrow_strips, strip_steps},
+                           {Kernel::wide_strips, strip_steps}};
+    for (const Pass& pass : passes) {
         if (can_run(pass, layout, card) && (with_strips || !uses_strips(pass))) {
             launch_pass(pass, from.cells(), to.cells(), layout);
         }
