@@ -10,10 +10,8 @@ HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / "data" / "mmscan"
 SIZES = (100, 4), (37, 3), (19, 11), (9, 32), (9, 33)
 
-Matrix = NDArray[np.int64]
 
-
-def make_input(n: int, b: int) -> list[Matrix]:
+def make_input(n: int, b: int) -> list[NDArray[np.int64]]:
     """Signed permutations in a sheared basis. Every product is again one, so its numbers stay small."""
     random = np.random.RandomState(n * b)
     identity = np.eye(b, dtype=np.int64)
@@ -23,7 +21,7 @@ def make_input(n: int, b: int) -> list[Matrix]:
     return [(identity + shear) @ permutation @ (identity - shear) for permutation in permutations]
 
 
-def write(path: Path, matrices: list[Matrix]) -> None:
+def write(path: Path, matrices: list[NDArray[np.int64]]) -> None:
     np.savetxt(path, np.vstack(matrices), fmt="%d", delimiter=",")
 
 
@@ -32,7 +30,7 @@ def main() -> None:
     for n, b in SIZES:
         x = make_input(n, b)
         write(DATA / f"x.{n}x{b}.csv", x)
-        write(HERE / f"y.{n}x{b}.csv", list(accumulate(x, lambda left, right: left @ right)))
+        write(HERE / f"y.{n}x{b}.csv", list(accumulate(x, np.matmul)))
 
 
 if __name__ == "__main__":
