@@ -14,18 +14,12 @@
 #include "common/base/errors.h"
 #include "common/files/number.h"
 #include "common/files/table.h"
+#include "common/fuzz/invariant.h"
 
 namespace lab {
 namespace {
 
 constexpr int x_limit = 1500, y_limit = 40;
-
-void require(bool holds, const char* invariant) {
-    if (holds) return;
-    std::printf("broken: %s\n", invariant);  // on stdout, since `make fuzz` closes stderr
-    std::fflush(stdout);
-    std::abort();
-}
 
 struct Outcome {
     std::vector<double> values;

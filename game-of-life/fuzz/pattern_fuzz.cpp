@@ -3,23 +3,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include "../patterns/pattern.h"
 #include "common/base/errors.h"
+#include "common/fuzz/invariant.h"
 
 namespace life {
 namespace {
 
 constexpr Extent size{37, 70};
-
-void require(bool holds, const char* invariant) {
-    if (holds) return;
-    std::printf("broken: %s\n", invariant);  // on stdout, since `make fuzz` closes stderr
-    std::fflush(stdout);
-    std::abort();
-}
 
 std::optional<Board> attempt(const std::string& bytes, size_t piece_bytes) {
     try {
@@ -28,15 +20,15 @@ std::optional<Board> attempt(const std::string& bytes, size_t piece_bytes) {
         return format ? std::optional(read_pattern(input, *format, size, {})) : std::nullopt;
     } catch (const lab::RunError& error) {
         const std::string message = error.what();
-        require(message.rfind("input", 0) == 0 && message.find('\n') == message.npos,
-                "one line that names the file");
+        lab::require(message.rfind("input", 0) == 0 && message.find('\n') == message.npos,
+                     "one line that names the file");
         return std::nullopt;
     }
 }
 
 std::string as_rle(const Board& board) {
     int ends[2];
-    require(pipe(ends) == 0, "a pipe");  // it has room for any board of this size
+    lab::require(pipe(ends) == 0, "a pipe");  // it has room for any board of this size
     lab::OutputFile output(lab::text("/dev/fd/", ends[1]));
     write_rle(output, board);
     output.commit();
@@ -55,8 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t length) {
     const std::string bytes(data + 1, data + length);
     const auto board = life::attempt(bytes, 2 * length + 64);
     if (!board) return 0;  // in small pieces, a pattern may end before the bytes that are not text
-    life::require(life::attempt(bytes, data[0] + 1) == board, "the pieces change nothing");
-    life::require(life::attempt(life::as_rle(*board), 4096) == board,
-                  "RLE that we wrote reads back the same");
+    lab::require(life::attempt(bytes, data[0] + 1) == board, "the pieces change nothing");
+    lab::require(life::attempt(life::as_rle(*board), 4096) == board, "RLE that we wrote reads back the same");
     return 0;
 }
