@@ -1,4 +1,4 @@
-// The command line of MMScanCUDA, as plain values.
+// The command line as plain values.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct Job {
 
 lab::Program describe();
 
-// Throws a UsageError that names the argument.
+// Touches no file, and throws a UsageError that names the argument.
 Job parse(const lab::CommandLine& line);
 
 }  // namespace mmscan

@@ -1,4 +1,4 @@
-// What the command line asks for.
+// The command line as plain values.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,7 @@ struct Job {
 
 lab::Program describe();
 
-// Throws a UsageError that names what is wrong.
+// Touches no file, and throws a UsageError that names the argument.
 Job parse(const lab::CommandLine& line);
 
 }  // namespace matmul

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
-#include <filesystem>
 
 #include "common/base/clock.h"
 #include "common/base/errors.h"
@@ -41,14 +40,6 @@ OutputFile& Run::open_output(const std::string& path) {
 OutputFile Run::open_side_output(const std::string& path) const {
     require_new_output(path);
     return OutputFile(path, inputs_);
-}
-
-void Run::check_side_outputs(const std::vector<std::string>& paths) const {
-    for (const std::string& path : paths) {
-        std::error_code unknown;
-        // Opening and closing a named pipe would end its reader.
-        if (!std::filesystem::is_fifo(path, unknown)) open_side_output(path);
-    }
 }
 
 void Run::require_memory(double host_bytes, double device_bytes) const {

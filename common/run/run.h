@@ -25,9 +25,6 @@ class Run {
     // The same for a file that the caller commits itself while the run goes on, such as a snapshot.
     OutputFile open_side_output(const std::string& path) const;
 
-    // Fails now if one of these could not be opened later.
-    void check_side_outputs(const std::vector<std::string>& paths) const;
-
     // Refuses a problem that does not fit, before anything is allocated.
     void require_memory(double host_bytes, double device_bytes) const;
 

@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "common/device/launch.h"
 
@@ -39,14 +38,5 @@ struct Schedule {
 
 // Runs all steps, with progress on a terminal, and returns the kernels' time.
 double simulate(Stepper& stepper, const Schedule& schedule, const std::function<void(int step)>& snapshot);
-
-// The value of --every, or 0 without it. Snapshots are named after `output`, so it must be an ordinary file.
-int parse_every(const std::optional<std::string>& value, const std::string& output);
-
-// "out.csv" becomes "out.040.csv" at step 40 of 100: names of one length sort in order.
-std::string snapshot_path(const std::string& output, int step, int steps);
-
-// The files that a run's snapshots will replace.
-std::vector<std::string> existing_snapshots(const std::string& output, int steps, int every);
 
 }  // namespace lab

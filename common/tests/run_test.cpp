@@ -11,7 +11,7 @@
 #include "common/base/random.h"
 #include "common/device/faults.h"
 #include "common/run/progress.h"
-#include "common/run/simulation.h"
+#include "common/run/recording.h"
 #include "common/run/stats.h"
 
 namespace lab {

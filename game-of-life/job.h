@@ -1,0 +1,25 @@
+// The command line as plain values.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "board.h"
+#include "common/cli/command_line.h"
+
+namespace life {
+
+struct Job {
+    std::string input, output;
+    std::optional<uint64_t> seed;
+    int generations, every;
+    Extent size;
+    std::optional<Extent> grid, corner;
+};
+
+lab::Program describe();
+
+// Touches no file, and throws a UsageError that names the argument.
+Job parse(const lab::CommandLine& line);
+
+}  // namespace life
