@@ -18,7 +18,7 @@ void MMScan(const float* X, float* Y, int N, int B) {
     }
 }
 
-//@@ Device functions that the three phases share. A block has room for three matrices in shared memory.
+//@@ Device code that the three phases share. A block has room for three matrices in shared memory.
 // Thread (x, y) owns rows y, y + S, ... and columns x, x + S, ... of a matrix. threadIdx.x counts fastest
 // within a warp, so its threads touch neighbouring floats: the accesses coalesce. Strided, they are B apart.
 __device__ void copy_matrix(float* to, const float* from, int B, bool strided = false) {
@@ -30,60 +30,76 @@ __device__ void copy_matrix(float* to, const float* from, int B, bool strided = 
     }
 }
 
-// Multiplies `start`, if there is one, by in[first] to in[end - 1]. Writes every product to `out`, if there
-// is one, and returns the last. A thread reads back only elements that it owns, so those need no barrier.
-__device__ const float* scan_run(const float* start, const float* in, float* out, long first, long end, int B,
-                                 bool strided) {
-    extern __shared__ float shared[];
-    const int size = B * B;
-    float *product = shared, *next = shared + size, *factor = shared + 2 * size;
-    copy_matrix(product, start ? start : in + first * size, B);
-    if (!start && out) copy_matrix(out + first * size, product, B);
+// A block's running product, in shared memory. All of its threads make each call together.
+class RunningProduct {
+  public:
+    __device__ RunningProduct(const float* first, int side) : B(side) {
+        extern __shared__ float shared[];
+        product = shared;
+        next = product + B * B;
+        factor = next + B * B;
+        copy_matrix(product, first, B);
+    }
 
-    for (long n = start ? first : first + 1; n < end; n++) {
-        copy_matrix(factor, in + n * size, B, strided);
+    __device__ void multiply_by(const float* matrix, bool strided) {
+        copy_matrix(factor, matrix, B, strided);
         __syncthreads();  // both operands are whole
         for (int i = threadIdx.y; i < B; i += blockDim.y) {
             for (int j = threadIdx.x; j < B; j += blockDim.x) {
                 float sum = 0;
                 for (int k = 0; k < B; k++) sum = fmaf(product[i * B + k], factor[k * B + j], sum);
                 next[i * B + j] = sum;
-                if (out) out[n * size + i * B + j] = sum;
             }
         }
-        __syncthreads();  // nobody still reads the operands, which the next turn overwrites
+        __syncthreads();  // nobody still reads the operands, which the next call overwrites
         float* const spare = product;
         product = next;
         next = spare;
     }
-    return product;
-}
+
+    // A thread reads back only the elements that it owns, so this needs no barrier.
+    __device__ void store(float* matrix) const { copy_matrix(matrix, product, B); }
+
+  private:
+    int B;
+    float *product, *next, *factor;
+};
 //@@
 
 // Block g has the matrices from g * N / runs up to (g + 1) * N / runs. Blocks from `runs` on have none.
 __global__ void Phase_1(const float* X_GPU, float* R1_GPU, int N, int B, int runs, bool strided) {
     //@@ Multiply this block's matrices together into R1_GPU[g].
-    const long g = blockIdx.x;
-    if (g < runs) {
-        const float* total = scan_run(nullptr, X_GPU, nullptr, g * N / runs, (g + 1) * N / runs, B, strided);
-        copy_matrix(R1_GPU + g * B * B, total, B);
-    }
+    const long g = blockIdx.x, size = B * B;
+    if (g >= runs) return;
+    const long first = g * N / runs, end = (g + 1) * N / runs;
+    RunningProduct product(X_GPU + first * size, B);
+    for (long n = first + 1; n < end; n++) product.multiply_by(X_GPU + n * size, strided);
+    product.store(R1_GPU + g * size);
     //@@
 }
 
 __global__ void Phase_2(const float* R1_GPU, float* R2_GPU, int B, int runs, bool strided) {
     //@@ With one block, scan the `runs` matrices of R1_GPU into R2_GPU.
-    if (runs > 0) scan_run(nullptr, R1_GPU, R2_GPU, 0, runs, B, strided);
+    const long size = B * B;
+    if (runs == 0) return;
+    RunningProduct product(R1_GPU, B);
+    for (long g = 0; g < runs; g++) {
+        if (g > 0) product.multiply_by(R1_GPU + g * size, strided);
+        product.store(R2_GPU + g * size);
+    }
     //@@
 }
 
 __global__ void Phase_3(const float* X_GPU, const float* R2_GPU, float* Y_GPU, int N, int B, int runs,
                         bool strided) {
     //@@ Scan this block's matrices into Y_GPU, starting from R2_GPU[g - 1]. Block 0 starts from nothing.
-    const long g = blockIdx.x;
-    if (g < runs) {
-        const float* start = g > 0 ? R2_GPU + (g - 1) * B * B : nullptr;
-        scan_run(start, X_GPU, Y_GPU, g * N / runs, (g + 1) * N / runs, B, strided);
+    const long g = blockIdx.x, size = B * B;
+    if (g >= runs) return;
+    const long first = g * N / runs, end = (g + 1) * N / runs;
+    RunningProduct product(g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);
+    for (long n = first; n < end; n++) {
+        if (n > 0) product.multiply_by(X_GPU + n * size, strided);
+        product.store(Y_GPU + n * size);
     }
     //@@
 }
