@@ -4,20 +4,15 @@
 #include <cmath>
 #include <vector>
 
+#include "common/base/instructions.h"
 #include "common/base/parallel.h"
-
-// Compiles a function for wider vectors as well, and picks at load time.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define ALSO_FOR_AVX2
-#endif
 
 namespace mmscan {
 namespace {
 
 // Zeros are skipped, which makes a product of permutations B times as quick.
-ALSO_FOR_AVX2 void multiply(const double* left, const double* right, double* __restrict__ product, size_t b) {
+ALSO_COMPILED_FOR("avx2")
+void multiply(const double* left, const double* right, double* __restrict__ product, size_t b) {
     std::fill_n(product, b * b, 0.0);
     for (size_t i = 0; i < b; i++) {
         double* const row = product + i * b;

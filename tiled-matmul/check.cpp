@@ -6,15 +6,9 @@
 #include <limits>
 #include <vector>
 
+#include "common/base/instructions.h"
 #include "common/base/parallel.h"
 #include "tolerance.h"
-
-// Code for every x86-64 has to call the library for each fmaf, so a second copy uses the instruction.
-#if defined(__x86_64__) && defined(__GLIBC__)
-#define WITH_FMA_IF_THE_CPU_HAS_IT __attribute__((target_clones("fma", "default")))
-#else
-#define WITH_FMA_IF_THE_CPU_HAS_IT
-#endif
 
 namespace matmul {
 namespace {
@@ -22,7 +16,7 @@ namespace {
 // The sums of one patch of the product stay in the first-level cache.
 constexpr size_t patch_rows = 16, patch_columns = 256;
 
-WITH_FMA_IF_THE_CPU_HAS_IT
+ALSO_COMPILED_FOR("fma")
 bool patch_agrees(const Problem& problem, const float* product, size_t top, size_t left) {
     const size_t n = problem.n;
     const size_t rows = std::min(patch_rows, n - top), columns = std::min(patch_columns, n - left);
