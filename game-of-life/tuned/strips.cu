@@ -11,6 +11,7 @@
 
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
+#include "common/device/prefetch.h"
 #include "kernels.h"
 #include "rule.cuh"
 
@@ -21,13 +22,6 @@ constexpr unsigned all_lanes = ~0u;
 constexpr int owning_lanes = 30;
 constexpr int block_warps = 4;    // one for each of a multiprocessor's schedulers
 constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
-
-// Registers have room for one step's rows in advance. The next step's are brought as far as the cache.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const Group* cells) {
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(cells));
-#endif
-}
 
 struct RowLines {
     Line line[group_words];
@@ -105,9 +99,11 @@ struct Pipeline {
     __device__ __forceinline__ void step(int row, const Strip& strip) {
         Group rows[2] = {fetched[0], fetched[1]};
         fetch(row + 2, strip);
+        // Registers have room for one step's rows in advance. The next step's are brought as far as the
+        // cache.
 #pragma unroll
         for (int i = 0; i < 2; i++) {
-            if (strip.stored.holds(row + 4 + i)) prefetch(from + i * strip.pitch);
+            if (strip.stored.holds(row + 4 + i)) lab::prefetch(from + i * strip.pitch);
         }
 #pragma unroll
         for (int g = 0; g < depth; g++) {

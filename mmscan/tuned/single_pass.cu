@@ -5,6 +5,7 @@
 
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
+#include "common/device/prefetch.h"
 #include "look_back.cuh"
 
 namespace mmscan {
@@ -14,12 +15,9 @@ constexpr int ticket_floats = 64;  // the counter has the scratch's first cache 
 
 // Brings a tile into the L2 cache for a block that starts soon. That one then holds its shared memory for
 // less time, and is less likely to keep later blocks waiting.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const float* from, [[maybe_unused]] int floats) {
-#ifdef __CUDACC__
+__device__ __forceinline__ void prefetch_tile(const float* from, int floats) {
     constexpr int line = 32;
-    for (int e = threadIdx.x * line; e < floats; e += shelf_threads * line)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(from + e));
-#endif
+    for (int e = threadIdx.x * line; e < floats; e += shelf_threads * line) lab::prefetch(from + e);
 }
 
 // Shelf:  | places for look_back ... prefix | the tile's first ... last |
@@ -40,7 +38,7 @@ __global__ void __launch_bounds__(shelf_threads, 3) scan_tiles(Chunk chunk, int 
     shelf.start_loading(first, count, chunk.x + offset, present, b);
     if (takes_carry) shelf.start_loading(prefix, 1, chunk.carry, 1, b);
     if (tile < int(gridDim.x) - 1 - shape.ahead)
-        prefetch(chunk.x + offset + long(shape.ahead) * count * b * b, count * b * b);
+        prefetch_tile(chunk.x + offset + long(shape.ahead) * count * b * b, count * b * b);
     lab::async_wait<0>();
     __syncthreads();  // the tile is on the shelf
     if (takes_carry) shelf.multiply_pairs(1, first, 0, 1);

@@ -9,6 +9,7 @@
 // So a sum still meets its taps row by row, as the course's does. There is no shared memory and no barrier.
 #include "arithmetic.h"
 #include "common/device/device.h"
+#include "common/device/prefetch.h"
 
 namespace video {
 namespace {
@@ -72,10 +73,8 @@ __global__ void __launch_bounds__(threads, Taps::blocks_per_multiprocessor)
     const int last_needed = min(bottom + half, rows) - 1;
     in += x;
     out += size_t(top) * pitch + x;
-    const auto load = [&](int y) {
-        return load_row<side>(in + size_t(pitch) * unsigned(max(min(y, last_needed), 0)), x > 0,
-                              x + columns < pitch);
-    };
+    const auto row = [&](int y) { return in + size_t(pitch) * unsigned(max(min(y, last_needed), 0)); };
+    const auto load = [&](int y) { return load_row<side>(row(y), x > 0, x + columns < pitch); };
     const uint32_t inside = inside_columns(x, 3 * half, shape.row_values());
 
     RowBytes<side> coming[ahead];
@@ -91,6 +90,8 @@ __global__ void __launch_bounds__(threads, Taps::blocks_per_multiprocessor)
             typename Taps::Operands operands;
             Taps::prepare(coming[step], operands);
             coming[step] = load(y + half + ahead);
+            if (ahead == 1)
+                lab::prefetch(row(y + half + 2));  // one row's work does not outlast a trip to memory
             if (y >= top && (ahead == 1 || y < bottom)) {
                 const auto value = [&](int i) {
                     return Taps::rounded(taps.add(sums[side - 2][i], operands, i, side - 1));
