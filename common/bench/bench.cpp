@@ -44,12 +44,21 @@ void print_head() {
 
 }  // namespace
 
-double median_seconds(const std::function<double()>& timed) {
-    timed();
-    std::array<double, 5> seconds{};
-    std::generate(seconds.begin(), seconds.end(), timed);
-    std::sort(seconds.begin(), seconds.end());
-    return seconds[seconds.size() / 2];
+double median_seconds(const std::function<double()>& timed) { return median_seconds_in_turns({timed})[0]; }
+
+std::vector<double> median_seconds_in_turns(const std::vector<std::function<double()>>& timed) {
+    constexpr int runs = 5;
+    std::vector<std::array<double, runs>> seconds(timed.size());
+    for (const auto& warm_up : timed) warm_up();
+    for (int run = 0; run < runs; run++) {
+        for (size_t i = 0; i < timed.size(); i++) seconds[i][run] = timed[i]();
+    }
+    std::vector<double> medians(timed.size());
+    for (size_t i = 0; i < timed.size(); i++) {
+        std::sort(seconds[i].begin(), seconds[i].end());
+        medians[i] = seconds[i][runs / 2];
+    }
+    return medians;
 }
 
 void print(const Row& row) {

@@ -3,11 +3,15 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace lab::bench {
 
 // The median of five results of `timed`, after one that is thrown away.
 double median_seconds(const std::function<double()>& timed);
+
+// The same for each of several, which take turns: then a speed that drifts is the same for all.
+std::vector<double> median_seconds_in_turns(const std::vector<std::function<double()>>& timed);
 
 struct Row {
     std::string work;    // "life 512^2 x 100"

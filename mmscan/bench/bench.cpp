@@ -24,12 +24,17 @@ struct Arrays {
     lab::PinnedBuffer<float> x{first_size.floats()}, y{first_size.floats()};
 };
 
-// `scan` fills y and returns its time. The result of one call is checked, and more calls are timed.
-double checked_seconds(const std::string& what, Size size, const float* x, float* y,
-                       const std::function<double()>& scan) {
+// Fills y, and returns its time.
+using Scan = std::function<double()>;
+
+void check(const std::string& what, Size size, const float* x, float* y, const Scan& scan) {
     fill_nan(size, y);
     scan();
     bench::require_correct(largest_deviation(size, x, y).error < error_limit(size, true), what);
+}
+
+double checked_seconds(const std::string& what, Size size, const float* x, float* y, const Scan& scan) {
+    check(what, size, x, y, scan);
     return bench::median_seconds(scan);
 }
 
@@ -77,29 +82,30 @@ double overlapped_copy_seconds(const Arrays& arrays, Size size) {
     const DeviceBuffer<float> in(size.floats()), out(size.floats());
     const lab::Stream up, down;
     const size_t bytes = size.floats() * sizeof(float);
-    return bench::median_seconds([&] {
-        const lab::Stopwatch watch;
-        CUDA_CHECK(cudaMemcpyAsync(in.get(), arrays.x.get(), bytes, cudaMemcpyHostToDevice, up.get()));
-        CUDA_CHECK(cudaMemcpyAsync(arrays.y.get(), out.get(), bytes, cudaMemcpyDeviceToHost, down.get()));
-        up.wait();
-        down.wait();
-        return watch.seconds();
-    });
+    const lab::Stopwatch watch;
+    CUDA_CHECK(cudaMemcpyAsync(in.get(), arrays.x.get(), bytes, cudaMemcpyHostToDevice, up.get()));
+    CUDA_CHECK(cudaMemcpyAsync(arrays.y.get(), out.get(), bytes, cudaMemcpyDeviceToHost, down.get()));
+    up.wait();
+    down.wait();
+    return watch.seconds();
 }
 
-void measure_host_to_host(Size size, const std::string& memory, float* x, float* y, CourseShape shape,
-                          double limit) {
-    const std::string work = lab::text("scan N ", size.n, ", B ", size.b, ", ", memory, " host");
+// The limit is the two copies of the pinned arrays. The bus's speed drifts, so they are timed in turn with
+// the rest.
+void measure_host_to_host(const Arrays& pinned, Size size, float* x, float* y, CourseShape shape) {
+    const std::string work = lab::text("scan N ", size.n, ", B ", size.b,
+                                       x == pinned.x.get() ? ", pinned host" : ", pageable host");
+    const std::vector<std::string> names{"course", "tuned", "tuned within 200 MB", "two pinned copies"};
+    std::vector<Scan> runs{[&] { return scan_course(size, x, y, shape).elapsed; },
+                           [&] { return scan_tuned(size, x, y, HUGE_VAL).elapsed; },
+                           [&] { return scan_tuned(size, x, y, 200e6).elapsed; }};
     fill_rotations(size, 1, x);
-    const double course = checked_seconds(work + ", course", size, x, y,
-                                          [&] { return scan_course(size, x, y, shape).elapsed; });
-    bench::print({work, "course", course, 2 * size.bytes(), "B/s", course, limit});
-    for (const double cap : {HUGE_VAL, 200e6}) {
-        const std::string name = cap == HUGE_VAL ? "tuned" : "tuned within 200 MB";
-        const double seconds = checked_seconds(lab::text(work, ", ", name), size, x, y,
-                                               [&] { return scan_tuned(size, x, y, cap).elapsed; });
-        bench::print({work, name, seconds, 2 * size.bytes(), "B/s", course, limit});
-    }
+    for (size_t i = 0; i < runs.size(); i++) check(work + ", " + names[i], size, x, y, runs[i]);
+    runs.emplace_back([&] { return overlapped_copy_seconds(pinned, size); });
+
+    const std::vector<double> seconds = bench::median_seconds_in_turns(runs);
+    for (size_t i = 0; i < runs.size(); i++)
+        bench::print({work, names[i], seconds[i], 2 * size.bytes(), "B/s", seconds.front(), seconds.back()});
 }
 
 void measure_all() {
@@ -110,12 +116,8 @@ void measure_all() {
     for (const int b : {2, 4, 8, 16})
         measure_kernels(arrays, {int(first_size.floats() / (b * b)), b}, {{b < 16 ? 4224 : 1056, b}});
 
-    const double copies = overlapped_copy_seconds(arrays, first_size);
-    bench::print({"scan N 500000, B 32, pinned host", "the two copies alone", copies, 2 * first_size.bytes(),
-                  "B/s", 0, copies});
-    measure_host_to_host(first_size, "pinned", arrays.x.get(), arrays.y.get(), usual, copies);
-    measure_host_to_host(first_size, "pageable", allocate(first_size).get(), allocate(first_size).get(),
-                         usual, copies);
+    measure_host_to_host(arrays, first_size, arrays.x.get(), arrays.y.get(), usual);
+    measure_host_to_host(arrays, first_size, allocate(first_size).get(), allocate(first_size).get(), usual);
 }
 
 }  // namespace
