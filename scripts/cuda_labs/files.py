@@ -1,14 +1,29 @@
-"""Writing a file whole or not at all."""
+"""Reading users' files, writing a file whole or not at all, and scratch space."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import Failure
+
+
+def read_input(name: str) -> bytes:
+    return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+
+
+@contextlib.contextmanager
+def scratch_directory() -> Iterator[Path]:
+    """Its path is one word to make and to the shell."""
+    plain = re.fullmatch(r"[\w./-]+", tempfile.gettempdir())
+    with tempfile.TemporaryDirectory(prefix="cuda-labs-", dir=None if plain else "/tmp") as name:
+        yield Path(name)
 
 
 @contextlib.contextmanager

@@ -10,14 +10,13 @@ from __future__ import annotations
 
 import argparse
 import math
-import re
-import sys
 from pathlib import Path
 
 from ..comparison.files import compare
 from ..comparison.verdict import KINDS, Rules
 from ..errors import UsageError, note
-from ..files import check_writable, write_whole
+from ..files import check_writable, read_input, write_whole
+from ..options import board_size
 
 FAILURE_STATUS = 2
 
@@ -39,7 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--picture", type=Path, metavar="FILE", help="draw a PNG: red is wrong or extra, blue is missing")
     add("--kind", choices=KINDS, help="what the files hold (default: what EXPECTED looks like)")
-    add("--size", type=_size, metavar="XxY", help="the board of a list of cells, for its border and picture")
+    add(
+        "--size",
+        type=board_size,
+        metavar="XxY",
+        help="the board of a list of cells, for its border and picture",
+    )
 
 
 def spell_out(words: list[str]) -> list[str]:
@@ -60,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         if picture.exists() and any(name != "-" and picture.samefile(name) for name in names):
             raise UsageError(f"--picture {picture} would overwrite a file that is being compared")
         check_writable(picture)
-    expected, actual = (sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes() for name in names)
+    expected, actual = map(read_input, names)
     rules = Rules(
         arguments.kind, arguments.tolerance, arguments.modulo, arguments.ignore_border, arguments.size
     )
@@ -87,9 +91,3 @@ def _width(word: str) -> int:
     if not word.isdecimal():
         raise argparse.ArgumentTypeError(f"{word!r} is not a width, such as 2")
     return int(word)
-
-
-def _size(word: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"([1-9]\d*)[x,]([1-9]\d*)", word)):
-        raise argparse.ArgumentTypeError(f"{word!r} is not a size such as 32x32")
-    return int(match[1]), int(match[2])

@@ -10,23 +10,20 @@ Exit status: 0 all are graded, whatever their scores; 1 the grading failed; 2 a 
 from __future__ import annotations
 
 import argparse
-import os
 import re
 import shlex
 from pathlib import Path
 
 from ..assignment import find_assignment
 from ..errors import Failure, UsageError, note
-from ..files import check_writable, write_whole
+from ..files import check_writable, scratch_directory, write_whole
 from ..grading import gradebook
 from ..grading.archives import RESULTS_MARK
 from ..grading.grade import Grade
-from ..grading.machine import scratch_directory
 from ..grading.rubric import load_rubric
 from ..grading.session import Session
 from ..grading.submissions import Submission, find_submissions
-
-DEVICES = ("auto", "gpu", "cpu")
+from ..options import DEVICES, chosen_device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,9 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     assignment = find_assignment(arguments.assignment)
-    device = arguments.device or os.environ.get("CUDA_LABS_DEVICE") or "auto"
-    if device not in DEVICES:
-        raise UsageError(f"CUDA_LABS_DEVICE must be auto, gpu or cpu, not {device!r}")
+    device = chosen_device(arguments.device)
     if arguments.data and not arguments.data.is_dir():
         raise Failure(f"--data {arguments.data} is not a directory")
     out = arguments.out or Path(f"{assignment.name}-grades")

@@ -19,6 +19,7 @@ from pathlib import Path
 from ..comparison.verdict import KINDS, count
 from ..errors import UsageError, note
 from ..files import check_writable, write_whole
+from ..options import board_size
 from ..pictures import colours
 from ..pictures.content import Board, Content, Grid, Size
 from ..pictures.gif import encode_gif
@@ -38,7 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="a board, a grid or a frame; - is standard input")
     add("-o", "--output", metavar="FILE", help="a .png or .gif, or - (default: named after the first INPUT)")
     add("--kind", choices=KINDS, help="what the files hold (default: what the first looks like)")
-    add("--size", type=_size, metavar="XxY", help="the board (default: what RLE states, or the cells need)")
+    add(
+        "--size",
+        type=board_size,
+        metavar="XxY",
+        help="the board (default: what RLE states, or the cells need)",
+    )
     add(
         "--range",
         type=_range,
@@ -57,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     names = arguments.inputs
     output, as_gif = _choose_output(names, arguments.output)
-    series = Series(names, arguments.kind, arguments.size)
+    series = Series(names, arguments.kind, Size(*arguments.size) if arguments.size else None)
     kind = str(series.kind)
     for option, wanted in (("size", "cells"), ("range", "grid")):
         if getattr(arguments, option) and kind != wanted:
@@ -136,13 +142,6 @@ def _describe(series: Series, low: float, high: float) -> str:
     if series.not_finite:
         text += f"; green marks {count(series.not_finite, 'NaN or infinite value')}"
     return text
-
-
-def _size(word: str) -> Size:
-    match = re.fullmatch(r"([1-9]\d{0,9})[x,]([1-9]\d{0,9})", word)
-    if not match:
-        raise argparse.ArgumentTypeError(f"{word!r} is not a size such as 64x48")
-    return Size(int(match[1]), int(match[2]))
 
 
 def _range(word: str) -> tuple[float, float]:

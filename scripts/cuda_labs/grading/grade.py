@@ -47,6 +47,11 @@ class Grade:
             return None
         return sum(mark.points for mark in self.marks if mark.passed)
 
+    def why_it_failed(self) -> str:
+        """The notes, the advice and the first failed row."""
+        rows = [f"{mark.name}: {mark.feedback}" for mark in self.marks if mark.feedback and not mark.passed]
+        return "\n".join(filter(None, [*self.notes, self.advice, *rows[:1]]))
+
     def save(self, path: Path) -> None:
         write_whole(path, json.dumps({**asdict(self), "files": {}}, indent=1) + "\n")
 

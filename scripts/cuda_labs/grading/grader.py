@@ -63,12 +63,9 @@ class Grader:
 
     def require(self, control: Grade) -> None:
         if not control.passed:
-            failures = [
-                f"{mark.name}: {mark.feedback}" for mark in control.marks if mark.feedback and not mark.passed
-            ]
-            reasons = "\n".join(filter(None, [*control.notes, control.advice, *failures[:1]]))
             raise Failure(
-                f"our own hand-in fails here, so no grade from this machine could be trusted:\n{reasons}"
+                "our own hand-in fails here, so no grade from this machine could be trusted:\n"
+                + control.why_it_failed()
             )
 
     def build(self, builder: Builder) -> Program:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import os
 import re
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,14 +41,6 @@ class Machine:
             seconds=seconds,
             file_bytes=256 * MIB,
         )
-
-
-@contextlib.contextmanager
-def scratch_directory() -> Iterator[Path]:
-    """Its path is one word to make and to the shell."""
-    plain = re.fullmatch(r"[\w./-]+", tempfile.gettempdir())
-    with tempfile.TemporaryDirectory(prefix="cuda-labs-", dir=None if plain else "/tmp") as name:
-        yield Path(name)
 
 
 def find_gpu() -> Gpu | None:

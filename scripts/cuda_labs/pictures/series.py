@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import Failure
+from ..files import read_input
 from .content import Board, Content, Frame, Grid, Size, Unreadable
 from .reading import read_content
 
@@ -50,7 +50,7 @@ class Series:
     def _read(self, name: str) -> tuple[Content, int]:
         if name in self._kept:
             return self._kept[name], 0
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        data = read_input(name)
         try:
             return read_content(data, self.kind), len(data)
         except Unreadable as error:

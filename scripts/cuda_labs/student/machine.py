@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..assignment import ROOT, Assignment
 from ..child import run_child
-from ..errors import Failure, UsageError
-
-DEVICES = ("auto", "gpu", "cpu")
+from ..errors import Failure
+from ..options import chosen_device
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,7 @@ def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_machine(arguments: argparse.Namespace, assignment: Assignment) -> Machine:
-    choice = arguments.device or os.environ.get("CUDA_LABS_DEVICE") or "auto"
-    if choice not in DEVICES:
-        raise UsageError(f"DEVICE must be auto, gpu or cpu, not {choice!r}")
+    choice = chosen_device(arguments.device)
     built = (arguments.built or ROOT / "build" / "release" / assignment.name).resolve()
     if not (built / "which-gpu").is_file() or not (built / "handin").is_dir():
         raise Failure(f"{assignment.name} is not built yet: run this through make, in its directory")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from ..assignment import SCRIPTS, Assignment
 from ..errors import Failure
+from ..files import scratch_directory
 from ..grading.archives import BadHandin, unpack
 from ..grading.building import Builder, NeedsGpu
 from ..grading.grader import Grader
-from ..grading.machine import Gpu, Machine, choose_gpu, prepare_machine, scratch_directory
+from ..grading.machine import Gpu, Machine, choose_gpu, prepare_machine
 from ..grading.rubric import load_rubric
 from .folder import Folder
 
@@ -93,12 +94,7 @@ def _run_rubric(
         grader.run_control()
     grade = grader.grade(tree)
     if not grade.passed:
-        feedback = [
-            f"{mark.name}: {mark.feedback}" for mark in grade.marks if mark.feedback and not mark.passed
-        ]
-        raise Disproved(
-            "\n".join(filter(None, ["the hand-in fails:", *grade.notes, grade.advice, *feedback[:1]]))
-        )
+        raise Disproved(f"the hand-in fails:\n{grade.why_it_failed()}")
     names = ", ".join(mark.name for mark in grade.marks)
     notes = "".join(f"\nA grader would note: {text}" for text in grade.notes if not grader.rubric.checks)
     inputs = grader.rubric.inputs.replace("--data DIR", "DATA=DIR").replace("--data", "DATA")

@@ -14,8 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import Failure, note
-from ..files import check_writable
-from ..grading.machine import scratch_directory
+from ..files import check_writable, scratch_directory
 from .findings import figure
 from .folder import Folder, set_aside
 from .inputs import find_input
