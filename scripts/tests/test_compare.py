@@ -144,6 +144,9 @@ class Causes(CompareTest):
             (plain.replace(",", ";").replace(".", ","), "only layout"),
             (plain.replace(",", "\t").encode("utf-16"), "only layout"),
             (plain.replace(",", " "), "only layout"),
+            *((plain.encode(name), "only layout") for name in ("utf-16-le", "utf-16-be", "utf-32")),
+            (("Température\n" + plain.replace(",", ",\xa0")).encode("latin-1"), "only layout"),
+            (plain.replace("\n", " # hot, 5\n", 1), "only layout"),
             ("\ufeffStep 100\n\n" + plain.replace("\n", ",\n"), "only layout"),
             (text(GRID, '"{}"'), "only layout"),
             (f"```csv\n{plain}```\n", "only layout"),
@@ -174,11 +177,21 @@ class Causes(CompareTest):
             with self.subTest(row):
                 self.check("4,5.5,6\n", f"{row}\n4,5.5,6\n", "--tolerance", 0)
 
+    def test_a_mark_that_may_be_for_thousands_is_named(self):
+        for actual, word in (('"1,234",5\n', "1,234"), ("1.234;5\n", "1.234"), ("1,234\t5\n", "1,234")):
+            self.check(
+                "1234,5\n", actual, "--kind", "grid", saying=f"has {word}, which is read as a fraction"
+            )
+            self.check("1.234,5\n", actual, "--tolerance", 0, status=0)
+
     def test_what_is_no_number_is_shown(self):
         self.check(GRID, changed(GRID, {(0, 1): "1_0"}), saying="'1_0' as value 2 of line 1")
         self.check(GRID, changed(GRID, {(2, 0): ""}), saying="'' as value 1 of line 3")
         for word in ("#N/A", "about 3"):
             self.check(GRID, changed(GRID, {(0, 0): word}), saying=f"{word!r} as value 1 of line 1")
+        self.check(GRID, "1\t2\n3\t#N/A\n", saying="'#N/A' as value 2 of line 2")
+        self.check(GRID, '"1,234.5",2\n', saying="'1,234.5' as value 1 of line 1")
+        self.check(GRID, b"PK\3\4\0", saying="save the sheet as CSV")
         self.check(GRID, b"\x7fELF\0\1", saying="not a text file")
         self.check("Segmentation fault\n", GRID, status=2, saying="the expected file has")
 

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from ..errors import Failure
 from .cells import compare_cells, is_cell_list
 from .grids import compare_grids
-from .table import NotATable, Table, decode, read_table
+from .table import NotATable, Table, plain_text, read_table
 from .verdict import Rules, Verdict, count
 
 
@@ -30,6 +30,8 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
     verdict = (compare_cells if rules.kind == "cells" else compare_grids)(wanted, found, rules)
     if not verdict.same:
         verdict.causes = _truncation(expected, actual) or verdict.causes
+        tables = (("expected", wanted), ("actual", found))
+        verdict.facts += [f"the {name} file {table.doubt}" for name, table in tables if table.doubt]
     elif expected == actual:
         verdict.facts = ["every byte"]
     elif rules.exact:
@@ -52,7 +54,7 @@ def _kind(table: Table, rules: Rules) -> str:
 
 
 def _truncation(expected: bytes, actual: bytes) -> list[str]:
-    whole, part = (decode(data)[0].rstrip("\n") for data in (expected, actual))
+    whole, part = (plain_text(data)[0].rstrip("\n") for data in (expected, actual))
     if not part.strip():
         return ["empty: the actual file holds nothing"]
     if len(part) < len(whole) and whole.startswith(part):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from ..text import decode
 
 Row = Sequence[float]
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", None: "blanks"}
@@ -23,20 +24,12 @@ class Table:
     rows: list[Row]
     lines: list[str]  # the text of each row
     habits: list[str]  # how the file departs from plain values, commas and LF; each follows "has"
+    doubt: str = ""  # a reading that may be wrong, worded to follow the file's name
 
 
-def decode(data: bytes) -> tuple[str, list[str]]:
+def plain_text(data: bytes) -> tuple[str, list[str]]:
     """The text with LF after each line, and the habits that this hides."""
-    habits = []
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        habits.append("UTF-16 text")
-        text = data.decode("utf-16", "replace")
-    else:
-        habits += ["a byte-order mark"] * data.startswith(codecs.BOM_UTF8)
-        text = data.decode("utf-8-sig", "replace")
-    if "\r" in text:
-        habits.append("CR LF line ends" if "\r\n" in text else "CR line ends")
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text, habits = decode(data)
     if "\N{MINUS SIGN}" in text:
         habits.append("typographic minus signs")
         text = text.replace("\N{MINUS SIGN}", "-")
@@ -47,7 +40,9 @@ def decode(data: bytes) -> tuple[str, list[str]]:
 
 
 def read_table(data: bytes) -> Table:
-    text, habits = decode(data)
+    if data.startswith(b"PK\3\4"):
+        raise NotATable("is not a text file, but a spreadsheet or a zip archive: save the sheet as CSV")
+    text, habits = plain_text(data)
     if "\0" in text:
         raise NotATable("is not a text file")
     table = Table([], [], habits)
@@ -61,6 +56,8 @@ def read_table(data: bytes) -> Table:
         if re.fullmatch(r'[\s,;|"]*', line) or (line.lstrip().startswith("#") and _is_text(line)):
             _notice(table, "comment lines" if "#" in line else "empty lines")
             continue
+        if "#" in line:
+            line = _without_comment(line, table)
         if not table.rows:
             separator = _separator(line)
         fields = _split(line, separator, table)
@@ -77,9 +74,10 @@ def read_table(data: bytes) -> Table:
             table.lines.append(line)
         except ValueError:
             wrong = [place for place, field in enumerate(fields) if not _is_number(field)]
-            error = NotATable(
-                f"has {fields[wrong[0]][:40]!r} as value {wrong[0] + 1} of line {number}, not a number"
-            )
+            # As the file has it, before its commas became points.
+            written = re.search(re.escape(fields[wrong[0]][:40]).replace(r"\.", "[.,]"), line)
+            shown = written[0] if written else fields[wrong[0]][:40]
+            error = NotATable(f"has {shown!r} as value {wrong[0] + 1} of line {number}, not a number")
             if table.rows or not _is_text(line):
                 raise error from None
             heading = heading or error
@@ -92,7 +90,38 @@ def read_table(data: bytes) -> Table:
         _notice(table, "a heading")
     if separator != "," and table.rows and len(table.rows[0]) > 1:
         _notice(table, f"{SEPARATORS[separator]} between values")
+    table.doubt = _thousands(table, separator)
     return table
+
+
+def _without_comment(line: str, table: Table) -> str:
+    comment = re.search(r'(?<=[\d"])[ \t]+#', line)
+    if not comment or FAILED_CELL.match(line, comment.start()):
+        return line
+    _notice(table, "comments after rows")
+    return line[: comment.start()]
+
+
+def _thousands(table: Table, separator: str | None) -> str:
+    """Among whole numbers, 1,234 may be one too, and so may 1.234 between semicolons."""
+    if separator != ";" and "decimal commas" not in table.habits:
+        return ""
+    mark = "." if separator == ";" else ","
+    example, whole = "", False
+    for line in table.lines:
+        for word in re.findall(r'"[^"]*"|[^,]+' if separator == "," else r"[^;|\s]+", line):
+            word = word.strip('" ')
+            if re.fullmatch(rf"[-+]?[1-9]\d?\d?[{mark}]\d{{3}}", word):
+                example = example or word
+            elif re.search("[.,]", word):
+                return ""
+            else:
+                whole = True
+    if not (example and whole):
+        return ""
+    return (
+        f"has {example}, which is read as a fraction: if the mark is for thousands, save the file without it"
+    )
 
 
 def _separator(line: str) -> str | None:

@@ -6,7 +6,8 @@ import re
 from array import array
 from collections.abc import Sequence
 
-from ..comparison.table import NotATable, Table, decode, read_table
+from ..comparison.table import NotATable, Table, plain_text, read_table
+from ..errors import note
 from .content import FARTHEST, Board, Content, Frame, Grid, Size, Unreadable
 from .rle import is_rle, read_rle
 
@@ -18,9 +19,9 @@ OTHER_PATTERN = re.compile(r"\s*(#Life 1\.0[56]|!|[.O*]+\n)")
 def read_content(data: bytes, kind: str | None) -> Content:
     """`kind` is cells, grid or frame, or None to go by the look of the file."""
     if kind in (None, "cells"):
-        head = decode(data[:HEAD_BYTES])[0]
+        head = plain_text(data[:HEAD_BYTES])[0]
         if is_rle(head):
-            return read_rle(decode(data)[0])
+            return read_rle(plain_text(data)[0])
         if OTHER_PATTERN.match(head):
             raise Unreadable("is a Life pattern, but not RLE: run it for 0 generations, and show the output")
         if numbers := _clean_pairs(data):
@@ -29,6 +30,8 @@ def read_content(data: bytes, kind: str | None) -> Content:
         table = read_table(data)
     except NotATable as error:
         raise Unreadable(str(error)) from None
+    if table.doubt:
+        note(f"show: a file {table.doubt}")
     kind = kind or _kind(table)
     if kind == "grid":
         return Grid(table.rows, _shape(table))

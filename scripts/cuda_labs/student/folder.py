@@ -65,13 +65,3 @@ def set_aside(path: Path) -> Path:
     """Saves a file from being overwritten: renames sweep.csv to sweep.1.csv, or sweep.2.csv."""
     names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
     return path.rename(next(name for name in names if not os.path.lexists(name)))
-
-
-def read_text(path: Path) -> str:
-    """A text file in any of the encodings that editors and spreadsheets save, with LF for its line ends."""
-    content = path.read_bytes()
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")

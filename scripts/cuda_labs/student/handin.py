@@ -18,8 +18,9 @@ from pathlib import Path
 from ..assignment import Assignment
 from ..errors import Failure, note
 from ..grading.building import CPP_SUFFIXES, MAKEFILES
+from ..text import read_text
 from .author import Author
-from .folder import Folder, read_text
+from .folder import Folder
 from .sources import source_files
 
 

@@ -12,10 +12,11 @@ from pathlib import Path
 from ..assignment import Assignment
 from ..errors import Failure, note
 from ..files import check_writable, write_whole
+from ..text import read_text
 from .author import BLANK, Author
 from .drawing import GREY, require_matplotlib
 from .findings import CPU_LABEL, Findings, fastest, listed
-from .folder import Folder, read_text, set_aside
+from .folder import Folder, set_aside
 from .pages import BODY, Pages, Span, Style
 from .plan import load_plan
 from .plot import draw_plot, plot_height

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..files import write_whole
-from .folder import read_text
+from ..text import read_text
 from .plan import Plan, Shape
 
 STATUSES = ("ok", "refused", "failed")
