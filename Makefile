@@ -36,8 +36,9 @@ endif
 build = $(MAKE) $(if $(findstring jobserver,$(MAKEFLAGS))$(filter -j1,$(MAKEFLAGS)),,-j$(JOBS)) -k $(2:%=%/$(1))
 each = +@for directory in $(2); do $(MAKE) -C $$directory $(1) || exit; done
 
-# The goals of `make -j clean demo test` take turns, and each is parallel inside.
-ifeq ($(findstring /,$(MAKECMDGOALS)),)
+# The goals of `make -j clean demo test` take turns, and each is parallel inside. Only one target of several
+# directories is made side by side: two makes in one directory would write the same objects.
+ifneq ($(findstring /,$(MAKECMDGOALS))$(words $(sort $(notdir $(MAKECMDGOALS)))),/1)
 .NOTPARALLEL:
 endif
 
@@ -71,7 +72,7 @@ sanitize-all: FORCE
 	+@common/testing/each-directory sanitize-here $(ASSIGNMENTS) common
 
 bench:
-	+@$(call build,bench-programs,$(BENCHED))
+	+@$(call build,bench-programs,$(BENCHED)) >&2
 	+@head=; for directory in $(BENCHED); do \
 	    $(MAKE) -s -C $$directory bench BENCH_ARGUMENTS=$$head || exit; head=--no-head; done
 

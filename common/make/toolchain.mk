@@ -79,9 +79,9 @@ CXX_RUNTIME = $(call link_from,$(dir $(realpath $(shell $(CXX) -print-file-name=
 # The executables of this variant: for the GPU, if there is an nvcc, and for the host executor.
 SIDES := $(if $(HAVE_NVCC),gpu) cpu
 
-# V=1 shows the commands.
+# V=1 shows the commands. `make bench` keeps stdout for its table.
 Q := $(if $(V),,@)
-say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(patsubst ../%,%,$(2))')
+say = $(if $(V),,@printf '  %-6s %s\n' '$(1)' '$(patsubst ../%,%,$(2))'$(if $(filter bench,$(MAKECMDGOALS)), >&2))
 
 # $(call quote,TEXT) is one word to the shell.
 quote = '$(subst ','\'',$(1))'

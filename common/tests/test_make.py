@@ -30,6 +30,7 @@ CXX = """#!/bin/bash
 [[ $1 == -dumpfullversion ]] && echo "${CXX_VERSION:-12.2.0}" && exit
 [[ $1 == -print-file-name=* ]] && echo "${LIBSTDCXX:-}" && exit
 echo "cxx $*" >> "$CALLS"
+[[ $* != *"-c ../common/base/"* ]] || sleep "${SLOWLY:-0}"
 exec "$REAL_CXX" "$@"
 """
 NVCC = """#!/bin/bash
@@ -136,6 +137,18 @@ class Rebuilding(SmallProject):
         self.make("-j8", "clean", "all")
         for name in "one", "two", "three":
             self.run_program(program=self.top / name / name)
+
+    def test_two_targets_of_one_directory_build_each_file_once(self):
+        self.put(self.top / "one/bench/bench.cpp", "int main() {}\n")
+        self.put(self.top / "common/testing/unit_main.cpp", "")
+        self.make("-j8", "one/test-programs", "one/bench-programs", at=".", SLOWLY="2")
+        self.assertEqual(set(Counter(line.split()[-1] for line in self.log).values()), {1})
+
+    def test_bench_prints_its_table_and_nothing_of_the_build(self):
+        self.put(self.top / "one/bench/bench.cpp", '#include <cstdio>\nint main() { puts("| row |"); }\n')
+        for at in ".", "one":
+            (self.top / "one/one.cu").touch()
+            self.assertEqual(self.make("--no-print-directory", "bench", at=at).stdout, "| row |\n")
 
 
 class Toolchain(SmallProject):
