@@ -81,7 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.results_json:
         if waiting:
             raise Failure(f"{arguments.results_json} was not written, since there is no score")
-        write_whole(arguments.results_json, gradebook.gradescope(known[0], rubric.inputs))
+        results = gradebook.gradescope(known[0], rubric.inputs, out / submissions[0].folder)
+        write_whole(arguments.results_json, results)
     return 0
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import check_writable, write_whole
+from ..grading.archives import pack
 from ..student.author import BLANK, Author, add_author_arguments, read_author
 from ..student.drawing import require_matplotlib
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder
-from ..student.handin import gather, load_rules, pack
+from ..student.handin import gather, load_rules
 from ..student.machine import Machine, add_machine_arguments, read_machine
 from ..student.plan import load_plan
 from ..student.proof import Disproved, prove

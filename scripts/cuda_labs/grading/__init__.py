@@ -6,4 +6,5 @@ rubric, running          what is run, in which argument form, and whether the ou
 grader, grade            one hand-in's result, after our own has passed as a control
 session                  a whole class, with the results that earlier runs saved
 gradebook                the table, the CSV, the feedback and Gradescope's results.json
+gradescope/              the scripts of an autograder, which commands/autograder.py packs
 """

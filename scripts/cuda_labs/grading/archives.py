@@ -1,15 +1,17 @@
-"""Copies the plain files out of an archive or a directory. Nothing in it can reach outside the copy."""
+"""Packs archives, and copies the plain files out of one or a directory. None can reach outside the copy."""
 
 from __future__ import annotations
 
 import errno
+import io
 import lzma
 import os
 import stat
 import tarfile
+import time
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -137,6 +139,33 @@ def _copy(entry: Entry, path: Path) -> None:
         while chunk := source.read(MIB):
             copy.write(chunk)
     path.chmod(0o755 if entry.mode & 0o100 else 0o644)
+
+
+def pack(archive: str, directory: str, files: Mapping[str, bytes]) -> bytes:
+    """The archive holds nothing of this machine: no owner, and the same modes everywhere."""
+    content, now = io.BytesIO(), int(time.time())
+    members = {f"{directory}/{name}" if directory else name: data for name, data in files.items()}
+    if archive.endswith(".zip"):
+        with zipfile.ZipFile(content, "w") as zipped:
+            for name, data in members.items():
+                entry = zipfile.ZipInfo(name, time.localtime(now)[:6])
+                entry.external_attr = (stat.S_IFREG | _mode(data)) << 16
+                zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
+        return content.getvalue()
+    with tarfile.open(fileobj=content, mode="w:gz" if archive.endswith(".gz") else "w") as tar:
+        if directory:
+            member = tarfile.TarInfo(directory)
+            member.type, member.mode, member.mtime = tarfile.DIRTYPE, 0o755, now
+            tar.addfile(member)
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode, member.mtime = len(data), _mode(data), now
+            tar.addfile(member, io.BytesIO(data))
+    return content.getvalue()
+
+
+def _mode(data: bytes) -> int:
+    return 0o755 if data.startswith(b"#!") else 0o644
 
 
 def some(names: list[str]) -> str:

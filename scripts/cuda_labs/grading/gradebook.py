@@ -96,8 +96,13 @@ def feedback(grade: Grade, inputs: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def gradescope(grade: Grade, inputs: str) -> str:
-    """A self-reported verdict carries no points. The formats are plain text, so no output can become HTML."""
+def gradescope(grade: Grade, inputs: str, folder: Path) -> str:
+    """A self-reported verdict carries no points. The formats are plain text, so no output can become HTML.
+
+    A student sees nothing but this file, so the probe in `folder`, which the advice names, goes into it.
+    """
+    probes = [folder / name for name in (PROBE, PROBE_ANSWER) if (folder / name).is_file()]
+    output = [_overview(grade, inputs), *(f"{path.name}:\n{path.read_text().rstrip()}" for path in probes)]
     tests: list[dict[str, Any]] = [
         {
             "name": mark.name if mark.points else f"{mark.name} (self-reported)",
@@ -109,7 +114,7 @@ def gradescope(grade: Grade, inputs: str) -> str:
         for mark in grade.marks
     ]
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
-    results = {"score": grade.score or 0, "output": _overview(grade, inputs), **formats, "tests": tests}
+    results = {"score": grade.score or 0, "output": "\n\n".join(output), **formats, "tests": tests}
     return json.dumps(results, indent=1) + "\n"
 
 
@@ -122,5 +127,5 @@ def write_folder(folder: Path, grade: Grade, inputs: str) -> None:
         write_whole(folder / name, content)
     write_whole(folder / "feedback.txt", feedback(grade, inputs))
     if not grade.needs_gpu:  # results.json must have a score
-        write_whole(folder / "results.json", gradescope(grade, inputs))
+        write_whole(folder / "results.json", gradescope(grade, inputs, folder))
     grade.save(folder / SAVED)

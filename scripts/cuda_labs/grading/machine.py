@@ -94,6 +94,8 @@ def prepare_machine(
         variables.append(f"CXX={compiler}")
         if gpu:
             environment["NVCC_PREPEND_FLAGS"] = f"-ccbin {compiler.split()[-1]}"
+    if confine:  # where g++ is ccache, as on Fedora, it would fail to write its cache
+        environment["CCACHE_DISABLE"] = "1"
     for name, folders in searched.items():
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
     environment.update(CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE=gencode, LC_ALL="C")

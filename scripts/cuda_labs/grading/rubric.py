@@ -112,7 +112,7 @@ def load_rubric(
 
 
 def _generate(script: Path, folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)  # a confined hand-in must not find the expected outputs
     done = run_child([sys.executable, "-B", script, folder])
     if done.problem:
         raise Failure(f"{script} {done.problem}:\n{done.tail()}")

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import codecs
 import fnmatch
-import io
 import os
 import re
 import shlex
-import tarfile
-import time
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -110,26 +106,3 @@ def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str
 def _head(heading: Mapping[str, str], comment: str) -> bytes:
     lines = [f"{comment}{label + ':':11}{value}\n" for label, value in heading.items()]
     return "".join([*lines, "\n"] if lines else []).encode()
-
-
-def pack(archive: str, directory: str, files: Mapping[str, bytes]) -> bytes:
-    """The archive holds nothing of this machine: no owner, and the same modes everywhere."""
-    content, now = io.BytesIO(), int(time.time())
-    members = {f"{directory}/{name}" if directory else name: data for name, data in files.items()}
-    if archive.endswith(".zip"):
-        with zipfile.ZipFile(content, "w") as zipped:
-            for name, data in members.items():
-                entry = zipfile.ZipInfo(name, time.localtime(now)[:6])
-                entry.external_attr = 0o100644 << 16
-                zipped.writestr(entry, data, zipfile.ZIP_DEFLATED)
-        return content.getvalue()
-    with tarfile.open(fileobj=content, mode="w:gz" if archive.endswith(".gz") else "w") as tar:
-        if directory:
-            member = tarfile.TarInfo(directory)
-            member.type, member.mode, member.mtime = tarfile.DIRTYPE, 0o755, now
-            tar.addfile(member)
-        for name, data in members.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode, member.mtime = len(data), 0o644, now
-            tar.addfile(member, io.BytesIO(data))
-    return content.getvalue()

@@ -1,0 +1,82 @@
+"""Pack an assignment's grader as the zip that Gradescope's autograder takes.
+
+The zip holds the worked solution. docs/graders.md has Gradescope's settings.
+"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from ..assignment import ROOT, Assignment, find_assignment
+from ..errors import Failure
+from ..files import check_writable, scratch_directory, write_whole
+from ..grading.archives import pack
+from ..grading.building import write_own_handin
+from ..grading.rubric import Rubric, load_rubric
+
+TEMPLATES = Path(__file__).resolve().parents[1] / "grading" / "gradescope"
+TOOLS = (
+    "VERSION",
+    "common/host",
+    "scripts/cuda-labs",
+    "scripts/cuda_labs",
+    "scripts/nvcc-cpu",
+    "scripts/setup",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("assignment", metavar="ASSIGNMENT", help="its name or its directory")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: ASSIGNMENT-autograder.zip")
+    add("--data", type=Path, metavar="DIR", help="the course's own files, in place of our stand-ins")
+    add("--exact", action="store_true", help="demand the expected bytes")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    assignment = find_assignment(arguments.assignment)
+    output = arguments.output or Path(f"{assignment.name}-autograder.zip")
+    check_writable(output)
+    if arguments.data and not arguments.data.is_dir():
+        raise Failure(f"--data {arguments.data} is not a directory")
+    with scratch_directory() as scratch:
+        rubric = load_rubric(assignment, scratch, arguments.data)
+        files = {f"cuda-labs/{name}": data for name, data in _project(assignment, scratch).items()}
+        course = _files_in(arguments.data, rubric) if arguments.data else []
+        files |= {f"cuda-labs/course/{path.name}": path.read_bytes() for path in course}
+
+    words = [assignment.name, *["--exact"] * arguments.exact]
+    words += ["--data source/cuda-labs/course"] * bool(course)
+    marks = {"@ARGUMENTS@": " ".join(words), "@LIBRARIES@": "opencv" if rubric.settings.get("opencv") else ""}
+    for name in ("setup.sh", "run_autograder"):
+        text = (TEMPLATES / name).read_text()
+        for mark, value in marks.items():
+            text = text.replace(mark, value)
+        files[name] = text.encode()
+    write_whole(output, pack(".zip", "", files))
+    print(f"Wrote {output}. {rubric.inputs}")
+    return 0
+
+
+def _files_in(folder: Path, rubric: Rubric) -> list[Path]:
+    """The inputs and outputs that the rubric takes from there."""
+    named = [part for row in rubric.rows for part in (*row.words, row.expected) if isinstance(part, Path)]
+    return [path for path in named if path.is_relative_to(folder.absolute())]
+
+
+def _project(assignment: Assignment, scratch: Path) -> dict[str, bytes]:
+    """Laid out as an installation, which has the hand-in ready and needs no Makefile."""
+    places = {name: ROOT / name for name in TOOLS}
+    for name in ("assignment.json", "reference", "grading"):
+        places[f"{assignment.name}/{name}"] = assignment.directory / name
+    places[f"build/release/{assignment.name}/handin"] = write_own_handin(assignment, scratch / "control")
+    # Even with the course's files, the control is first checked on ours.
+    stand_ins = _files_in(ROOT / "data", load_rubric(assignment, scratch))
+    places |= {f"data/{path.name}": path for path in stand_ins}
+    return {
+        str(name / path.relative_to(place)): path.read_bytes()
+        for name, place in places.items()
+        for path in (place, *sorted(place.rglob("*")))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
