@@ -39,6 +39,13 @@ class RunCases(ProgramTest):
         verdict = self.verdict('cp "$1" "$2"', "--data", "course files", status=0)
         self.assertEqual(verdict, "1 passed, 0 failed, 1 skipped")
 
+    def test_a_courses_file_is_shown_where_it_is(self):
+        (self.dir / "data").mkdir()
+        self.write("data/in.csv", "7\n")
+        self.write("reference/course-cases.tsv", "here\t1\t{data}/in.csv {out}\tin.csv\n")
+        done = self.run_program("--show", "--data", self.dir / "data", "cp")
+        self.assertIn(f"$ cp {self.dir}/data/in.csv output.csv\n", done.stdout)
+
 
 class Tally(ProgramTest):
     program = "/bin/bash"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import Failure, note
-from .archives import DAMAGE, RESULTS_MARK, BadHandin, entries, is_archive, unpack, without_suffix
+from .archives import DAMAGE, RESULTS_MARK, SUFFIXES, BadHandin, entries, is_archive, unpack, without_suffix
 
 METADATA = "submission_metadata.yml"
 
@@ -55,6 +55,8 @@ def find_submissions(
             note(f"{path} holds {len(members)} hand-ins.")
             found += [Submission(without_suffix(member.name), member) for member in members]
         else:
+            if not single and (count := _handins_packed_in(path)) > 1:
+                note(f"warning: {path} is graded as one hand-in. If it holds {count}, unpack it first.")
             found.append(
                 Submission(without_suffix(path.resolve().name if path.is_dir() else path.name), path)
             )
@@ -82,6 +84,16 @@ def _members(path: Path, outputs: Sequence[Path]) -> list[Path]:
 
 def _holds_handin(path: Path) -> bool:
     return path.is_dir() and any(inner.suffix == ".cu" or is_archive(inner) for inner in path.rglob("*"))
+
+
+def _handins_packed_in(path: Path) -> int:
+    """Other services than Gradescope export a class as an archive of archives, or of folders."""
+    places = set()
+    with contextlib.suppress(BadHandin, OSError, *DAMAGE):  # reported when it is graded
+        for file in (Path(entry.name) for entry in (entries(path) if path.is_file() else ())):
+            if not file.name.startswith(".") and file.name.lower().endswith((".cu", *SUFFIXES)):
+                places.add(file.parent if file.suffix == ".cu" else file)
+    return len(places)
 
 
 def _export(path: Path) -> list[Submission]:
