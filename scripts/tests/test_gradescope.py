@@ -6,6 +6,7 @@ The layout, the keys and their values are from Gradescope's "Autograder Specific
 import json
 import os
 import shutil
+import sys
 import zipfile
 
 from cuda_labs.assignment import SCRIPTS
@@ -53,7 +54,7 @@ class Autograder(GradeTest):
             shutil.rmtree(self.dir / "autograder" / name, ignore_errors=True)
             (self.dir / "autograder" / name).mkdir()
         self.put({"autograder/submission/Last-First.tar.gz": tarred(files)})
-        self.run_program(program=self.dir / "autograder/run_autograder", status=status)
+        self.run_program(program=self.dir / "autograder/run_autograder", status=status, env=self.image)
         return self.results("autograder/results/results.json")
 
     def test_a_student_sees_only_the_json_so_the_probe_is_in_it(self):
@@ -73,13 +74,18 @@ class Autograder(GradeTest):
             for name in "setup.sh", "run_autograder":
                 self.assertEqual(archive.getinfo(name).external_attr >> 16, 0o100755)
             archive.extractall(source)
-        if os.geteuid() != 0:
-            self.skipTest("running an autograder: this is not root")
+        if os.geteuid() != 0 or not all(
+            shutil.which(name, path="/usr/bin") for name in ("c++", "g++", "make")
+        ):
+            self.skipTest("running an autograder: it needs root, and the system's g++ and make")
+        # Only root may be able to reach a compiler from conda.
+        (self.dir / "python3").symlink_to(sys.executable)
+        self.image = {**dict.fromkeys(os.environ), "PATH": f"{self.dir}:/usr/bin:/bin"}
         self.dir.chmod(0o755)
         (self.dir / "autograder").chmod(0o755)
         source.chmod(0o755)
         os.chmod(shutil.copy(source / "run_autograder", source.parent), 0o755)
-        self.run_program(source / "setup.sh", program=shutil.which("bash"))
+        self.run_program(source / "setup.sh", program=shutil.which("bash"), env=self.image)
 
         secrets = f"{source}/cuda-labs/course/a.csv {source}/cuda-labs/build/release/task/handin/copy.cu"
         checks = f"\ttest `id -u` != 0 && $(CUDA) -V && ! touch {source}/../results/results.json\n"

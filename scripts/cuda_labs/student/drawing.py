@@ -19,7 +19,7 @@ def require_matplotlib() -> None:
         advice = run_child([SCRIPTS / "setup", "--advise", "matplotlib"])
         how = "python3 -m pip install matplotlib" if advice.problem else advice.tail().strip()
         raise Failure(
-            f"drawing needs matplotlib, which {sys.executable} lacks; PYTHON= names another Python.\n{how}"
+            f"drawing needs matplotlib, which {sys.executable} lacks; make's PYTHON= names another.\n{how}"
         ) from None
     # A user's matplotlibrc may ask for TeX or a dark theme. Font type 42 keeps the PDF's text searchable.
     matplotlib.rcdefaults()
