@@ -30,8 +30,7 @@ void convolveCPU(float const* in, float* out, int width, int height, float const
 __global__ void convolveGPU(float const* in, float* out, int width, int height, float const* kernel,
                             int kernelWidth, int kernelHeight) {
     //@@ Do what convolveCPU does, one pixel a thread, in a way that is right for a grid of any size.
-    // threadIdx.x goes along a row, so a warp reads neighbouring pixels. A thread strides on by the whole
-    // grid.
+    // threadIdx.x goes along a row, so a warp reads neighbouring pixels. A thread strides on by the grid.
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
     const long strideX = long(gridDim.x) * blockDim.x, strideY = long(gridDim.y) * blockDim.y;
     for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < height; y += strideY) {

@@ -1,6 +1,5 @@
-// Code for every x86-64 may use neither FMA nor AVX2: its vectors are narrow, and each fmaf is a library
-// call. ALSO_COMPILED_FOR("fma") before a function gives it a second copy, which is taken if the CPU can run
-// it.
+// Code for every x86-64 may use neither FMA nor AVX2: its vectors are narrow, and fmaf is a library call.
+// ALSO_COMPILED_FOR("fma") gives a function a second copy, which is taken if the CPU can run it.
 #pragma once
 
 #include <cstdlib>  // defines __GLIBC__

@@ -25,8 +25,7 @@ std::string cure_for_code(int error) {
             return "the driver's library and kernel module differ in version: the node needs a restart";
         case cudaErrorCompatNotSupportedOnDevice:
             return "a forward-compatibility driver was loaded, which this GPU cannot use: take CUDA's "
-                   "`compat` "
-                   "directory out of LD_LIBRARY_PATH, or restart after a driver update";
+                   "`compat` directory out of LD_LIBRARY_PATH, or restart after a driver update";
         case cudaErrorSystemNotReady:
             return "a driver daemon, such as nvidia-fabricmanager, is not running: tell the administrators";
         case cudaErrorLaunchTimeout:

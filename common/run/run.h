@@ -1,5 +1,4 @@
-// What every driver does around its engine: choose the device, open the outputs, check memory, write the
-// stats.
+// What every driver does around its engine: choose the device, open outputs, check memory, write stats.
 #pragma once
 
 #include <future>

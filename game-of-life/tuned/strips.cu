@@ -99,8 +99,7 @@ struct Pipeline {
     __device__ __forceinline__ void step(int row, const Strip& strip) {
         Group rows[2] = {fetched[0], fetched[1]};
         fetch(row + 2, strip);
-        // Registers have room for one step's rows in advance. The next step's are brought as far as the
-        // cache.
+        // Registers have room for one step's rows in advance. The next step's come as far as the cache.
 #pragma unroll
         for (int i = 0; i < 2; i++) {
             if (strip.stored.holds(row + 4 + i)) lab::prefetch(from + i * strip.pitch);
