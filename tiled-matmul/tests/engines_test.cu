@@ -135,11 +135,12 @@ TEST(Floats, TheBuiltInProductHasTheCoursesCorners) {
         int n;
         float first, last;
     };
-    for (const auto [n, first, last] : {Corners{8, 3763968, 2596625},
-                                        {128, 48558344, 28961964},
-                                        {512, 184554544.f, 124107088.f},
-                                        {1024, 367261952.f, 247654640.f},
-                                        {4096, 1473451136.f, 989864960.f}}) {
+    const Corners published[] = {{8, 3763968, 2596625},
+                                 {128, 48558344, 28961964},
+                                 {512, 184554544.f, 124107088.f},
+                                 {1024, 367261952.f, 247654640.f},
+                                 {4096, 1473451136.f, 989864960.f}};
+    for (const auto [n, first, last] : published) {
         if (n > 512 && lab::device::is_host_build()) break;
         const Pair pair = built_in_pair(n);
         Floats product(pair.a.size());
@@ -219,13 +220,14 @@ TEST(Tensor, HalvesRoundToNearestEven) {
     };
     DeviceBuffer<float> value(1);
     DeviceBuffer<uint16_t> bits(1);
-    for (const Rounding expected : {Rounding{0, 0, 0},
-                                    {-2, -2, 0xc000},
-                                    {2049, 2048, 0x6800},
-                                    {2051, 2052, 0x6802},
-                                    {32767, 32768, 0x7800},
-                                    {0x1.8p-24f, 0x1p-23f, 2},
-                                    {0x1p-25f, 0, 0}}) {
+    const Rounding roundings[] = {{0, 0, 0},
+                                  {-2, -2, 0xc000},
+                                  {2049, 2048, 0x6800},
+                                  {2051, 2052, 0x6802},
+                                  {32767, 32768, 0x7800},
+                                  {0x1.8p-24f, 0x1p-23f, 2},
+                                  {0x1p-25f, 0, 0}};
+    for (const Rounding expected : roundings) {
         Rounding found = expected;
         value.upload(&expected.value);
         round_to_half<<<1, 1>>>(value.get(), bits.get());
