@@ -80,6 +80,9 @@ lint:
 	common/testing/lint
 	+@$(call build,tidy,$(ASSIGNMENTS) common)
 
+test-syntax: FORCE
+	+@$(call build,test-syntax,$(ASSIGNMENTS) common)
+
 fuzz:
 	$(call each,fuzz,$(call having,fuzz))
 
@@ -104,6 +107,7 @@ $(eval $(call directory_target,install-programs,shared/shared-install-objects))
 $(eval $(call directory_target,test-programs,shared/shared-test-objects))
 $(eval $(call directory_target,sanitize-programs,shared/shared-test-objects))
 $(eval $(call directory_target,bench-programs,shared/shared-bench-objects))
+$(eval $(call directory_target,test-syntax))
 $(eval $(call directory_target,tidy))
 shared/all shared/shared-install-objects shared/shared-test-objects shared/shared-bench-objects: FORCE
 	+@$(MAKE) -C common $(@F)

@@ -30,6 +30,11 @@ test-programs: sanitize-programs
 test: test-programs
 	@$(TEST_ENVIRONMENT) ../common/testing/run-tests
 
+# Whether these compilers take the unit tests, in a fraction of the time that building them does.
+.PHONY: test-syntax
+test-syntax: $(call objects,$(filter %.cu,$(UNIT_SOURCES)),gpu)
+	$(Q)for file in $(filter %.cpp,$(UNIT_SOURCES)); do $(CXX) $(CXX_FLAGS) $(FLAGS) -fsyntax-only $$file || exit; done
+
 missing-for-tests:
 	@echo $(MISSING) $(if $(HAVE_GTEST),,gtest) $(MISSING_FOR_TESTS) $$(command -v $(or $(PYTHON),python3) >/dev/null || echo python)
 
