@@ -13,10 +13,8 @@ namespace {
 
 constexpr const char* quiet = "-8";
 
-// Before main, since setenv is not safe once there are threads. Without the second, a long stretch of sound
-// between two frames passes for the end of the clip.
-[[maybe_unused]] const int variables_are_set =
-    setenv("OPENCV_FFMPEG_LOGLEVEL", quiet, 0) + setenv("OPENCV_FFMPEG_READ_ATTEMPTS", "100000000", 0);
+// Before main, since setenv is not safe once there are threads.
+[[maybe_unused]] const int variable_is_set = setenv("OPENCV_FFMPEG_LOGLEVEL", quiet, 0);
 
 // Whoever sets OpenCV's variables still gets the logs.
 void silence_logs() {
@@ -55,7 +53,7 @@ void Capture::open(const std::string& path) {
 }
 
 bool Capture::grab() {
-    if (!capture_.grab() && !resume() && !skip_damage()) return false;
+    if (!keep_grabbing() && !resume()) return false;
     grabbed_++;
     return true;
 }
@@ -67,26 +65,26 @@ double Capture::seconds() const {
     return given > 0 && given < 1e9 ? given : 0;
 }
 
-// A packet that the decoder rejects looks like the end, but the next grab goes on behind it.
-bool Capture::skip_damage() {
-    const long long attempts = stated_frames_ > 0 ? std::min(stated_frames_ - grabbed_, 1000LL) : 30;
-    for (long long attempt = 0; attempt < attempts; attempt++) {
+// Two things look like the end, but the next grab goes on behind them: a packet that the decoder rejects, and
+// 512 packets of sound in a row (4096 in later versions). At the real end, all attempts take milliseconds.
+bool Capture::keep_grabbing() {
+    for (int attempt = 0; attempt < 1000; attempt++) {
         if (capture_.grab()) return true;
     }
     return false;
 }
 
-// OpenCV stops one frame after the stated count, which in a fragmented MP4 is that of the first fragment.
-// As the only entry of one of FFmpeg's playlists, the same file states none.
+// Older OpenCVs stop one frame after the stated count, which in a fragmented MP4 is that of the first
+// fragment. As the only entry of one of FFmpeg's playlists, the same file states none.
 bool Capture::resume() {
     if (playlist_ || stated_frames_ == 0 || grabbed_ != stated_frames_ + 1) return false;
     const std::string beside_it = std::filesystem::path(path_).filename();
     playlist_ = LocalFile::holding("ffconcat version 1.0\nfile " + beside_it + "\n");
     open(playlist_->path());
     for (long long skipped = 0; skipped < grabbed_; skipped++) {
-        if (!capture_.grab()) return false;
+        if (!keep_grabbing()) return false;
     }
-    return capture_.grab();
+    return keep_grabbing();
 }
 
 long long count_stored_frames(const std::string& path) {

@@ -31,8 +31,8 @@ class Capture {
 
   private:
     void open(const std::string& path);
+    bool keep_grabbing();
     bool resume();
-    bool skip_damage();
 
     std::string path_;
     Mode mode_;

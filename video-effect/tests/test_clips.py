@@ -96,6 +96,14 @@ class Counts(VideoTest):
             self.assertIn("stores 20 frames, but 1 ", self.filter("in.mov", "out.mp4", "--writer", writer))
             self.assertEqual(len(self.probe("out.mp4")[0]["times"]), 19)
 
+    def test_reading_goes_on_behind_long_stretches_of_sound(self):
+        # Each frame is followed by 5000 packets of sound.
+        sound = "-f lavfi -i sine=d=60:r=8000:samples_per_frame=32 -c:a pcm_u8"
+        self.make("in.mkv", sound + " -c:v ffv1", rate="1/20", seconds=60)
+        for writer in writers():
+            self.filter("in.mkv", "out.mkv", "--writer", writer)
+            self.assertEqual(len(self.probe("out.mkv")[0]["times"]), 3)
+
     def test_memory_does_not_grow_with_the_length(self):
         def peak_kilobytes(name):
             command = [BIN / self.program, name, "/dev/null", "edge", "--engine", "serial"]
