@@ -29,6 +29,13 @@ using Packet = Owner<AVPacket, av_packet_free>;
 using Frame = Owner<AVFrame, av_frame_free>;
 using Context = Owner<AVCodecContext, avcodec_free_context>;
 
+inline void close_output(AVFormatContext** file) {
+    avio_closep(&(*file)->pb);
+    avformat_free_context(*file);
+}
+
+using Output = Owner<AVFormatContext, close_output>;
+
 template <class T>
 T* allocated(T* object) {
     if (object == nullptr) throw std::bad_alloc();

@@ -1,6 +1,7 @@
 #include "muxer.h"
 
 #include <numeric>
+#include <utility>
 
 namespace video {
 namespace {
@@ -23,39 +24,69 @@ std::string describe(const AVStream& stream) {
     return lab::text(kind, " (", avcodec_get_name(stream.codecpar->codec_id), ")");
 }
 
-bool can_hold(const AVOutputFormat* format, const AVCodecParameters& stream) {
-    const bool is_sound = stream.codec_type == AVMEDIA_TYPE_AUDIO && stream.sample_rate > 0;
-    // FFmpeg would put Vorbis into MP4 and MOV, and the others into MOV's tables, but players do not follow
-    // it.
-    const bool is_mov = std::string(format->name) == "mov", is_mp4 = std::string(format->name) == "mp4";
-    if ((is_mov || is_mp4) && stream.codec_id == AV_CODEC_ID_VORBIS) return false;
-    if (is_mov && (stream.codec_id == AV_CODEC_ID_OPUS || stream.codec_id == AV_CODEC_ID_FLAC)) return false;
-    return (is_sound || stream.codec_type == AVMEDIA_TYPE_SUBTITLE) &&
-           avformat_query_codec(format, stream.codec_id, FF_COMPLIANCE_NORMAL) == 1;
+av::Output new_output(const char* muxer) {
+    AVFormatContext* made = nullptr;
+    av::check(avformat_alloc_output_context2(&made, nullptr, muxer, nullptr),
+              lab::text("this FFmpeg cannot write ", muxer));
+    av::Output file(made);
+    file->flags |= AVFMT_FLAG_BITEXACT;  // no random identifiers: equal videos are equal files
+    file->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;  // before FFmpeg 6, FLAC in MP4 is that
+    return file;
+}
+
+AVStream* add_copy(AVFormatContext& file, const AVStream& from) {
+    AVStream* const to = av::allocated(avformat_new_stream(&file, nullptr));
+    av::check(avcodec_parameters_copy(to->codecpar, from.codecpar), "cannot copy a stream");
+    to->codecpar->codec_tag = 0;  // each container has its own
+    to->time_base = from.time_base;
+    to->disposition = from.disposition;
+    av_dict_copy(&to->metadata, from.metadata, 0);
+#if LIBAVFORMAT_VERSION_MAJOR >= 60
+    // MP4 takes PCM from here on, but fails at the very end unless the channels have names.
+    AVChannelLayout& layout = to->codecpar->ch_layout;
+    const bool is_pcm = av_get_exact_bits_per_sample(to->codecpar->codec_id) > 0;
+    if (is_pcm && layout.order == AV_CHANNEL_ORDER_UNSPEC && std::string(file.oformat->name) == "mp4") {
+        av_channel_layout_default(&layout, layout.nb_channels);
+    }
+#endif
+    return to;
+}
+
+bool can_hold(const std::string& muxer, const AVStream& stream) {
+    const AVCodecParameters& codec = *stream.codecpar;
+    const bool is_sound = codec.codec_type == AVMEDIA_TYPE_AUDIO && codec.sample_rate > 0;
+    if (!is_sound && codec.codec_type != AVMEDIA_TYPE_SUBTITLE) return false;
+    // FFmpeg would put Vorbis into MP4 and MOV, and the others into MOV's tables, but no player follows it.
+    if ((muxer == "mov" || muxer == "mp4") && codec.codec_id == AV_CODEC_ID_VORBIS) return false;
+    if (muxer == "mov" && (codec.codec_id == AV_CODEC_ID_OPUS || codec.codec_id == AV_CODEC_ID_FLAC))
+        return false;
+    const av::Output trial = new_output(muxer.c_str());
+    if (avformat_query_codec(trial->oformat, codec.codec_id, FF_COMPLIANCE_NORMAL) != 1) return false;
+
+    // That only looks in a table. What else a muxer refuses differs by version, so it writes a header.
+    add_copy(*trial, stream);
+    av::check(avio_open_dyn_buf(&trial->pb), "cannot try a container");
+    const int status = avformat_write_header(trial.get(), nullptr);
+    uint8_t* header = nullptr;
+    avio_close_dyn_buf(std::exchange(trial->pb, nullptr), &header);
+    av_free(header);
+    return status >= 0;
 }
 
 }  // namespace
 
-void Muxer::Closer::operator()(AVFormatContext* file) const {
-    avio_closep(&file->pb);
-    avformat_free_context(file);
-}
-
 Muxer::Muxer(lab::OutputFile& output, const Clip& clip, const Format& format, const AVCodecContext& encoder,
              Source& source)
-    : clip_(clip), failure_("cannot write " + output.path()), source_(source) {
-    AVFormatContext* made = nullptr;
-    av::check(avformat_alloc_output_context2(&made, nullptr, muxer_name(format.extension), nullptr),
-              failure_);
-    file_.reset(made);
-    file_->flags |= AVFMT_FLAG_BITEXACT;  // no random identifiers: equal videos are equal files
-    file_->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL;  // before FFmpeg 6, FLAC in MP4 is that
+    : clip_(clip),
+      failure_("cannot write " + output.path()),
+      source_(source),
+      file_(new_output(muxer_name(format.extension))) {
     av_dict_copy(&file_->metadata, source.file().metadata, 0);
     add_video(encoder, format);
     add_other_streams(format);
     add_chapters();
     av::check(avio_open(&file_->pb, output.scratch_path().c_str(), AVIO_FLAG_WRITE), failure_);
-    av::check(avformat_write_header(made, nullptr), failure_);
+    av::check(avformat_write_header(file_.get(), nullptr), failure_);
 }
 
 void Muxer::add_video(const AVCodecContext& encoder, const Format& format) {
@@ -82,19 +113,13 @@ void Muxer::add_other_streams(const Format& format) {
     for (unsigned i = 0; i < source_.file().nb_streams; i++) {
         const AVStream& from = *source_.file().streams[i];
         if (&from == &source_.video()) continue;
-        if (!can_hold(file_->oformat, *from.codecpar)) {
-            const bool mkv_can = can_hold(av_guess_format("matroska", nullptr, nullptr), *from.codecpar);
+        if (!can_hold(file_->oformat->name, from)) {
+            const bool mkv_can = can_hold("matroska", from);
             lab::note(lab::text("the output lacks the ", describe(from), " of ", clip_.name,
                                 mkv_can ? "; .mkv can hold that, and " + format.extension + " cannot" : ""));
             continue;
         }
-        AVStream* const to = av::allocated(avformat_new_stream(file_.get(), nullptr));
-        av::check(avcodec_parameters_copy(to->codecpar, from.codecpar), failure_);
-        to->codecpar->codec_tag = 0;  // each container has its own
-        to->time_base = from.time_base;
-        to->disposition = from.disposition;
-        av_dict_copy(&to->metadata, from.metadata, 0);
-        copies_[from.index] = {to};
+        copies_[from.index] = {add_copy(*file_, from)};
         source_.keep(from.index);
     }
 }

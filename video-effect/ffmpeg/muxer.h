@@ -20,10 +20,6 @@ class Muxer {
     void finish();
 
   private:
-    struct Closer {
-        void operator()(AVFormatContext* file) const;
-    };
-
     struct Copy {
         AVStream* stream;
         int64_t shift = 0, last = INT64_MIN, end = 0;  // in its time base
@@ -43,7 +39,7 @@ class Muxer {
     const Clip clip_;
     const std::string failure_;
     Source& source_;
-    std::unique_ptr<AVFormatContext, Closer> file_;
+    av::Output file_;
     AVStream* video_ = nullptr;
     std::map<int, Copy> copies_;          // by the input's stream
     std::map<int64_t, FrameTime> times_;  // by frame number, of those still needed

@@ -189,6 +189,18 @@ class FfmpegWriter(VideoTest):
         self.assertEqual(self.filter("in.mkv", "out.avi"), "")
         self.assertEqual([stream["codec_name"] for stream in self.probe("out.avi")], ["mpeg4", "pcm_mulaw"])
 
+    def test_no_kind_of_sound_stops_the_run(self):
+        # Which of these a container takes depends on the version of FFmpeg.
+        for name, codec, output in (
+            ("in.avi", "pcm_s16le", "out.mp4"),
+            ("in.mkv", "truehd", "out.mov"),
+            ("in.ts", "aac", "out.avi"),
+        ):
+            self.make(name, f"-c:v mpeg2video -c:a {codec} -ac 2 -strict -2", rate=25, sound=True)
+            is_named = f"lacks the sound ({codec})" in self.filter(name, output)
+            kept = [stream["codec_name"] for stream in self.probe(output)[1:]]
+            self.assertEqual(kept, [] if is_named else [codec])
+
     def test_subtitles_and_chapters_are_kept_or_named(self):
         self.write("words.srt", "1\n00:00:00,200 --> 00:00:00,700\nHello\n\n")
         self.write("parts.txt", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Opening\n")
