@@ -1,7 +1,9 @@
 #include "container.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,10 @@ namespace {
 struct Element {
     std::string type;
     uint64_t start, end;  // of the contents; in a file that is cut short, `end` lies past the last byte
+
+    bool exists() const { return !type.empty(); }
+    // Some start with fields of their own, before their children.
+    Element after(uint64_t field_bytes) const { return {type, start + field_bytes, end}; }
 };
 
 Container silent(bool is_cut_short) {
@@ -20,6 +26,9 @@ Container silent(bool is_cut_short) {
     container.has_sound = false;
     return container;
 }
+
+// Primaries, transfer and matrix have the numbers of ITU-T H.273: 2 is "unspecified", and 0 is RGB or unused.
+bool is_colour_tag(uint64_t number) { return number != 0 && number != 2; }
 
 class Headers {
   public:
@@ -67,9 +76,13 @@ class Headers {
         return found;
     }
 
-    Element child(Parser parse, const Element& parent, const std::string& type) {
-        const std::vector<Element> found = children(parse, parent, type);
-        return found.empty() ? Element{} : found.front();
+    // The first of each type in turn, downwards. If one is missing, the result has no type and no contents.
+    Element find(Parser parse, Element parent, std::initializer_list<const char*> types) {
+        for (const char* type : types) {
+            const std::vector<Element> found = children(parse, parent, type);
+            parent = found.empty() ? Element{} : found.front();
+        }
+        return parent;
     }
 
     Element mp4_box(uint64_t at) {
@@ -85,17 +98,30 @@ class Headers {
         for (const char* type : {"moov", "mdat"}) {
             for (const Element& part : children(box, file, type)) found.is_cut_short |= part.end > size_;
         }
-        const Element movie = child(box, file, "moov");
-        found.has_chapters = !children(box, child(box, movie, "udta"), "chpl").empty();
+        const Element movie = find(box, file, {"moov"}), notes = find(box, movie, {"udta"});
+        found.has_chapters = find(box, notes, {"chpl"}).exists();
+        found.has_title = find(box, notes, {"\xa9nam"}).exists() ||
+                          find(box, find(box, notes, {"meta"}).after(4), {"ilst", "\xa9nam"}).exists();
         for (const Element& track : children(box, movie, "trak")) {
-            const std::string kind = bytes(child(box, child(box, track, "mdia"), "hdlr").start + 8, 4);
+            const std::string kind = bytes(find(box, track, {"mdia", "hdlr"}).start + 8, 4);
             if (kind == "soun") found.has_sound = true;
             if (kind == "sbtl" || kind == "subt") found.has_subtitles = true;
             if (kind == "vide" && !found.display_matrix) {
-                read_mp4_video(child(box, movie, "mvhd").start, child(box, track, "tkhd").start, found);
+                read_mp4_video(find(box, movie, {"mvhd"}).start, find(box, track, {"tkhd"}).start, found);
+                found.has_colour_tags = mp4_has_colour_tags(track);
             }
         }
         return found;
+    }
+
+    bool mp4_has_colour_tags(const Element& track) {
+        const Parser box = &Headers::mp4_box;
+        const Element codec = mp4_box(find(box, track, {"mdia", "minf", "stbl", "stsd"}).start + 8);
+        const Element colour = find(box, codec.after(78), {"colr"});
+        const auto is_tag = [&](uint64_t i) {
+            return is_colour_tag(big_endian(colour.start + 4 + 2 * i, 2));
+        };
+        return colour.exists() && (is_tag(0) || is_tag(1) || is_tag(2));
     }
 
     // Both headers start with a version, and two dates. In version 1, dates and durations have 8 bytes.
@@ -123,17 +149,47 @@ class Headers {
         return {bytes(at, type_length), start, size == unknown ? size_ : start + size};
     }
 
+    uint64_t matroska_whole(const Element& number) {
+        return big_endian(number.start, std::min<uint64_t>(number.end - number.start, 8));
+    }
+
+    double matroska_real(const Element& number) {
+        const uint64_t bits = matroska_whole(number);
+        const auto short_bits = uint32_t(bits);
+        float single = 0;
+        double full = 0;
+        std::memcpy(&single, &short_bits, sizeof single);
+        std::memcpy(&full, &bits, sizeof full);
+        return number.end - number.start == sizeof single ? single : full;
+    }
+
     Container read_matroska() {
         const Parser element = &Headers::matroska_element;
-        const Element segment = child(element, {"", 0, size_}, "\x18\x53\x80\x67");
+        const Element segment = find(element, {"", 0, size_}, {"\x18\x53\x80\x67"});
         Container found = silent(segment.end > size_);
-        found.has_chapters = !children(element, segment, "\x10\x43\xa7\x70").empty();
-        for (const Element& track : children(element, child(element, segment, "\x16\x54\xae\x6b"), "\xae")) {
-            const Element kind = child(element, track, "\x83");
-            if (big_endian(kind.end - 1, 1) == 2) found.has_sound = true;
-            if (big_endian(kind.end - 1, 1) == 17) found.has_subtitles = true;
+        found.has_chapters = find(element, segment, {"\x10\x43\xa7\x70"}).exists();
+        found.has_title = find(element, segment, {"\x15\x49\xa9\x66", "\x7b\xa9"}).exists();
+        int videos = 0;
+        for (const Element& track : children(element, find(element, segment, {"\x16\x54\xae\x6b"}), "\xae")) {
+            const uint64_t kind = matroska_whole(find(element, track, {"\x83"}));
+            if (kind == 1 && videos++ == 0) read_matroska_video(find(element, track, {"\xe0"}), found);
+            if (kind == 2) found.has_sound = true;
+            if (kind == 17) found.has_subtitles = true;
         }
         return found;
+    }
+
+    void read_matroska_video(const Element& video, Container& found) {
+        const Parser element = &Headers::matroska_element;
+        for (const char* tag : {"\x55\xb1", "\x55\xba", "\x55\xbb"}) {
+            found.has_colour_tags |= is_colour_tag(matroska_whole(find(element, video, {"\x55\xb0", tag})));
+        }
+        // A flat projection is mirrored by a yaw of 180 degrees, and then rolled anticlockwise.
+        const Element projection = find(element, video, {"\x76\x70"});
+        if (!projection.exists() || matroska_whole(find(element, projection, {"\x76\x71"})) != 0) return;
+        const double x = std::abs(matroska_real(find(element, projection, {"\x76\x73"}))) == 180 ? -1 : 1;
+        const double roll = matroska_real(find(element, projection, {"\x76\x75"})) * M_PI / 180;
+        found.display_matrix = {{x * std::cos(roll), -x * std::sin(roll), std::sin(roll), std::cos(roll)}};
     }
 
     // A list goes by the name that opens its contents.
@@ -149,8 +205,9 @@ class Headers {
         const Parser chunk = &Headers::avi_chunk;
         const Element file = avi_chunk(0);
         Container found = silent(file.end > size_ + 1);
-        for (const Element& stream : children(chunk, child(chunk, file, "hdrl"), "strl")) {
-            if (bytes(child(chunk, stream, "strh").start, 4) == "auds") found.has_sound = true;
+        found.has_title = find(chunk, file, {"INFO", "INAM"}).exists();
+        for (const Element& stream : children(chunk, find(chunk, file, {"hdrl"}), "strl")) {
+            if (bytes(find(chunk, stream, {"strh"}).start, 4) == "auds") found.has_sound = true;
         }
         return found;
     }

@@ -96,6 +96,8 @@ class OpenCvWriter : public Writer {
         }
         if (clip.container.has_subtitles) note_loss("drops the subtitles");
         if (clip.container.has_chapters) note_loss("drops the chapters");
+        if (clip.container.has_title) note_loss("drops the title");
+        if (clip.container.has_colour_tags) note_loss("drops the colour tags");
         if (size_ != cv::Size(clip.shape.width, clip.shape.height)) {
             note_loss(lab::text("crops the odd size to ", size_.width, "x", size_.height));
         }
