@@ -5,6 +5,7 @@ extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/imgutils.h>
+#include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
 }
@@ -52,13 +53,14 @@ inline void check(int status, const std::string& failure) {
 }
 
 // Frames of one size and format. Their memory is used again, since fresh pages cost as much as a copy.
+// It starts as zeros, because swscale takes in the pixel behind a row of odd width.
 class FramePool {
   public:
     FramePool(AVPixelFormat format, int width, int height)
         : format_(format),
           width_(width),
           height_(height),
-          pool_(allocated(av_buffer_pool_init(frame_bytes(), nullptr))) {}
+          pool_(allocated(av_buffer_pool_init(frame_bytes(), av_buffer_allocz))) {}
 
     // Vector code may read a little past the last row.
     int frame_bytes() const {
