@@ -60,7 +60,8 @@ std::vector<cv::Mat> read_scaled(const std::string& path, size_t most) {
     const LocalFile file(path);
     Capture capture(file.path(), Capture::frames);
     std::vector<cv::Mat> scaled;
-    for (cv::Mat frame; scaled.size() < most && capture.grab() && capture.retrieve(frame);) {
+    for (cv::Mat frame; scaled.size() < most && capture.grab();) {
+        capture.retrieve(frame, path);
         cv::resize(frame, scaled.emplace_back(), {bench_width, bench_height}, 0, 0, cv::INTER_CUBIC);
     }
     if (scaled.empty()) throw lab::RunError("cannot read a video from " + path);
@@ -74,10 +75,11 @@ double write_in_a_loop(cv::VideoWriter&& writer, const std::vector<cv::Mat>& pic
     return watch.seconds();
 }
 
-// Encoding is slow, but a bare H.264 stream can be repeated as it is. Returns how many frames the loop has.
+// Encoding is slow, but a bare H.264 stream can be repeated as it is. OpenCV warns when it writes one, so
+// it writes an AVI, whose packets are the same bytes. Returns how many frames the loop has.
 int make_footage(const ScratchVideo& footage) {
     const std::vector<cv::Mat> pictures = read_scaled(choose_clip(), loop_frames);
-    const ScratchVideo once(".h264");
+    const ScratchVideo once(".avi");
     cv::VideoWriter writer = once.writer("H264");
     lab::note(lab::text("the footage is ", pictures.size(), " frames of ", choose_clip(),
                         ", scaled and looped, as ", writer.isOpened() ? "H.264" : "MPEG-4",
@@ -88,8 +90,14 @@ int make_footage(const ScratchVideo& footage) {
     }
     write_in_a_loop(std::move(writer), pictures, loop_frames);
     std::ofstream looped(footage.path(), std::ios::binary);
-    for (int i = 0; i < frames / loop_frames; i++)
-        looped << std::ifstream(once.path(), std::ios::binary).rdbuf();
+    const LocalFile stored(once.path());
+    for (int i = 0; i < frames / loop_frames; i++) {
+        Capture capture(stored.path(), Capture::packets);
+        for (cv::Mat packet; capture.grab();) {
+            capture.retrieve(packet, stored.name());
+            looped.write(packet.ptr<char>(), std::streamsize(packet.total()));
+        }
+    }
     return loop_frames;
 }
 

@@ -3,41 +3,66 @@
 #include <dlfcn.h>
 
 #include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/videoio/registry.hpp>
 
+#include "common/base/errors.h"
+
 namespace video {
 namespace {
 
-constexpr const char* quiet = "-8";
+// FFmpeg's levels of logging.
+constexpr int quiet = -8, error = 16;
 
 // Before main, since setenv is not safe once there are threads.
-[[maybe_unused]] const int variable_is_set = setenv("OPENCV_FFMPEG_LOGLEVEL", quiet, 0);
+[[maybe_unused]] const int variable_is_set =
+    setenv("OPENCV_FFMPEG_LOGLEVEL", std::to_string(quiet).c_str(), 0);
 
-// Whoever sets OpenCV's variables still gets the logs.
-void silence_logs() {
-    if (std::getenv("OPENCV_LOG_LEVEL") == nullptr) {
-        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    }
-    // OpenCV 4.5.2 does not know the variable, so its FFmpeg is told directly.
+thread_local char last_ffmpeg_error[200];
+
+// Whoever sets OpenCV's variable gets the log. OpenCV 4.5.2 does not know the variable, and the others put in
+// a logger of their own when they open the first clip.
+void take_over_ffmpeg_log() {
     using Logger = void (*)(void*, int, const char*, va_list);
     const auto set_logger = reinterpret_cast<void (*)(Logger)>(dlsym(RTLD_DEFAULT, "av_log_set_callback"));
-    const char* const level = std::getenv("OPENCV_FFMPEG_LOGLEVEL");
-    if (set_logger != nullptr && level != nullptr && level == std::string(quiet)) {
-        set_logger([](void*, int, const char*, va_list) {});
-    }
+    if (set_logger == nullptr || ffmpeg_log_level() != quiet) return;
+    set_logger([](void*, int level, const char* format, va_list values) {
+        if (level <= error) std::vsnprintf(last_ffmpeg_error, sizeof last_ffmpeg_error, format, values);
+    });
 }
 
 }  // namespace
 
+int ffmpeg_log_level() {
+    const char* const level = std::getenv("OPENCV_FFMPEG_LOGLEVEL");
+    return level != nullptr ? int(std::strtol(level, nullptr, 10)) : quiet;
+}
+
 int opencv_backend() {
     static const int backend = [] {
-        silence_logs();
+        if (std::getenv("OPENCV_LOG_LEVEL") == nullptr) {
+            cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+        }
+        take_over_ffmpeg_log();
         return cv::videoio_registry::hasBackend(cv::CAP_FFMPEG) ? cv::CAP_FFMPEG : cv::CAP_GSTREAMER;
     }();
     return backend;
+}
+
+// It depends on the versions of both libraries, so OpenCV is shown a grey of 32 that is tagged as full range.
+// Without the tag, that is 19.
+bool opencv_follows_colour_tags() {
+    static const bool follows = [] {
+        if (opencv_backend() != cv::CAP_FFMPEG) return false;
+        const std::string header = "data:,YUV4MPEG2 W2 H2 F1:1 C444 XCOLORRANGE=FULL\nFRAME\n";
+        cv::VideoCapture grey(header + std::string(4, 32) + std::string(8, '\x80'), cv::CAP_FFMPEG);
+        cv::Mat frame;
+        return grey.read(frame) && frame.data[0] > 25;
+    }();
+    return follows;
 }
 
 Capture::Capture(std::string path, Mode mode) : path_(std::move(path)), mode_(mode) {
@@ -48,6 +73,7 @@ Capture::Capture(std::string path, Mode mode) : path_(std::move(path)), mode_(mo
 
 void Capture::open(const std::string& path) {
     if (!capture_.open(path, opencv_backend())) return;
+    take_over_ffmpeg_log();
     capture_.set(cv::CAP_PROP_ORIENTATION_AUTO, 0);
     if (mode_ == packets) capture_.set(cv::CAP_PROP_FORMAT, -1);
 }
@@ -55,14 +81,26 @@ void Capture::open(const std::string& path) {
 bool Capture::grab() {
     if (!keep_grabbing() && !resume()) return false;
     grabbed_++;
+    // For a clip with no starting time, OpenCV subtracts the number that stands for "none".
+    // And for a first frame it may give the time of decoding, which lies before the start.
+    const double given = get(cv::CAP_PROP_POS_MSEC) / 1000;
+    seconds_ = given > 0 && given < 1e9 ? given : 0;
     return true;
 }
 
-// For a clip with no starting time, OpenCV subtracts the number that stands for "none".
-// And for a first frame it may give the time of decoding, which lies before the start.
-double Capture::seconds() const {
-    const double given = get(cv::CAP_PROP_POS_MSEC) / 1000;
-    return given > 0 && given < 1e9 ? given : 0;
+// The conversion that follows the colour tags refuses some frames, above all interlaced ones. OpenCV then
+// gives a black picture as if all were well, and only FFmpeg's log tells.
+void Capture::retrieve(cv::Mat& frame, const std::string& clip_name) {
+    last_ffmpeg_error[0] = '\0';
+    const bool has_picture = capture_.retrieve(frame);
+    std::string reason = last_ffmpeg_error;
+    if (has_picture && (reason.empty() || !opencv_follows_colour_tags())) return;
+    if (reason.find("interlaced") != std::string::npos) {
+        reason =
+            "it is interlaced, and this OpenCV would turn it black; deinterlace it first (ffmpeg -vf yadif)";
+    }
+    throw lab::RunError(lab::text("cannot decode frame ", grabbed_ - 1, " of ", clip_name,
+                                  reason.empty() ? "" : ": ", reason.substr(0, reason.find('\n'))));
 }
 
 // Two things look like the end, but the next grab goes on behind them: a packet that the decoder rejects, and

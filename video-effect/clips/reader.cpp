@@ -23,6 +23,7 @@ struct Turn {
     }
 };
 
+// OpenCV 4.6 alone gives the angle the other way round.
 std::array<double, 4> matrix_from_opencv(const Capture& capture) {
     const int clockwise = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6 ? -1 : 1;
     const double angle = clockwise * capture.get(cv::CAP_PROP_ORIENTATION_META) * CV_PI / 180;
@@ -73,12 +74,13 @@ Reader::Reader(const LocalFile& file) : state_(std::make_unique<State>(file)) {
     clip.path = file.path();
     std::ifstream bytes(clip.path, std::ios::binary);
     clip.container = read_container(bytes);
-    if (!capture.grab() || !capture.retrieve(stored)) {
+    if (!capture.grab()) {
         throw lab::RunError(lab::text("cannot read ", clip.name, ": ",
                                       clip.container.is_cut_short
                                           ? "it is cut short, and no frame of it can be decoded"
                                           : "it is not a video, or not one that this OpenCV can decode"));
     }
+    capture.retrieve(stored, clip.name);
     if (clip.container.is_cut_short) lab::note(clip.name + " is cut short; the frames that it has are used");
     mention_depth(clip, capture);
 
@@ -107,9 +109,7 @@ std::optional<double> Reader::read(uint8_t* frame) {
     if (frames > 0) {
         if (!capture.grab()) return std::nullopt;
         cv::Mat& decoded = goes_straight ? shown : stored;
-        if (!capture.retrieve(decoded)) {
-            throw lab::RunError(lab::text("cannot decode frame ", frames, " of ", clip.name));
-        }
+        capture.retrieve(decoded, clip.name);
         if (decoded.size() != stored_size) {
             throw lab::RunError(lab::text(clip.name, " changes its size to ", decoded.cols, "x", decoded.rows,
                                           " at frame ", frames, "; scale it to one size first"));

@@ -13,10 +13,19 @@ constexpr int group_frames = 12;
 
 using Packets = std::vector<av::Packet>;
 
+// What the output is tagged with.
+struct Colours {
+    Colours(const Clip& clip, const AVCodecParameters& source);
+
+    AVColorPrimaries primaries;
+    AVColorTransferCharacteristic transfer;
+    AVColorSpace matrix;
+    int opencv_matrix = SWS_CS_ITU601;  // the one that OpenCV decodes by, whatever the tag says
+};
+
 class Encoder {
   public:
-    // `source` has the input's colour tags.
-    Encoder(const Clip& clip, const Format& format, const AVCodecParameters& source);
+    Encoder(const Clip& clip, const Format& format, const Colours& colours);
 
     const AVCodecContext& context() const { return *context_; }
 
@@ -30,7 +39,7 @@ class Encoder {
 // From BGR to what an encoder takes. Not for several threads.
 class Converter {
   public:
-    explicit Converter(const AVCodecContext& encoder);
+    Converter(const AVCodecContext& encoder, const Colours& colours);
     void convert(const AVFrame& from, AVFrame& to) const;
 
   private:

@@ -84,9 +84,15 @@ Muxer::Muxer(lab::OutputFile& output, const Clip& clip, const Format& format, co
     av_dict_copy(&file_->metadata, source.file().metadata, 0);
     add_video(encoder, format);
     add_other_streams(format);
-    add_chapters();
+    add_colour_tags(format);
+    add_chapters(format);
     av::check(avio_open(&file_->pb, output.scratch_path().c_str(), AVIO_FLAG_WRITE), failure_);
     av::check(avformat_write_header(file_.get(), nullptr), failure_);
+}
+
+void Muxer::note_loss(const std::string& what, const Format& format, bool mkv_can) const {
+    lab::note(lab::text("the output lacks the ", what, " of ", clip_.name,
+                        mkv_can ? "; .mkv can hold that, and " + format.extension + " cannot" : ""));
 }
 
 void Muxer::add_video(const AVCodecContext& encoder, const Format& format) {
@@ -114,9 +120,7 @@ void Muxer::add_other_streams(const Format& format) {
         const AVStream& from = *source_.file().streams[i];
         if (&from == &source_.video()) continue;
         if (!can_hold(file_->oformat->name, from)) {
-            const bool mkv_can = can_hold("matroska", from);
-            lab::note(lab::text("the output lacks the ", describe(from), " of ", clip_.name,
-                                mkv_can ? "; .mkv can hold that, and " + format.extension + " cannot" : ""));
+            note_loss(describe(from), format, can_hold("matroska", from));
             continue;
         }
         copies_[from.index] = {add_copy(*file_, from)};
@@ -124,9 +128,24 @@ void Muxer::add_other_streams(const Format& format) {
     }
 }
 
-void Muxer::add_chapters() {
+void Muxer::add_colour_tags(const Format& format) {
+    const AVCodecParameters& from = *source_.video().codecpar;
+    const bool has_matrix = from.color_space != AVCOL_SPC_UNSPECIFIED && from.color_space != AVCOL_SPC_RGB;
+    const bool has_others =
+        from.color_primaries != AVCOL_PRI_UNSPECIFIED || from.color_trc != AVCOL_TRC_UNSPECIFIED;
+    if (!has_others && (!has_matrix || format.codec == Codec::ffv1)) return;
+    if (format.extension == ".avi") {
+        if (format.codec != Codec::h264) note_loss("colour tags", format, true);  // H.264 holds them itself
+    } else if (format.extension != ".mkv") {
+        // Unasked, FFmpeg 4.3 writes none into MP4 and MOV, and later ones only a full set.
+        av::check(av_opt_set(file_->priv_data, "movflags", "+write_colr", 0), failure_);
+    }
+}
+
+void Muxer::add_chapters(const Format& format) {
     const AVFormatContext& from = source_.file();
     if (from.nb_chapters == 0) return;
+    if (format.extension == ".avi") return note_loss("chapters", format, true);
     file_->chapters = static_cast<AVChapter**>(av::allocated(av_calloc(from.nb_chapters, sizeof(void*))));
     for (unsigned i = 0; i < from.nb_chapters; i++) {
         auto* const chapter =

@@ -32,7 +32,9 @@ class Muxer {
 
     void add_video(const AVCodecContext& encoder, const Format& format);
     void add_other_streams(const Format& format);
-    void add_chapters();
+    void add_colour_tags(const Format& format);
+    void add_chapters(const Format& format);
+    void note_loss(const std::string& what, const Format& format, bool mkv_can) const;
     int64_t from_source(int64_t time, AVRational source_base, AVRational base) const;
     void copy_packets(std::optional<int64_t> until);
 

@@ -5,6 +5,7 @@
 #include <future>
 #include <utility>
 
+#include "../clips/capture.h"
 #include "budget.h"
 #include "common/base/memory.h"
 #include "common/base/parallel.h"
@@ -28,7 +29,7 @@ class FfmpegWriter : public Writer {
         : clip_(clip),
           format_(std::move(format)),
           source_(clip),
-          colours_(*source_.video().codecpar),
+          colours_(clip, *source_.video().codecpar),
           first_encoder_(new_encoder()),
           muxer_(output, clip, format_, first_encoder_.context(), source_),
           given_(AV_PIX_FMT_BGR24, clip.shape.width, clip.shape.height),
@@ -88,7 +89,7 @@ class FfmpegWriter : public Writer {
     // The rest runs on a group's own thread.
 
     Group work_on(Group group, std::future<Budget> before, std::promise<Budget> after) const {
-        const Converter converter(first_encoder_.context());
+        const Converter converter(first_encoder_.context(), colours_);
         for (av::Frame& frame : group.frames) {
             av::Frame ready = converted_.take();
             converter.convert(*frame, *ready);
@@ -125,8 +126,8 @@ class FfmpegWriter : public Writer {
     const Clip clip_;
     const Format format_;
     Source source_;
-    const AVCodecParameters colours_;  // a copy, since reading on may change the stream's
-    Encoder first_encoder_;            // gives the muxer the stream's header, and is H.264's only one
+    const Colours colours_;
+    Encoder first_encoder_;  // gives the muxer the stream's header, and is H.264's only one
     Muxer muxer_;
     av::FramePool given_, converted_;
     size_t most_groups_;
@@ -139,7 +140,7 @@ class FfmpegWriter : public Writer {
 }  // namespace
 
 std::unique_ptr<Writer> make_ffmpeg_writer(lab::OutputFile& output, const Clip& clip, const Format& format) {
-    av_log_set_level(AV_LOG_QUIET);  // OpenCV may have loaded another FFmpeg than this one
+    av_log_set_level(ffmpeg_log_level());  // OpenCV may have loaded another FFmpeg than this one
     return std::make_unique<FfmpegWriter>(output, clip, format);
 }
 

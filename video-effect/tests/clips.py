@@ -28,7 +28,7 @@ class VideoTest(ProgramTest):
 
     def run_program(self, *arguments, **options):
         if self.program.endswith(".cpu"):
-            options["env"] = {"CUDA_LABS_DEVICE": "cpu"}
+            options["env"] = {"CUDA_LABS_DEVICE": "cpu", **options.get("env", {})}
         return super().run_program(*arguments, **options)
 
     def need_the_ffmpeg_writer(self):

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import struct
 import subprocess
 import unittest
@@ -12,6 +13,16 @@ from programs import BIN, COURSE_DATA
 LOSSLESS = "-c:v ffv1 -pix_fmt bgr0"
 # A second at 30 frames, and then one at 5.
 VARYING = r"-vf select=lt(n\,30)+not(mod(n+1\,6)) -vsync vfr"
+BT709 = "-vf scale=out_color_matrix=bt709,setparams=colorspace=bt709"
+ALL_BT709 = BT709 + ":color_primaries=bt709:color_trc=bt709 -color_primaries bt709 -color_trc bt709"
+# MP4's matrix, Matroska's yaw and roll, and the filter that does the same.
+TURNS = (
+    ((0, 1, -1, 0), (0, -90), "transpose=clock"),
+    ((0, -1, 1, 0), (0, 90), "transpose=cclock"),
+    ((-1, 0, 0, -1), (0, 180), "hflip,vflip"),
+    ((-1, 0, 0, 1), (180, 0), "hflip"),
+    ((0, 1, 1, 0), (180, 90), "transpose=cclock_flip"),
+)
 
 
 @needs_ffmpeg
@@ -26,13 +37,39 @@ class Pictures(VideoTest):
         for writer in writers():
             self.assertEqual(self.assert_shown_alike("in.mkv", "--writer", writer), "")
 
+    def assert_turned(self, name, original, turn):
+        self.filter(name, "out.mkv", "--codec", "ffv1")
+        self.ffmpeg("-i", original, "-vf", turn, *LOSSLESS.split(), "expected.mkv")
+        self.assertTrue(self.pictures("out.mkv") == self.pictures("expected.mkv"), turn)
+        # FFmpeg 4 does not mirror, and sees no turn in Matroska.
+        if not re.match(rb"ffmpeg version n?4\.", self.ffmpeg("-version")):
+            self.assertTrue(self.pictures("out.mkv") == self.pictures(name), turn)
+
     def test_a_turned_or_mirrored_clip_looks_as_in_a_player(self):
         stored = (self.dir / self.make("in.mov", "-c:v qtrle")).read_bytes()
         at = stored.rindex(b"tkhd") + 44
-        for a, b, c, d in ((0, 1, -1, 0), (0, -1, 1, 0), (-1, 0, 0, -1), (-1, 0, 0, 1), (0, 1, 1, 0)):
+        for (a, b, c, d), _, turn in TURNS:
             matrix = struct.pack(">5i", a << 16, b << 16, 0, c << 16, d << 16)
             (self.dir / "turned.mov").write_bytes(stored[:at] + matrix + stored[at + len(matrix) :])
-            self.assert_shown_alike("turned.mov")
+            self.assert_turned("turned.mov", "in.mov", turn)
+
+    def test_so_does_one_in_matroska(self):
+        # Only the newer ffmpegs write a Projection, so ours takes the place of the Colour element.
+        tags = ALL_BT709 + " -colorspace rgb -color_range pc -write_crc32 0"
+        stored = (self.dir / self.make("in.mkv", f"{LOSSLESS} {tags}")).read_bytes()
+        colour = re.search(rb"\x55\xb0(\x90|\x01\0{6}\x10)(\x55.\x81.){4}", stored, re.DOTALL)
+        for _, (yaw, roll), turn in TURNS:
+            pose = struct.pack(">3sf3sf2s", b"\x76\x73\x84", yaw, b"\x76\x75\x84", roll, b"\xec\x80")
+            (self.dir / "turned.mkv").write_bytes(stored.replace(colour[0], b"\x76\x70" + colour[1] + pose))
+            self.assert_turned("turned.mkv", "in.mkv", turn)
+
+    def test_an_interlaced_clip_never_comes_out_black(self):
+        self.make("in.ts", "-c:v mpeg2video -vf setfield=tff -flags +ildct", rate=25)
+        command = [BIN / self.program, "in.ts", "out.mkv", "identity", "--codec", "ffv1", "--device", "cpu"]
+        if subprocess.run(command, cwd=self.dir, capture_output=True).returncode != 0:
+            self.assert_refused(*command[1:], status=1, saying="it is interlaced")  # OpenCV 4.13, FFmpeg 8
+        else:
+            self.assertTrue(self.pictures("out.mkv") == self.pictures("in.ts"))
 
     def test_grey_and_ten_bits(self):
         self.assertEqual(self.assert_shown_alike(self.make("grey.mkv", "-c:v ffv1 -pix_fmt gray")), "")
@@ -132,6 +169,14 @@ class OpenCvWriter(VideoTest):
             for loss in ("drops the sound;", "odd size to 48x32", "4:3 pixels"):
                 self.assertIn(loss, said)
 
+    def test_it_names_a_title_and_colour_tags(self):
+        for name in ("in.mp4", "in.mov", "in.mkv", "in.avi"):
+            self.assertEqual(self.filter(self.make(name), "out.mp4", "--writer", "opencv"), "")
+            self.make(name, ALL_BT709 + " -metadata title=Holiday -movflags write_colr")
+            said = self.filter(name, "out.mp4", "--writer", "opencv")
+            self.assertIn("drops the title", said)
+            self.assertEqual("drops the colour tags" in said, "color_primaries" in self.probe(name)[0])
+
     def test_any_rate_gives_the_same_duration(self):
         for name, options, rate in (
             ("fine.mov", "-c:v qtrle", "66667/1000"),
@@ -177,6 +222,50 @@ class FfmpegWriter(VideoTest):
                 self.ffmpeg("-i", output, "-vn", "-c", "copy", "-f", "data", "-map", "0:a", "-"), sound
             )
 
+    def tags(self, name):
+        video = self.probe(name)[0]
+        return [video.get(f"color_{tag}") for tag in ("space", "primaries", "transfer")]
+
+    def make_green(self, options):
+        paint = "-vf drawbox=c=0x60a070:t=fill,format=rgb24,"
+        return self.make("in.mkv", options.replace("-vf ", paint) + " -c:v ffv1 -pix_fmt yuv420p")
+
+    def assert_same_colour(self, found, expected, conversion="null"):
+        """Y, U and V in the middle of the first frame."""
+        yuv = [
+            self.ffmpeg("-i", name, "-vf", f"{filters},crop=2:2", "-frames:v", 1, "-f", "rawvideo", "-")[3:]
+            for name, filters in ((found, "null"), (expected, conversion))
+        ]
+        self.assertLess(math.dist(*yuv), 3, yuv)
+
+    def test_colours_and_their_tags_are_kept(self):
+        for options in (BT709, ALL_BT709):
+            self.assertEqual(self.tags(self.make_green(options + " -colorspace bt709"))[0], "bt709")
+            for output in ("out.mp4", "out.mkv"):
+                self.assertEqual(self.filter("in.mkv", output), "")
+                self.assertEqual(self.tags(output), self.tags("in.mkv"))
+                self.assert_same_colour(output, "in.mkv")
+            self.assertIn("lacks the colour tags", self.filter("in.mkv", "out.avi"))
+
+    def test_hdr_is_kept_or_tagged_as_what_it_has_become(self):
+        self.make_green(
+            "-vf scale=out_color_matrix=bt2020,setparams=color_primaries=bt2020:color_trc=arib-std-b67"
+            " -colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67"
+        )
+        if "to BT.709" in self.filter("in.mkv", "out.mkv"):  # OpenCV 4.13, FFmpeg 8
+            self.assertEqual(self.tags("out.mkv"), ["bt709"] * 3)
+            to_bgr = "scale=out_primaries=bt709:out_transfer=bt709,format=bgr24"
+            to_yuv = "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p"
+            self.assert_same_colour("out.mkv", "in.mkv", f"{to_bgr},{to_yuv}")
+        else:
+            self.assertEqual(self.tags("out.mkv"), ["bt2020nc", "bt2020", "arib-std-b67"])
+            self.assert_same_colour("out.mkv", "in.mkv")
+
+    def test_the_first_of_reordered_frames_keeps_its_time(self):
+        self.filter(self.make("in.avi"), "out.mkv")
+        times = self.probe("out.mkv")[0]["times"]
+        self.assert_same_times([time - times[0] for time in times], [n / 10 for n in range(10)])
+
     def test_rates_come_out_exactly(self):
         for name, rate in (("fine.mov", "66667/1000"), ("rounded.mkv", "30000/1001"), ("slow.mov", "1/60")):
             self.make(name, "-c:v png", rate=rate, seconds=180 if name == "slow.mov" else 0.5)
@@ -207,6 +296,7 @@ class FfmpegWriter(VideoTest):
         self.make("in.mkv", "-i words.srt -i parts.txt -c:v ffv1")
         self.assertIn("subtitles", self.filter("in.mkv", "out.mp4"))
         self.assertRegex(self.filter("in.mkv", "out.mkv", "--writer", "opencv"), "(?s)subtitles.*chapters")
+        self.assertIn("lacks the chapters", self.filter("in.mkv", "out.avi"))
         self.assertEqual(self.filter("in.mkv", "out.mkv"), "")
         self.assertEqual(self.probe("out.mkv")[1]["times"], [0.2])
         self.assertIn(b"title=Opening", self.ffmpeg("-i", "out.mkv", "-f", "ffmetadata", "-"))
@@ -235,6 +325,12 @@ class FfmpegWriter(VideoTest):
                 errors.append(math.dist(self.pictures("out.mp4"), exact))
             self.assertLess(sizes[0], 1.1 * sizes[1])
             self.assertLess(20 * math.log10(errors[0] / errors[1]), 0.5)
+
+    def test_an_odd_width_does_not_take_in_fresh_memory(self):
+        self.make("in.mkv", LOSSLESS, size="53x32")
+        for filling in ("1", "255"):
+            self.run_program("in.mkv", f"{filling}.mp4", "identity", env={"MALLOC_PERTURB_": filling})
+        self.assertTrue(self.files()["1.mp4"] == self.files()["255.mp4"])
 
     def test_the_file_does_not_depend_on_the_cores(self):
         self.make("noisy.mkv", "-vf noise=alls=12:allf=t " + LOSSLESS, seconds=6)
