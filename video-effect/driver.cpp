@@ -67,7 +67,7 @@ Filtered filter_clip(Reader& reader, FrameFilter& engine, Writer& writer,
 }
 
 void apply_effect(const lab::CommandLine& line) {
-    const Job job = parse_job(line);
+    const Job job = parse(line);
     lab::Run run(line, inputs_of(job));
     const LocalFile input(job.input);
     lab::OutputFile& output = run.open_output(job.output);
@@ -105,5 +105,5 @@ void apply_effect(const lab::CommandLine& line) {
 }  // namespace video
 
 int main(int argc, char** argv) {
-    return lab::run_program(argc, argv, video::describe_program(), video::apply_effect);
+    return lab::run_program(argc, argv, video::describe(), video::apply_effect);
 }

@@ -43,7 +43,7 @@ bool wants_ffmpeg_writer(const std::optional<std::string>& option) {
 
 }  // namespace
 
-lab::Program describe_program() {
+lab::Program describe() {
     const std::string ffmpeg = ffmpeg_version();
     return {
         "video-effect",
@@ -59,7 +59,7 @@ lab::Program describe_program() {
         lab::text("OpenCV ", opencv_version(), ffmpeg.empty() ? ", no FFmpeg" : ", FFmpeg ", ffmpeg)};
 }
 
-Job parse_job(const lab::CommandLine& line) {
+Job parse(const lab::CommandLine& line) {
     line.require_count({2, 3, 4, 5, 7});
     std::vector<std::string> words = line.positional;
     const Codec codec = parse_codec(line.value("--codec").value_or("mp4v"));

@@ -19,9 +19,9 @@ struct Job {
     bool ffmpeg_writer = false;
 };
 
-lab::Program describe_program();
+lab::Program describe();
 
-// Touches no file, and throws UsageErrors.
-Job parse_job(const lab::CommandLine& line);
+// Touches no file, and throws a UsageError that names the argument.
+Job parse(const lab::CommandLine& line);
 
 }  // namespace video
