@@ -7,7 +7,8 @@ channels:
 dependencies:
   - make
   - gxx_linux-64=14
-  - libopencv=*=headless*  # it brings FFmpeg
+  - libopencv=*=headless*
+  - ffmpeg<8  # with 8, OpenCV converts colours differently, and cannot read interlaced clips (docs/video.md)
   - pkg-config
   - gtest
   - python>=3.9
