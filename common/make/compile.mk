@@ -21,9 +21,11 @@ $(BIN)/link.flags: FORCE
 	$(call stamp,$(NVCC) $(LIBS) $(LDFLAGS) $(SOURCES))
 
 $(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
-	$(Q)$(NVCC) $(NVCC_FLAGS) -x cu -E /dev/null -o $@ || { \
-	    echo "$(NVCC) does not work with $(CXX). If that is too new for it, name an older one (make CXX=g++-12)" \
-	         "or load one (module avail gcc). NVCC=none builds for the CPU alone." >&2; exit 1; }
+	$(Q)said=$$($(NVCC) $(NVCC_FLAGS) -x cu -E /dev/null -o $@ 2>&1) || { \
+	    newest=$$(sed -n '/later than [0-9]/ { s/.*later than \([0-9]*\).*/\1/p; q; }' <<<"$$said"); \
+	    echo "$$said"$$'\n'"$(NVCC) does not work with $(CXX). If that is too new for it, name an older one" \
+	         "(make CXX=g++-$${newest:-11}) or load one (module avail gcc). NVCC=none builds for the CPU alone."; \
+	    exit 1; } >&2
 
 $(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags
 	$(call say,CXX,$<)

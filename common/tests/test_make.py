@@ -35,7 +35,7 @@ exec "$REAL_CXX" "$@"
 """
 NVCC = """#!/bin/bash
 [[ $1 == --list-gpu-code ]] && printf 'sm_%s\\n' 50 60 70 75 80 86 && exit
-[[ $* == *too-new* ]] && echo "error: unsupported GNU version!" >&2 && exit 1
+[[ $* == *too-new* ]] && echo "unsupported GNU version! gcc versions later than 10" >&2 && exit 1
 echo "$0 $*" >> "$CALLS"
 kept=()
 while (($#)); do
@@ -175,7 +175,7 @@ class Toolchain(SmallProject):
 
     def test_a_compiler_that_will_not_do_gets_the_cure(self):
         refusal = self.make(f"CXX={self.put(self.dir / 'too-new', CXX)}", status=2).stderr
-        self.assertRegex(refusal, r"(?s)unsupported GNU version.*make CXX=.*NVCC=none")
+        self.assertRegex(refusal, r"(?s)unsupported GNU version.*make CXX=g\+\+-10\).*NVCC=none")
         self.assertRegex(self.make(status=2, CXX_VERSION="8.5.0").stderr, r"(?s)8\.5\.0.*module load gcc")
         self.assertRegex(self.make("CXX=absent", status=2).stderr, r"(?s)does not run.*module load gcc")
 
