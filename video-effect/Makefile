@@ -14,5 +14,5 @@ ifneq ($(filter opencv,$(MISSING)),)
 $(BIN)/own.flags: no-opencv
 .PHONY: no-opencv
 no-opencv:
-	@{ echo "video-effect needs OpenCV 4, and $(OPENCV_SEARCH)."; ../scripts/setup --advise opencv; } >&2; exit 1
+	@{ echo "video-effect needs OpenCV 4.5 or later, and $(OPENCV_SEARCH)."; ../scripts/setup --advise opencv; } >&2; exit 1
 endif

@@ -8,14 +8,17 @@ pkg_config = PKG_CONFIG_ALLOW_SYSTEM_LIBS=1 $(PKG_CONFIG)
 include ../common/make/rpath.mk
 flag_values = $(patsubst $(1)%,%,$(filter $(1)%,$(2)))
 
-# The prefixes to try, in order. A module may set any of these variables, and conda sets the last.
+# $(call above,PATHS) are the prefixes that their directories lie in, such as that of lib64/cmake/opencv4.
+above = $(shell echo '$(subst ',,$(subst :, ,$(1)))' | sed -E 's,/(bin|include(/opencv4)?|lib(64)?(/cmake/opencv4)?)/?( |$$), ,g')
+
+# The prefixes to try, in order. A module may set any of these variables.
 ifneq ($(OPENCV_ROOT),)
   prefixes := $(OPENCV_ROOT)
   OPENCV_SEARCH := OPENCV_ROOT=$(OPENCV_ROOT) does not hold its headers and libraries
 else
-  loaded := $(EBROOTOPENCV) $(OPENCV_DIR) $(OPENCV_HOME) $(subst :, ,$(CMAKE_PREFIX_PATH)) $(CONDA_PREFIX)
-  on_path := $(patsubst %/bin,%,$(filter-out /bin /usr/bin,$(subst :, ,$(PATH))))
-  prefixes := $(loaded) $(on_path) pkg-config /usr/local /usr
+  loaded := $(EBROOTOPENCV) $(OPENCV_DIR) $(OPENCV_HOME) $(CMAKE_PREFIX_PATH) $(CONDA_PREFIX)
+  on_paths := $(PATH) $(CPATH) $(CPLUS_INCLUDE_PATH) $(LIBRARY_PATH) $(LD_LIBRARY_PATH)
+  prefixes := $(call above,$(loaded)) $(filter-out /usr,$(call above,$(on_paths))) pkg-config /usr/local /usr
   OPENCV_SEARCH := neither pkg-config nor the usual places have it (OPENCV_ROOT=DIR names another)
 endif
 

@@ -20,6 +20,7 @@ PATH_VARIABLES = (
     "LD_LIBRARY_PATH",
     "PATH",
 )
+SYSTEM_PREFIXES = (Path("/usr/local"), Path("/usr"))
 
 
 def make_opencv_root(root: Path) -> Path:
@@ -60,11 +61,14 @@ def _find() -> tuple[Path, Path]:
 
 
 def _prefixes() -> Iterator[Path]:
-    yield from (Path(os.environ[name]) for name in PREFIX_VARIABLES if os.environ.get(name))
-    places = [
-        word[2:] for word in shlex.split(run_child(["pkg-config", "--cflags-only-I", "opencv4"]).stdout)
+    named = (os.environ[name] for name in PREFIX_VARIABLES if os.environ.get(name))
+    yield from (Path(re.sub(r"/lib(64)?/cmake/opencv4/?$", "", place)) for place in named)
+    places = [place for name in PATH_VARIABLES for place in os.environ.get(name, "").split(os.pathsep)]
+    prefixes = [
+        prefix for place in map(Path, filter(None, places)) for prefix in (place, *list(place.parents)[:2])
     ]
-    places += [place for name in PATH_VARIABLES for place in os.environ.get(name, "").split(os.pathsep)]
-    for place in map(Path, filter(None, places)):
-        yield from (place, place.parent, place.parent.parent)
-    yield from (Path("/usr/local"), Path("/usr"))
+    # The system's is on every PATH, and must not hide a module's.
+    yield from (prefix for prefix in prefixes if prefix not in SYSTEM_PREFIXES)
+    for word in shlex.split(run_child(["pkg-config", "--cflags-only-I", "opencv4"]).stdout):
+        yield from list(Path(word[2:]).parents)[:2]
+    yield from SYSTEM_PREFIXES
