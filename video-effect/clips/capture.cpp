@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/videoio/registry.hpp>
@@ -21,17 +22,22 @@ constexpr int quiet = -8, error = 16;
 [[maybe_unused]] const int variable_is_set =
     setenv("OPENCV_FFMPEG_LOGLEVEL", std::to_string(quiet).c_str(), 0);
 
-thread_local char last_ffmpeg_error[200];
+thread_local char last_ffmpeg_error[1024];
 
-// Whoever sets OpenCV's variable gets the log. OpenCV 4.5.2 does not know the variable, and the others put in
-// a logger of their own when they open the first clip.
+void log_for_ffmpeg(void* /*source*/, int level, const char* format, va_list values) {
+    const bool is_wanted = level <= ffmpeg_log_level();
+    if (!is_wanted && level > error) return;
+    char line[sizeof last_ffmpeg_error];
+    std::vsnprintf(line, sizeof line, format, values);
+    if (is_wanted) std::fputs(line, stderr);
+    if (level <= error) std::memcpy(last_ffmpeg_error, line, sizeof line);
+}
+
+// OpenCV may put in a logger of its own whenever it opens a file, and 4.5.2 does not know the variable.
 void take_over_ffmpeg_log() {
-    using Logger = void (*)(void*, int, const char*, va_list);
-    const auto set_logger = reinterpret_cast<void (*)(Logger)>(dlsym(RTLD_DEFAULT, "av_log_set_callback"));
-    if (set_logger == nullptr || ffmpeg_log_level() != quiet) return;
-    set_logger([](void*, int level, const char* format, va_list values) {
-        if (level <= error) std::vsnprintf(last_ffmpeg_error, sizeof last_ffmpeg_error, format, values);
-    });
+    using SetLogger = void (*)(decltype(log_for_ffmpeg)*);
+    static const auto set_logger = reinterpret_cast<SetLogger>(dlsym(RTLD_DEFAULT, "av_log_set_callback"));
+    if (set_logger != nullptr) set_logger(log_for_ffmpeg);
 }
 
 }  // namespace
@@ -91,6 +97,7 @@ bool Capture::grab() {
 // The conversion that follows the colour tags refuses some frames, above all interlaced ones. OpenCV then
 // gives a black picture as if all were well, and only FFmpeg's log tells.
 void Capture::retrieve(cv::Mat& frame, const std::string& clip_name) {
+    take_over_ffmpeg_log();
     last_ffmpeg_error[0] = '\0';
     const bool has_picture = capture_.retrieve(frame);
     std::string reason = last_ffmpeg_error;

@@ -68,6 +68,8 @@ class Pictures(VideoTest):
         command = [BIN / self.program, "in.ts", "out.mkv", "identity", "--codec", "ffv1", "--device", "cpu"]
         if subprocess.run(command, cwd=self.dir, capture_output=True).returncode != 0:
             self.assert_refused(*command[1:], status=1, saying="it is interlaced")  # OpenCV 4.13, FFmpeg 8
+            logged = self.run_program(*command[1:], status=1, env={"OPENCV_FFMPEG_LOGLEVEL": "16"})
+            self.assertIn("it is interlaced", logged.stderr.splitlines()[-1])
         else:
             self.assertTrue(self.pictures("out.mkv") == self.pictures("in.ts"))
 
