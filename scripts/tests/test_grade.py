@@ -285,10 +285,10 @@ class Submissions(GradeTest):
 
     def test_a_class_in_a_plain_archive_is_not_silently_one_student(self):
         self.put({"all.zip": zipped({"a.tar.gz": tarred(handin()), **handin(folder="b/")})})
-        self.put({"one.zip": zipped({**handin(), "__MACOSX/._copy.cu": ""})})
+        self.put({"one.zip": zipped({**handin(), "__MACOSX/._copy.cu": "", "old/backup.cu": ""})})
         self.grade("all.zip", "one.zip")
-        self.assertIn("all.zip is graded as one hand-in. If it holds 2, unpack it", self.done.stderr)
-        self.assertNotIn("one.zip is graded", self.done.stderr)
+        self.assertIn("all.zip seems to hold 2 hand-ins, but is graded as one", self.done.stderr)
+        self.assertNotIn("one.zip seems", self.done.stderr)
 
     def test_names_stay_text_and_apart(self):
         names = ["@x", "007", "a\x1b[2Jb", "one/same", "two/same"]

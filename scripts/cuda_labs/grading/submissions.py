@@ -56,7 +56,9 @@ def find_submissions(
             found += [Submission(without_suffix(member.name), member) for member in members]
         else:
             if not single and (count := _handins_packed_in(path)) > 1:
-                note(f"warning: {path} is graded as one hand-in. If it holds {count}, unpack it first.")
+                note(
+                    f"warning: {path} seems to hold {count} hand-ins, but is graded as one. Unpack it first."
+                )
             found.append(
                 Submission(without_suffix(path.resolve().name if path.is_dir() else path.name), path)
             )
@@ -93,7 +95,7 @@ def _handins_packed_in(path: Path) -> int:
         for file in (Path(entry.name) for entry in (entries(path) if path.is_file() else ())):
             if not file.name.startswith(".") and file.name.lower().endswith((".cu", *SUFFIXES)):
                 places.add(file.parent if file.suffix == ".cu" else file)
-    return len(places)
+    return sum(places.isdisjoint(place.parents) for place in places)  # a folder inside a hand-in is its own
 
 
 def _export(path: Path) -> list[Submission]:

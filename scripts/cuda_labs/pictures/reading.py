@@ -16,7 +16,7 @@ PIECE_BYTES = 1 << 20
 OTHER_PATTERN = re.compile(r"\s*(#Life 1\.0[56]|!|[.O*]+\n)")
 
 
-def read_content(data: bytes, kind: str | None) -> Content:
+def read_content(name: str, data: bytes, kind: str | None) -> Content:
     """`kind` is cells, grid or frame, or None to go by the look of the file."""
     if kind in (None, "cells"):
         head = plain_text(data[:HEAD_BYTES])[0]
@@ -31,7 +31,7 @@ def read_content(data: bytes, kind: str | None) -> Content:
     except NotATable as error:
         raise Unreadable(str(error)) from None
     if table.doubt:
-        note(f"show: a file {table.doubt}")
+        note(f"show: {name} {table.doubt}")
     kind = kind or _kind(table)
     if kind == "grid":
         return Grid(table.rows, _shape(table))

@@ -52,7 +52,7 @@ class Series:
             return self._kept[name], 0
         data = read_input(name)
         try:
-            return read_content(data, self.kind), len(data)
+            return read_content(spoken(name), data, self.kind), len(data)
         except Unreadable as error:
             raise Failure(f"{spoken(name)} {error}") from None
 
