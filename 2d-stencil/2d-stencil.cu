@@ -34,7 +34,7 @@ __global__ void padded_matrix_copy(double* dst, double* src, int X_limit, int Y_
     const long pitch = X_limit + 2L * padding;
     const long stride_x = long(gridDim.x) * blockDim.x, stride_y = long(gridDim.y) * blockDim.y;
     for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < Y_limit; y += stride_y) {
-#pragma unroll 1
+#pragma unroll 1  // most threads go round once, and unrolling would cost each of them a division
         for (long x = long(blockIdx.x) * blockDim.x + threadIdx.x; x < X_limit; x += stride_x) {
             dst[(y + padding) * pitch + x + padding] = src[y * X_limit + x];
         }
@@ -50,7 +50,7 @@ __global__ void compute_on_gpu(double* matrix, double* previous_matrix, int X_li
     const double* old = previous_matrix + pitch + 1;  // the first cell inside the padding
 
     // threadIdx.x counts fastest within a warp and goes along a row, so a warp's loads coalesce.
-    // A thread then strides on by the size of the whole grid. Unrolling would cost it a long division.
+    // A thread then strides on by the size of the whole grid.
     const long stride_x = long(gridDim.x) * blockDim.x, stride_y = long(gridDim.y) * blockDim.y;
     for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < Y_limit; y += stride_y) {
         const long up = y == 0 ? Y_limit - 1 : y - 1, down = y == Y_limit - 1 ? 0 : y + 1;

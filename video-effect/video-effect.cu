@@ -34,7 +34,7 @@ __global__ void convolveGPU(float const* in, float* out, int width, int height, 
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
     const long strideX = long(gridDim.x) * blockDim.x, strideY = long(gridDim.y) * blockDim.y;
     for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < height; y += strideY) {
-#pragma unroll 1
+#pragma unroll 1  // most threads go round once, and unrolling would cost each of them a division
         for (long x = long(blockIdx.x) * blockDim.x + threadIdx.x; x < width; x += strideX) {
             float sum[3] = {0, 0, 0};
             const bool inside = x >= halfX && x < width - halfX && y >= halfY && y < height - halfY;
