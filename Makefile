@@ -80,6 +80,7 @@ lint:
 	common/testing/lint
 	+@$(call build,tidy,$(ASSIGNMENTS) common)
 
+# For CI's other compilers: see common/make/test.mk.
 test-syntax: FORCE
 	+@$(call build,test-syntax,$(ASSIGNMENTS) common)
 
@@ -107,7 +108,7 @@ $(eval $(call directory_target,install-programs,shared/shared-install-objects))
 $(eval $(call directory_target,test-programs,shared/shared-test-objects))
 $(eval $(call directory_target,sanitize-programs,shared/shared-test-objects))
 $(eval $(call directory_target,bench-programs,shared/shared-bench-objects))
-$(eval $(call directory_target,test-syntax))
+$(eval $(call directory_target,test-syntax,shared/all))
 $(eval $(call directory_target,tidy))
 shared/all shared/shared-install-objects shared/shared-test-objects shared/shared-bench-objects: FORCE
 	+@$(MAKE) -C common $(@F)

@@ -72,7 +72,7 @@ class Planner {
 
     Choice best(int steps) {
         if (const auto found = known_.find(steps); found != known_.end()) return found->second;
-        Choice choice{{}, HUGE_VAL};
+        Choice choice{{Kernel::cells, 1}, HUGE_VAL};
         for (const Pass& pass : passes_within(steps)) {
             if (!can_run(pass, layout_, card_)) continue;
             const int count = steps / pass.steps, rest = steps % pass.steps;

@@ -80,7 +80,7 @@ void prepare(Context& context, char* stack, size_t bytes, void (*entry)()) {
     // As if the fiber had left just before `entry`, with zeros in all registers.
     void** saved = reinterpret_cast<void**>(stack + bytes) - saved_words;
     saved[resume_word] = reinterpret_cast<void*>(entry);
-    context = saved;
+    context = static_cast<void*>(saved);
 #endif
 }
 

@@ -19,7 +19,8 @@ constexpr uint64_t batches_per_thread = 8;
 
 int host_thread_count() {
     const char* wanted = getenv("CUDA_LABS_HOST_THREADS");
-    if (wanted && atoi(wanted) > 0) return std::min(atoi(wanted), 1024);
+    const long count = wanted ? strtol(wanted, nullptr, 10) : 0;
+    if (count > 0) return int(std::min(count, 1024L));
 #ifdef __linux__
     cpu_set_t allowed;  // under Slurm, far fewer than the machine has
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);

@@ -2,7 +2,8 @@
 
 CLANG_TIDY ?= clang-tidy
 TIDY_SOURCES := $(patsubst ./%,$(HERE)/%,$(shell find . -name '*.cpp' -o -name '*.cu'))
-TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS)
+# The analyser gives each function the budget of its shallow mode: the default takes three times as long.
+TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=75000
 CUDA_INCLUDE = $(cuda_top)/include
 
 # The analyser takes half a minute on GoogleTest's macros.

@@ -32,7 +32,7 @@ test: test-programs
 
 # Whether these compilers take the unit tests, in a fraction of the time that building them does.
 .PHONY: test-syntax
-test-syntax: $(call objects,$(filter %.cu,$(UNIT_SOURCES)),gpu)
+test-syntax: $(call objects,$(filter %.cu,$(UNIT_SOURCES)),$(firstword $(SIDES)))
 	$(Q)for file in $(filter %.cpp,$(UNIT_SOURCES)); do $(CXX) $(CXX_FLAGS) $(FLAGS) -fsyntax-only $$file || exit; done
 
 missing-for-tests:

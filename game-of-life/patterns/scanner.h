@@ -20,7 +20,8 @@ class Scanner {
     int peek() {
         if (next_ == piece_.size()) {
             next_ = 0;
-            if (ended_ || (ended_ = !input_.read(piece_))) piece_.clear();
+            ended_ = ended_ || !input_.read(piece_);
+            if (ended_) piece_.clear();
         }
         return ended_ ? end : (unsigned char)piece_[next_];
     }

@@ -35,10 +35,11 @@ LocalFile::LocalFile(const std::string& path) : name_(path == "-" ? "standard in
     }
     open_nameless();
     std::vector<char> piece(1 << 20);
-    while (const size_t count = std::fread(piece.data(), 1, piece.size(), source.get())) {
+    while (std::feof(source.get()) == 0) {
+        const size_t count = std::fread(piece.data(), 1, piece.size(), source.get());
+        if (std::ferror(source.get()) != 0) fail("cannot read " + name_);
         append(piece.data(), count);
     }
-    if (std::ferror(source.get()) != 0) fail("cannot read " + name_);
 }
 
 LocalFile LocalFile::holding(const std::string& bytes) {
