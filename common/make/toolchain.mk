@@ -34,7 +34,11 @@ ifeq ($(NVCC),)
   ifeq ($(origin CUDA_HOME)$(wildcard $(CUDA_HOME)/bin/nvcc),command line)
     $(error CUDA_HOME=$(CUDA_HOME) has no bin/nvcc)
   endif
-  nvcc_places := $(CUDA_HOME:%=%/bin/nvcc) nvcc /usr/local/cuda/bin/nvcc
+  # conda puts its CUDA's headers into CPPFLAGS, and no other nvcc can use them.
+  ifneq ($(origin CUDA_HOME),command line)
+    conda_nvcc := $(if $(filter -I$(CONDA_PREFIX)/targets/%,$(CPPFLAGS)),$(CONDA_PREFIX)/bin/nvcc)
+  endif
+  nvcc_places := $(conda_nvcc) $(CUDA_HOME:%=%/bin/nvcc) nvcc /usr/local/cuda/bin/nvcc
   override NVCC := $(or $(firstword $(shell command -v $(nvcc_places))),none)
 endif
 HAVE_NVCC := $(filter-out none,$(NVCC))

@@ -162,11 +162,16 @@ class Toolchain(SmallProject):
         self.assertIn("it offers 50 60 70 75 80 86", self.make("ARCH=90", status=2).stderr)
 
     def test_nvcc_comes_from_nvcc_then_cuda_home_then_the_path(self):
-        named, home = (self.put(self.dir / name, NVCC) for name in ("named", "home/bin/nvcc"))
+        named, home, conda = (
+            self.put(self.dir / name, NVCC) for name in ("named", "home/bin/nvcc", "env/bin/nvcc")
+        )
+        both = {"CUDA_HOME": f"{self.dir}/home", "CONDA_PREFIX": f"{self.dir}/env"}
         for variables, expected in (
             ({}, self.nvcc),
             ({"CUDA_HOME": f"{self.dir}/home"}, home),
             ({"CUDA_HOME": f"{self.dir}/home", "NVCC": str(named)}, named),
+            (both, home),
+            ({**both, "CPPFLAGS": f"-I{self.dir}/env/targets/x86_64-linux/include"}, conda),
         ):
             self.make(**variables)
             self.assertEqual({self.calls[name].split()[0] for name in GPU_SIDE}, {str(expected)})
