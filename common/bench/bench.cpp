@@ -11,6 +11,13 @@
 namespace lab::bench {
 namespace {
 
+using Runs = std::array<double, 5>;
+
+double median(Runs seconds) {
+    std::sort(seconds.begin(), seconds.end());
+    return seconds[seconds.size() / 2];
+}
+
 void print_line(const std::array<std::string, 6>& cells) {
     std::printf("| %-38s | %-22s | %9s | %18s | %9s | %8s |\n", cells[0].c_str(), cells[1].c_str(),
                 cells[2].c_str(), cells[3].c_str(), cells[4].c_str(), cells[5].c_str());
@@ -44,20 +51,23 @@ void print_head() {
 
 }  // namespace
 
-double median_seconds(const std::function<double()>& timed) { return median_seconds_in_turns({timed})[0]; }
+double median_seconds(const std::function<double()>& timed) {
+    timed();
+    Runs seconds{};
+    std::generate(seconds.begin(), seconds.end(), timed);
+    return median(seconds);
+}
 
 std::vector<double> median_seconds_in_turns(const std::vector<std::function<double()>>& timed) {
-    constexpr int runs = 5;
-    std::vector<std::array<double, runs>> seconds(timed.size());
-    for (const auto& warm_up : timed) warm_up();
-    for (int run = 0; run < runs; run++) {
-        for (size_t i = 0; i < timed.size(); i++) seconds[i][run] = timed[i]();
+    std::vector<Runs> seconds(timed.size());
+    for (size_t run = 0; run < Runs().size(); run++) {
+        for (size_t i = 0; i < timed.size(); i++) {
+            timed[i]();  // copies are a tenth slower just after another has freed gigabytes on the card
+            seconds[i][run] = timed[i]();
+        }
     }
     std::vector<double> medians(timed.size());
-    for (size_t i = 0; i < timed.size(); i++) {
-        std::sort(seconds[i].begin(), seconds[i].end());
-        medians[i] = seconds[i][runs / 2];
-    }
+    std::transform(seconds.begin(), seconds.end(), medians.begin(), median);
     return medians;
 }
 

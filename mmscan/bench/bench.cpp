@@ -78,13 +78,12 @@ void measure_kernels(const Arrays& arrays, Size size, const std::vector<CourseSh
     bench::print({work, "tuned", tuned_kernel_seconds(work, size, x, y), bytes, "B/s", course, limit});
 }
 
-double overlapped_copy_seconds(const Arrays& arrays, Size size) {
-    const DeviceBuffer<float> in(size.floats()), out(size.floats());
+double overlapped_copy_seconds(const Arrays& arrays, Size size, float* in, const float* out) {
     const lab::Stream up, down;
     const size_t bytes = size.floats() * sizeof(float);
     const lab::Stopwatch watch;
-    CUDA_CHECK(cudaMemcpyAsync(in.get(), arrays.x.get(), bytes, cudaMemcpyHostToDevice, up.get()));
-    CUDA_CHECK(cudaMemcpyAsync(arrays.y.get(), out.get(), bytes, cudaMemcpyDeviceToHost, down.get()));
+    CUDA_CHECK(cudaMemcpyAsync(in, arrays.x.get(), bytes, cudaMemcpyHostToDevice, up.get()));
+    CUDA_CHECK(cudaMemcpyAsync(arrays.y.get(), out, bytes, cudaMemcpyDeviceToHost, down.get()));
     up.wait();
     down.wait();
     return watch.seconds();
@@ -101,7 +100,8 @@ void measure_host_to_host(const Arrays& pinned, Size size, float* x, float* y, C
                            [&] { return scan_tuned(size, x, y, 200e6).elapsed; }};
     fill_rotations(size, 1, x);
     for (size_t i = 0; i < runs.size(); i++) check(work + ", " + names[i], size, x, y, runs[i]);
-    runs.emplace_back([&] { return overlapped_copy_seconds(pinned, size); });
+    const DeviceBuffer<float> in(size.floats()), out(size.floats());
+    runs.emplace_back([&] { return overlapped_copy_seconds(pinned, size, in.get(), out.get()); });
 
     const std::vector<double> seconds = bench::median_seconds_in_turns(runs);
     for (size_t i = 0; i < runs.size(); i++)
