@@ -16,9 +16,9 @@ ifneq ($(OPENCV_ROOT),)
   prefixes := $(OPENCV_ROOT)
   OPENCV_SEARCH := OPENCV_ROOT=$(OPENCV_ROOT) does not hold its headers and libraries
 else
-  loaded := $(EBROOTOPENCV) $(OPENCV_DIR) $(OPENCV_HOME) $(CMAKE_PREFIX_PATH) $(CONDA_PREFIX)
+  loaded := $(EBROOTOPENCV) $(OPENCV_DIR) $(OPENCV_HOME) $(subst :, ,$(CMAKE_PREFIX_PATH)) $(CONDA_PREFIX)
   on_paths := $(PATH) $(CPATH) $(CPLUS_INCLUDE_PATH) $(LIBRARY_PATH) $(LD_LIBRARY_PATH)
-  prefixes := $(call above,$(loaded)) $(filter-out /usr,$(call above,$(on_paths))) pkg-config /usr/local /usr
+  prefixes := $(loaded) $(filter-out /usr,$(call above,$(loaded) $(on_paths))) pkg-config /usr/local /usr
   OPENCV_SEARCH := neither pkg-config nor the usual places have it (OPENCV_ROOT=DIR names another)
 endif
 

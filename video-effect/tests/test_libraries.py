@@ -29,7 +29,7 @@ ASK_GRADER = "from cuda_labs.grading.opencv import _find; print(_find()[1])"
 
 class Module(ProgramTest):
     def test_each_way_of_naming_it(self):
-        prefix = self.dir / "module"
+        prefix = self.dir / "lib"  # a name that is usually inside a prefix
         package = f"Name: OpenCV\nDescription:\nVersion: 4.5.2\nLibs: -L{prefix}/lib64\n"
         for name, text in {
             "include/opencv4/opencv2/videoio.hpp": "",
