@@ -9,7 +9,6 @@ import argparse
 from pathlib import Path
 
 from ..assignment import ROOT, Assignment, find_assignment
-from ..errors import Failure
 from ..files import check_writable, scratch_directory, write_whole
 from ..grading.archives import pack
 from ..grading.building import write_own_handin
@@ -38,8 +37,6 @@ def run(arguments: argparse.Namespace) -> int:
     assignment = find_assignment(arguments.assignment)
     output = arguments.output or Path(f"{assignment.name}-autograder.zip")
     check_writable(output)
-    if arguments.data and not arguments.data.is_dir():
-        raise Failure(f"--data {arguments.data} is not a directory")
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data)
         files = {f"cuda-labs/{name}": data for name, data in _project(assignment, scratch).items()}

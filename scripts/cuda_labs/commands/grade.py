@@ -50,8 +50,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     assignment = find_assignment(arguments.assignment)
     device = chosen_device(arguments.device)
-    if arguments.data and not arguments.data.is_dir():
-        raise Failure(f"--data {arguments.data} is not a directory")
     out = arguments.out or Path(f"{assignment.name}-grades")
     outputs = [path for path in (arguments.csv, arguments.results_json) if path]
     submissions = find_submissions(

@@ -87,6 +87,8 @@ class Rubric:
 def load_rubric(
     assignment: Assignment, scratch: Path, data: Path | None = None, exact: bool = False
 ) -> Rubric:
+    if data and not data.is_dir():
+        raise Failure(f"--data {data} is not a directory")
     settings = assignment.section("grading")
     unused = "; --data is not used" if data else ""
     if "checks" in settings:
