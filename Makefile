@@ -85,7 +85,7 @@ test-syntax: FORCE
 	+@$(call build,test-syntax,$(ASSIGNMENTS) common)
 
 fuzz:
-	$(call each,fuzz,$(call having,fuzz))
+	$(call each,fuzz,$(call having,tests/fuzz))
 
 data:
 	$(call each,data,$(call having,reference))

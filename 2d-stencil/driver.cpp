@@ -3,8 +3,8 @@
 #include "common/files/table.h"
 #include "common/files/table_writer.h"
 #include "common/run/recording.h"
-#include "engines.h"
-#include "job.h"
+#include "program/arguments.h"
+#include "program/engines.h"
 
 namespace stencil {
 namespace {
@@ -21,34 +21,36 @@ void require_memory(const lab::Run& run, const std::string& engine, Extent size)
     if (course) require_course_size(size);
 }
 
-Plate read_plate(const Job& job) {
-    if (!job.reads_a_file()) return job.seed ? random_plate(job.size, *job.seed) : sample_plate(job.size);
-    lab::InputFile input(job.input);
-    Plate plate(job.size);
-    lab::read_matrix(input, job.shape(), plate.data(), lab::Surplus::leave_out);
+Plate read_plate(const Arguments& arguments) {
+    if (!arguments.reads_a_file())
+        return arguments.seed ? random_plate(arguments.size, *arguments.seed) : sample_plate(arguments.size);
+    lab::InputFile input(arguments.input);
+    Plate plate(arguments.size);
+    lab::read_matrix(input, arguments.shape(), plate.data(), lab::Surplus::leave_out);
     return plate;
 }
 
-std::unique_ptr<Simulation> make_engine(const lab::CommandLine& line, const Job& job) {
-    if (line.engine == "tuned") return make_tuned(read_plate(job));
-    if (line.engine == "course") return make_course(read_plate(job), job.grid, line.block);
-    return make_serial(read_plate(job));
+std::unique_ptr<Simulation> make_engine(const lab::CommandLine& line, const Arguments& arguments) {
+    if (line.engine == "tuned") return make_tuned(read_plate(arguments));
+    if (line.engine == "course") return make_course(read_plate(arguments), arguments.grid, line.block);
+    return make_serial(read_plate(arguments));
 }
 
 void diffuse(const lab::CommandLine& line) {
-    const Job job = parse(line);
-    lab::Run run(line, job.reads_a_file() ? std::vector{job.input} : std::vector<std::string>{});
-    lab::Recording recording(run, job.output, {job.steps, job.every, double(cells(job.size)), "steps"});
-    require_memory(run, line.engine, job.size);
+    const Arguments arguments = parse(line);
+    lab::Run run(line, arguments.reads_a_file() ? std::vector{arguments.input} : std::vector<std::string>{});
+    lab::Recording recording(run, arguments.output,
+                             {arguments.steps, arguments.every, double(cells(arguments.size)), "steps"});
+    require_memory(run, line.engine, arguments.size);
 
-    const std::unique_ptr<Simulation> engine = make_engine(line, job);
+    const std::unique_ptr<Simulation> engine = make_engine(line, arguments);
     const double seconds = recording.record(*engine, [&](lab::OutputFile& file) {
-        Plate plate(job.size);
+        Plate plate(arguments.size);
         engine->read(plate);
-        lab::write_matrix(file, plate.data(), job.shape());
+        lab::write_matrix(file, plate.data(), arguments.shape());
     });
 
-    run.finish({{{"x", job.size.x}, {"y", job.size.y}, {"steps", job.steps}},
+    run.finish({{{"x", arguments.size.x}, {"y", arguments.size.y}, {"steps", arguments.steps}},
                 engine->launch(),
                 {{"compute", seconds}}});
     run.print("TIME: %.3f s\n", seconds);

@@ -1,6 +1,6 @@
 PROGRAM := game-of-life
-SOURCE_FOLDERS := patterns
-FUZZ_SOURCES := $(wildcard patterns/*.cpp)
+SOURCE_FOLDERS := program/patterns
+FUZZ_SOURCES := $(wildcard program/patterns/*.cpp)
 SANITIZE_TESTS := Life.SmallOddBoardOnEveryKernel
 # The assignment's text runs ./life, and its Makefile builds game-of-life.
 ALIASES := life

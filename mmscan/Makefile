@@ -7,15 +7,16 @@ include ../common/make/assignment.mk
 SHAPE := $(if $(G),-DG=$(G)) $(if $(S),-DS=$(S))
 $(BIN)/shape.flags: FORCE
 	$(call stamp,$(SHAPE))
-$(BIN)/build_flags.o: $(BIN)/shape.flags
-$(BIN)/build_flags.o: private FILE_FLAGS += $(SHAPE)
+$(BIN)/program/build_flags.o: $(BIN)/shape.flags
+$(BIN)/program/build_flags.o: private FILE_FLAGS += $(SHAPE)
 
 # $(call course_target,NAME,FLAGS): `make NAME` builds MMScanCUDA.NAME.
 define course_target
-$(BIN)/build_flags.$(1).o: build_flags.cpp build_flags.h mmscan.h $(BIN)/shape.flags $(BUILD)/cxx.flags
-	$$(call say,CXX,$(HERE)/build_flags.cpp $(2))
+$(BIN)/program/build_flags.$(1).o: program/build_flags.cpp program/build_flags.h mmscan.h $(BIN)/shape.flags $(BUILD)/cxx.flags
+	$$(call say,CXX,$(HERE)/program/build_flags.cpp $(2))
+	@mkdir -p $$(@D)
 	$(Q)$(CXX) $(CXX_FLAGS) $(SHAPE) $(2) -c $$< -o $$@
-$(call program,$(PROGRAM).$(1),$(HERE)/driver.cpp $(filter-out %/build_flags.cpp,$(SOURCES)) $(BIN)/build_flags.$(1).o)
+$(call program,$(PROGRAM).$(1),$(HERE)/driver.cpp $(filter-out %/build_flags.cpp,$(SOURCES)) $(BIN)/program/build_flags.$(1).o)
 .PHONY: $(1)
 $(1): $(PROGRAM).$(1)
 test-programs: $(BIN)/$(PROGRAM).$(1)

@@ -3,13 +3,13 @@
 #include <cfloat>
 #include <cmath>
 
-#include "check.h"
 #include "common/base/errors.h"
 #include "common/base/memory.h"
 #include "common/cli/program.h"
 #include "common/files/table_writer.h"
 #include "common/run/run.h"
-#include "job.h"
+#include "program/arguments.h"
+#include "program/check.h"
 
 namespace mmscan {
 namespace {
@@ -17,9 +17,9 @@ namespace {
 using Engine = std::function<Times(const float* x, float* y)>;
 
 // Also refuses a problem that does not fit, before anything is allocated.
-Engine choose_engine(const lab::Run& run, const std::string& name, const Job& job) {
-    const Size size = job.size;
-    const double host_bytes = 2 * size.bytes(), limit = job.device_memory.value_or(HUGE_VAL);
+Engine choose_engine(const lab::Run& run, const std::string& name, const Arguments& arguments) {
+    const Size size = arguments.size;
+    const double host_bytes = 2 * size.bytes(), limit = arguments.device_memory.value_or(HUGE_VAL);
     if (name == "serial") {
         run.require_memory(host_bytes, 0);
         return [=](const float* x, float* y) {
@@ -33,7 +33,7 @@ Engine choose_engine(const lab::Run& run, const std::string& name, const Job& jo
         run.require_memory(host_bytes, tuned_device_bytes(size, limit));
         return [=](const float* x, float* y) { return scan_tuned(size, x, y, limit); };
     }
-    const double device_bytes = course_device_bytes(size, job.shape);
+    const double device_bytes = course_device_bytes(size, arguments.shape);
     if (device_bytes > limit) {
         throw lab::RunError(lab::text("this size needs ", lab::format_bytes(device_bytes),
                                       " on the device, and --device-memory allows ", lab::format_bytes(limit),
@@ -41,16 +41,16 @@ Engine choose_engine(const lab::Run& run, const std::string& name, const Job& jo
     }
     require_course_fits(size.b);
     run.require_memory(host_bytes, device_bytes);
-    return [=](const float* x, float* y) { return scan_course(size, x, y, job.shape); };
+    return [=](const float* x, float* y) { return scan_course(size, x, y, arguments.shape); };
 }
 
 lab::Shape table_shape(Size size) { return {size_t(size.n) * size.b, size_t(size.b)}; }
 
-void make_input(const Job& job, float* x) {
-    if (job.seed) return fill_rotations(job.size, *job.seed, x);
-    if (!job.input) return fill_default(job.size, x);
-    lab::InputFile input(*job.input);
-    lab::read_matrix(input, table_shape(job.size), x);
+void make_input(const Arguments& arguments, float* x) {
+    if (arguments.seed) return fill_rotations(arguments.size, *arguments.seed, x);
+    if (!arguments.input) return fill_default(arguments.size, x);
+    lab::InputFile input(*arguments.input);
+    lab::read_matrix(input, table_shape(arguments.size), x);
 }
 
 void print_matrices(const lab::Run& run, Size size, const float* y) {
@@ -67,12 +67,13 @@ void print_times(const lab::Run& run, const Times& times) {
 }
 
 // Prints the verdict and throws if it is bad. It overwrites x and y, so as to need no more memory.
-void check(const lab::Run& run, const Job& job, const Engine& engine, Deviation given, float* x, float* y) {
-    fill_signed_permutations(job.size, job.seed.value_or(0), x);
-    fill_nan(job.size, y);
+void check(const lab::Run& run, const Arguments& arguments, const Engine& engine, Deviation given, float* x,
+           float* y) {
+    fill_signed_permutations(arguments.size, arguments.seed.value_or(0), x);
+    fill_nan(arguments.size, y);
     engine(x, y);
-    const Deviation exact = largest_deviation(job.size, x, y);
-    const double limit = error_limit(job.size, job.seed.has_value());
+    const Deviation exact = largest_deviation(arguments.size, x, y);
+    const double limit = error_limit(arguments.size, arguments.seed.has_value());
     const bool passed = exact.error == 0 && given.error < limit;
     run.print("Largest error:\t%.3g (limit %.3g)\nTEST %s\n", given.error, limit,
               passed ? "PASSED" : "FAILED");
@@ -96,20 +97,22 @@ void note_overflow(Size size, const float* y) {
 }
 
 void scan(const lab::CommandLine& line) {
-    const Job job = parse(line);
-    lab::Run run(line, job.input ? std::vector{*job.input} : std::vector<std::string>());
-    lab::OutputFile* const output = job.output ? &run.open_output(*job.output) : nullptr;
-    const Engine engine = choose_engine(run, line.engine, job);
+    const Arguments arguments = parse(line);
+    lab::Run run(line, arguments.input ? std::vector{*arguments.input} : std::vector<std::string>());
+    lab::OutputFile* const output = arguments.output ? &run.open_output(*arguments.output) : nullptr;
+    const Engine engine = choose_engine(run, line.engine, arguments);
 
-    const std::unique_ptr<float[]> x = allocate(job.size), y = allocate(job.size);
-    make_input(job, x.get());
+    const std::unique_ptr<float[]> x = allocate(arguments.size), y = allocate(arguments.size);
+    make_input(arguments, x.get());
     const Times times = engine(x.get(), y.get());
-    if (output != nullptr) lab::write_matrix(*output, y.get(), table_shape(job.size));
-    if (job.verbose) print_matrices(run, job.size, y.get());
-    if (!job.check) note_overflow(job.size, y.get());
-    const Deviation deviation = job.check ? largest_deviation(job.size, x.get(), y.get()) : Deviation();
+    if (output != nullptr) lab::write_matrix(*output, y.get(), table_shape(arguments.size));
+    if (arguments.verbose) print_matrices(run, arguments.size, y.get());
+    if (!arguments.check) note_overflow(arguments.size, y.get());
+    const Deviation deviation =
+        arguments.check ? largest_deviation(arguments.size, x.get(), y.get()) : Deviation();
 
-    lab::Stats stats{{{"n", job.size.n}, {"b", job.size.b}}, times.launch, {{"compute", times.elapsed}}};
+    lab::Stats stats{
+        {{"n", arguments.size.n}, {"b", arguments.size.b}}, times.launch, {{"compute", times.elapsed}}};
     if (line.engine == "serial") {
         run.print("Execution time for SEQ:\t%f sec.\n", times.elapsed);
     } else {
@@ -118,13 +121,13 @@ void scan(const lab::CommandLine& line) {
                          {"phase_1", times.phase_1},   {"phase_2", times.phase_2},
                          {"phase_3", times.phase_3},   {"copy_out", times.copy_out},
                          {"cuda", times.elapsed}};
-        if (job.check) {
-            const double serial = scan_serial(job.size, x.get(), y.get());
+        if (arguments.check) {
+            const double serial = scan_serial(arguments.size, x.get(), y.get());
             run.print("Execution time for SEQ:\t%f sec.\nSpeed-up:\t%.2f\n", serial, serial / times.elapsed);
             stats.seconds.emplace_back("seq", serial);
         }
     }
-    if (job.check) check(run, job, engine, deviation, x.get(), y.get());
+    if (arguments.check) check(run, arguments, engine, deviation, x.get(), y.get());
     run.finish(stats);
 }
 

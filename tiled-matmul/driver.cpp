@@ -6,7 +6,7 @@
 #include "common/files/table.h"
 #include "common/files/table_writer.h"
 #include "common/run/run.h"
-#include "report.h"
+#include "program/printout.h"
 
 namespace matmul {
 namespace {
@@ -16,8 +16,8 @@ struct CourseCase {
     std::vector<int> tiles;
 };
 
-void require_memory(const lab::Run& run, const Job& job, int n) {
-    run.require_memory(Experiment::host_bytes(job, n), Experiment::device_bytes(job, n));
+void require_memory(const lab::Run& run, const Arguments& arguments, int n) {
+    run.require_memory(Experiment::host_bytes(arguments, n), Experiment::device_bytes(arguments, n));
 }
 
 std::vector<float> read_matrix(lab::InputFile& file, size_t n) {
@@ -26,16 +26,17 @@ std::vector<float> read_matrix(lab::InputFile& file, size_t n) {
     return values;
 }
 
-Input read_input(const lab::Run& run, const Job& job) {
-    if (job.n) require_memory(run, job, *job.n);
-    if (!job.a) return make_built_in(*job.n);
+Input read_input(const lab::Run& run, const Arguments& arguments) {
+    if (arguments.n) require_memory(run, arguments, *arguments.n);
+    if (!arguments.a) return make_built_in(*arguments.n);
 
-    lab::InputFile a(*job.a), b(*job.b);
-    if (job.n) return {*job.n, read_matrix(a, *job.n), read_matrix(b, *job.n), 0};
+    lab::InputFile a(*arguments.a), b(*arguments.b);
+    if (arguments.n) return {*arguments.n, read_matrix(a, *arguments.n), read_matrix(b, *arguments.n), 0};
     lab::Matrix<float> first = lab::read_square_matrix<float>(a, largest_n);
     const int n = int(first.shape.rows);
     const double already_held = sizeof(float) * double(first.values.size());
-    run.require_memory(Experiment::host_bytes(job, n) - already_held, Experiment::device_bytes(job, n));
+    run.require_memory(Experiment::host_bytes(arguments, n) - already_held,
+                       Experiment::device_bytes(arguments, n));
     return {n, std::move(first.values), read_matrix(b, n), 0};
 }
 
@@ -57,28 +58,28 @@ lab::Stats stats_of(int n, const Figures& figures) {
     return stats;
 }
 
-void multiply_once(lab::Run& run, const Job& job) {
-    lab::OutputFile* output = job.output ? &run.open_output(*job.output) : nullptr;
-    Experiment experiment(job, read_input(run, job));
+void multiply_once(lab::Run& run, const Arguments& arguments) {
+    lab::OutputFile* output = arguments.output ? &run.open_output(*arguments.output) : nullptr;
+    Experiment experiment(arguments, read_input(run, arguments));
     const int n = experiment.n();
-    const Figures figures = experiment.run(job.tile);
+    const Figures figures = experiment.run(arguments.tile);
     note_stand_in(n, figures);
-    run.print("%s", report(job, n, figures).c_str());
+    run.print("%s", printout(arguments, n, figures).c_str());
     if (failed(figures))
-        throw lab::RunError(lab::text("the ", job.engine, " engine's product failed the test"));
+        throw lab::RunError(lab::text("the ", arguments.engine, " engine's product failed the test"));
 
     if (output != nullptr) lab::write_matrix(*output, experiment.product(), {size_t(n), size_t(n)});
     run.finish(stats_of(n, figures));
     if (figures.verdict) run.print("Test PASSED\n");
 }
 
-void print_table(const lab::Run& run, const Job& job) {
+void print_table(const lab::Run& run, const Arguments& arguments) {
     const std::vector<CourseCase> cases{{8, {4}}, {128, {8, 16}}, {1024, {8, 16}}, {4096, {8, 16, 32}}};
-    require_memory(run, job, cases.back().n);
-    run.print("%s", table_head(job).c_str());
+    require_memory(run, arguments, cases.back().n);
+    run.print("%s", table_head(arguments).c_str());
     int failures = 0;
     for (const auto& [n, tiles] : cases) {
-        Experiment experiment(job, make_built_in(n));
+        Experiment experiment(arguments, make_built_in(n));
         for (const int tile : tiles) {
             std::fflush(stdout);  // a job that meets its time limit keeps the rows so far
             const Figures figures = experiment.run(tile);
@@ -88,15 +89,15 @@ void print_table(const lab::Run& run, const Job& job) {
         }
     }
     if (failures > 0) throw lab::RunError(lab::text(failures, " of the table's products failed the test"));
-    if (job.verify && job.engine != "serial") run.print("\nTest PASSED\n");
+    if (arguments.verify && arguments.engine != "serial") run.print("\nTest PASSED\n");
 }
 
 void multiply(const lab::CommandLine& line) {
-    const Job job = parse(line);
-    lab::Run run(line, job.a ? std::vector{*job.a, *job.b} : std::vector<std::string>{});
-    if (job.engine == "tensor") require_tensor_cores();
-    if (job.table) return print_table(run, job);
-    multiply_once(run, job);
+    const Arguments arguments = parse(line);
+    lab::Run run(line, arguments.a ? std::vector{*arguments.a, *arguments.b} : std::vector<std::string>{});
+    if (arguments.engine == "tensor") require_tensor_cores();
+    if (arguments.table) return print_table(run, arguments);
+    multiply_once(run, arguments);
 }
 
 }  // namespace

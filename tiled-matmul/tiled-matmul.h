@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/device/cuda_helpers.h"
-#include "tolerance.h"
+#include "program/tolerance.h"
 
 extern const int default_tile_width;
 

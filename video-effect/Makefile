@@ -1,14 +1,14 @@
 PROGRAM := video-effect
 HANDIN_DRIVER := driver.cpp
 SANITIZE_TESTS := *Tiny*
-include libraries.mk
-SOURCE_FOLDERS := clips $(if $(FFMPEG_LIBS),ffmpeg,no-ffmpeg)
+include program/libraries.mk
+SOURCE_FOLDERS := program/clips program/$(if $(FFMPEG_LIBS),ffmpeg,no-ffmpeg)
 has_npp = $(shell $(NVCC) $(NVCC_HOST) -include nppi_filtering_functions.h -x c++ -E /dev/null >/dev/null 2>&1 && echo yes)
 BENCH_LIBS = -lopencv_imgproc $(if $(has_npp),-lnppif -lnppc)
 include ../common/make/assignment.mk
 
 # Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.
-$(BIN)/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
+$(BIN)/program/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
 
 ifneq ($(filter opencv,$(MISSING)),)
 $(BIN)/own.flags: no-opencv

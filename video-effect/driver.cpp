@@ -1,35 +1,35 @@
 // video-effect: arguments; then read, engine and write side by side; print.
-#include "clips/reader.h"
 #include "common/base/errors.h"
 #include "common/cli/program.h"
 #include "common/run/progress.h"
 #include "common/run/run.h"
-#include "effect.h"
-#include "frame_csv.h"
-#include "job.h"
-#include "pipeline.h"
+#include "program/arguments.h"
+#include "program/clips/reader.h"
+#include "program/effect.h"
+#include "program/frame_csv.h"
+#include "program/pipeline.h"
 
 namespace video {
 namespace {
 
-std::vector<std::string> inputs_of(const Job& job) {
-    if (is_named_effect(job.effect)) return {job.input};
-    return {job.input, job.effect};
+std::vector<std::string> inputs_of(const Arguments& arguments) {
+    if (is_named_effect(arguments.effect)) return {arguments.input};
+    return {arguments.input, arguments.effect};
 }
 
-std::optional<long long> choose_csv_frame(const Job& job, const Clip& clip) {
-    if (!job.frame || !job.starter_rule) return job.frame;
-    if (const auto frame = starter_frame(*job.frame, clip.stated_frames, clip.shape)) return frame;
-    throw lab::RunError(lab::text("--frame-rule starter gives no frame for FRAME ", *job.frame, " of ",
+std::optional<long long> choose_csv_frame(const Arguments& arguments, const Clip& clip) {
+    if (!arguments.frame || !arguments.starter_rule) return arguments.frame;
+    if (const auto frame = starter_frame(*arguments.frame, clip.stated_frames, clip.shape)) return frame;
+    throw lab::RunError(lab::text("--frame-rule starter gives no frame for FRAME ", *arguments.frame, " of ",
                                   clip.name, ", which states ", clip.stated_frames, " frames of ",
                                   clip.shape.width, "x", clip.shape.height));
 }
 
-void mention_starter_frame(const Job& job, const Clip& clip, long long frames) {
-    if (!job.frame || job.starter_rule) return;
-    const auto other = starter_frame(*job.frame, clip.stated_frames, clip.shape);
-    if (!other || other == job.frame || *other >= frames) return;
-    lab::note(lab::text(job.frame_csv, " holds frame ", *job.frame,
+void mention_starter_frame(const Arguments& arguments, const Clip& clip, long long frames) {
+    if (!arguments.frame || arguments.starter_rule) return;
+    const auto other = starter_frame(*arguments.frame, clip.stated_frames, clip.shape);
+    if (!other || other == arguments.frame || *other >= frames) return;
+    lab::note(lab::text(arguments.frame_csv, " holds frame ", *arguments.frame,
                         "; the course's starter code would dump frame ", *other,
                         ", and so does --frame-rule starter"));
 }
@@ -43,14 +43,14 @@ void require_memory(const lab::Run& run, const std::string& engine, FrameShape s
     run.require_memory(host + 2 * sizeof(float) * frame, 0);
 }
 
-std::unique_ptr<FrameFilter> make_engine(const lab::CommandLine& line, const Job& job, FrameShape shape,
-                                         const Effect& effect) {
+std::unique_ptr<FrameFilter> make_engine(const lab::CommandLine& line, const Arguments& arguments,
+                                         FrameShape shape, const Effect& effect) {
     if (effect.side > std::min(shape.width, shape.height)) {
         lab::note(lab::text("frames of ", shape.width, "x", shape.height, " are smaller than the ",
                             effect.side, "x", effect.side, " kernel, so they are all border, and black"));
     }
     if (line.engine == "tuned") return make_tuned(shape, effect);
-    if (line.engine == "course") return make_course(shape, effect, job.grid, line.block);
+    if (line.engine == "course") return make_course(shape, effect, arguments.grid, line.block);
     return make_serial(shape, effect);
 }
 
@@ -67,21 +67,21 @@ Filtered filter_clip(Reader& reader, FrameFilter& engine, Writer& writer,
 }
 
 void apply_effect(const lab::CommandLine& line) {
-    const Job job = parse(line);
-    lab::Run run(line, inputs_of(job));
-    const LocalFile input(job.input);
-    lab::OutputFile& output = run.open_output(job.output);
-    lab::OutputFile* const csv = job.frame ? &run.open_output(job.frame_csv) : nullptr;
-    const Effect effect = load_effect(job.effect);
+    const Arguments arguments = parse(line);
+    lab::Run run(line, inputs_of(arguments));
+    const LocalFile input(arguments.input);
+    lab::OutputFile& output = run.open_output(arguments.output);
+    lab::OutputFile* const csv = arguments.frame ? &run.open_output(arguments.frame_csv) : nullptr;
+    const Effect effect = load_effect(arguments.effect);
 
     Reader reader(input);
     const Clip& clip = reader.clip();
-    const std::optional<long long> csv_frame = choose_csv_frame(job, clip);
-    require_encodable(job.format.codec, clip.shape.width, clip.shape.height);
+    const std::optional<long long> csv_frame = choose_csv_frame(arguments, clip);
+    require_encodable(arguments.format.codec, clip.shape.width, clip.shape.height);
     require_memory(run, line.engine, clip.shape);
     const auto writer =
-        (job.ffmpeg_writer ? make_ffmpeg_writer : make_opencv_writer)(output, clip, job.format);
-    const auto engine = make_engine(line, job, clip.shape, effect);
+        (arguments.ffmpeg_writer ? make_ffmpeg_writer : make_opencv_writer)(output, clip, arguments.format);
+    const auto engine = make_engine(line, arguments, clip.shape, effect);
     const Filtered filtered = filter_clip(reader, *engine, *writer, csv_frame);
     writer->finish();
 
@@ -92,7 +92,7 @@ void apply_effect(const lab::CommandLine& line) {
                                       ", counted from 0. The video is written, and the CSV is not"));
     }
     if (csv != nullptr) write_frame_csv(*csv, filtered.csv_bytes.data(), clip.shape);
-    mention_starter_frame(job, clip, filtered.frames);
+    mention_starter_frame(arguments, clip, filtered.frames);
 
     run.finish({{{"width", clip.shape.width}, {"height", clip.shape.height}, {"frames", filtered.frames}},
                 engine->launch(),

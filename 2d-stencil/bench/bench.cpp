@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/base/errors.h"
 
 namespace stencil {

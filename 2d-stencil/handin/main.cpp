@@ -7,7 +7,7 @@
 #include <sstream>
 #include <vector>
 
-#include "2d-stencil.h"
+#include "../2d-stencil.h"
 
 static int whole_number(const char* word, int least) {
     char* end = nullptr;

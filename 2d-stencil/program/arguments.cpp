@@ -1,4 +1,4 @@
-#include "job.h"
+#include "arguments.h"
 
 #include "common/base/errors.h"
 #include "common/cli/values.h"
@@ -19,18 +19,19 @@ lab::Program describe() {
         {{"--every", "K", "also write a numbered snapshot beside OUTPUT every K steps"}}};
 }
 
-Job parse(const lab::CommandLine& line) {
+Arguments parse(const lab::CommandLine& line) {
     line.require_count({6, 7});
     const std::vector<std::string>& words = line.positional;
-    Job job{};
-    job.input = words[0];
-    job.seed = lab::parse_random_input(job.input);
-    job.steps = lab::parse_int("TIMESTEPS", words[1], 0);
-    job.size = {lab::parse_int("X_limit", words[2], 1), lab::parse_int("Y_limit", words[3], 1)};
-    job.grid = lab::parse_grid(words[4], words[5]);
-    job.output = words.size() == 7 ? words[6] : lab::text(job.size.x, 'x', job.size.y, "-output.csv");
-    job.every = lab::parse_every(line.value("--every"), job.output);
-    return job;
+    Arguments arguments{};
+    arguments.input = words[0];
+    arguments.seed = lab::parse_random_input(arguments.input);
+    arguments.steps = lab::parse_int("TIMESTEPS", words[1], 0);
+    arguments.size = {lab::parse_int("X_limit", words[2], 1), lab::parse_int("Y_limit", words[3], 1)};
+    arguments.grid = lab::parse_grid(words[4], words[5]);
+    arguments.output =
+        words.size() == 7 ? words[6] : lab::text(arguments.size.x, 'x', arguments.size.y, "-output.csv");
+    arguments.every = lab::parse_every(line.value("--every"), arguments.output);
+    return arguments;
 }
 
 }  // namespace stencil

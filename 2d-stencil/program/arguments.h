@@ -10,7 +10,7 @@
 
 namespace stencil {
 
-struct Job {
+struct Arguments {
     std::string input, output;
     std::optional<uint64_t> seed;
     int steps, every;
@@ -23,6 +23,6 @@ struct Job {
 lab::Program describe();
 
 // Touches no file, and throws a UsageError that names the argument.
-Job parse(const lab::CommandLine& line);
+Arguments parse(const lab::CommandLine& line);
 
 }  // namespace stencil

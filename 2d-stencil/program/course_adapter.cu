@@ -1,7 +1,7 @@
 // The `course` engine: 2d-stencil.cu behind the interface that the driver uses.
 #include <climits>
 
-#include "2d-stencil.h"
+#include "../2d-stencil.h"
 #include "common/base/errors.h"
 #include "engines.h"
 

@@ -7,9 +7,9 @@
 #include <memory>
 #include <optional>
 
+#include "../tuned/plan.h"
 #include "common/run/simulation.h"
 #include "plate.h"
-#include "tuned/plan.h"
 
 namespace stencil {
 

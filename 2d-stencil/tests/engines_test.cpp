@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/base/errors.h"
 #include "common/device/device.h"
 

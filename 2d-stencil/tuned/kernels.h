@@ -1,7 +1,7 @@
 // The tuned engine's kernels. A pass takes a plate from one array to another, some steps later.
 #pragma once
 
-#include "../plate.h"
+#include "../program/plate.h"
 
 namespace stencil {
 

@@ -1,7 +1,7 @@
 // The `tuned` engine: the plate on the device, and the loop that follows a plan.
 #include <utility>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/device/cuda_helpers.h"
 
 namespace stencil {

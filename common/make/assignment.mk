@@ -2,18 +2,18 @@
 #   PROGRAM          the executable
 #   KERNEL_FILE      the assignment's .cu file, if it is not PROGRAM.cu
 #   ENGINES          those that the reference cases run on
-#   HANDIN_DRIVER    a file name, if handin.cpp ships beside the .cu file and not inside it
+#   HANDIN_DRIVER    a file name, if handin/main.cpp ships beside the .cu file and not inside it
 #   HANDIN_GENCODE   the architecture flags in the hand-in's Makefile
 #   HANDIN_MAKE_FLAGS  variables that this machine needs to build the hand-in
 #   BENCH_LIBS       libraries of the benchmark's peers
-#   SOURCE_FOLDERS   folders of sources, besides tuned/
-# Every .cpp and .cu file in those and in the directory itself is part of the program, but for handin.cpp.
+#   SOURCE_FOLDERS   folders of sources, besides program/ and tuned/
+# Every .cpp and .cu file in those and in the directory itself is part of the program.
 
 KERNEL_FILE ?= $(PROGRAM).cu
 ENGINES ?= course tuned serial
 HANDIN_GENCODE ?= --generate-code arch=compute_80,code=sm_80 --generate-code arch=compute_80,code=compute_80
-own_files = $(wildcard $(foreach folder,. tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu))
-SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp handin.cpp,$(own_files:./%=%)))
+own_files = $(wildcard $(foreach folder,. program tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu))
+SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp,$(own_files:./%=%)))
 
 include ../common/make/directory.mk
 
@@ -38,10 +38,10 @@ handin: $(addprefix $(HANDIN)/,$(KERNEL_FILE) $(HANDIN_DRIVER) Makefile)
 # $(call generate,COMMAND) replaces the target in one step, since a test or a job may be copying it.
 generate = $(Q)mkdir -p $(@D) && $(1) > $(@D).$$$$ && mv -f $(@D).$$$$ $@
 $(HANDIN)/$(KERNEL_FILE): FORCE
-	$(call generate,../common/make/join $(KERNEL_FILE) $(if $(HANDIN_DRIVER),,handin.cpp))
+	$(call generate,../common/make/join $(KERNEL_FILE) $(if $(HANDIN_DRIVER),,handin/main.cpp))
 $(HANDIN_DRIVER:%=$(HANDIN)/%): FORCE
-	$(call generate,../common/make/join handin.cpp)
-$(HANDIN)/Makefile: $(or $(wildcard handin.mk),../common/make/handin.mk) FORCE
+	$(call generate,../common/make/join handin/main.cpp)
+$(HANDIN)/Makefile: $(or $(wildcard handin/Makefile.in),../common/make/handin.mk) FORCE
 	$(call generate,sed 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' $<)
 
 # bench/*.cpp may use CUDA's libraries directly, so nvcc compiles them, and there is no host build.

@@ -38,9 +38,9 @@ $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(Q)$(NVCC) $(NVCC_FLAGS) $(call gencode,$(or $(FILE_ARCHS),$(ARCHS))) $(FILE_FLAGS) \
 	    -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
-$(BUILD)/%.cu.cpp: ../%.cu ../common/host/rewrite ../common/host/rewrite.awk
+$(BUILD)/%.cu.cpp: ../%.cu ../common/host/compile/rewrite ../common/host/compile/rewrite.awk
 	@mkdir -p $(@D)
-	$(Q)../common/host/rewrite $< > $@
+	$(Q)../common/host/compile/rewrite $< > $@
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
 	$(call say,HOST,$*.cu)
@@ -49,7 +49,7 @@ $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
 
 # common/ as one archive for each side.
 COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))
-EXECUTOR_SOURCES := $(wildcard ../common/host/*.cpp)
+EXECUTOR_SOURCES := $(wildcard ../common/host/runtime/*.cpp)
 
 $(BUILD)/common.gpu.a: $(call objects,$(COMMON_SOURCES),gpu)
 $(BUILD)/common.cpu.a: $(call objects,$(COMMON_SOURCES) $(EXECUTOR_SOURCES),cpu)

@@ -1,7 +1,7 @@
 # make test, make sanitize and make fuzz.
 #   tests/*_test.cpp, *_test.cu   GoogleTest: on the host executor, and on the GPU if there is one
 #   tests/test_*.py               unittest: the command lines
-#   fuzz/*_fuzz.cpp               libFuzzer, linked with common/ and FUZZ_SOURCES
+#   tests/fuzz/*_fuzz.cpp         libFuzzer, linked with common/ and FUZZ_SOURCES
 #   SANITIZE_TESTS                a GoogleTest filter that reaches every kernel, for compute-sanitizer
 
 UNIT_SOURCES := $(wildcard $(HERE)/tests/*_test.cpp $(HERE)/tests/*_test.cu)
@@ -46,8 +46,8 @@ sanitize-host:
 sanitize-here: sanitize-programs
 	@$(TEST_ENVIRONMENT) ../common/testing/run-sanitizers $(SANITIZE_PROGRAMS)
 
-FUZZERS := $(patsubst ../%.cpp,$(BUILD)/%,$(wildcard $(HERE)/fuzz/*_fuzz.cpp))
-$(FUZZERS): $(BUILD)/%: ../%.cpp $(FUZZ_SOURCES:%=$(HERE)/%) $(wildcard ../common/base/* ../common/files/* *.h)
+FUZZERS := $(patsubst ../%.cpp,$(BUILD)/%,$(wildcard $(HERE)/tests/fuzz/*_fuzz.cpp))
+$(FUZZERS): $(BUILD)/%: ../%.cpp $(FUZZ_SOURCES:%=$(HERE)/%) $(wildcard ../common/base/* ../common/files/* program/*.h)
 	$(call say,FUZZ,$<)
 	@mkdir -p $@.corpus
 	$(Q)clang++ -std=c++17 -I.. -O1 -g -pthread -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
@@ -55,7 +55,7 @@ $(FUZZERS): $(BUILD)/%: ../%.cpp $(FUZZ_SOURCES:%=$(HERE)/%) $(wildcard ../commo
 
 fuzz: $(FUZZERS)
 	@for fuzzer in $^; do \
-	    words=fuzz/$${fuzzer##*/}.dict; [[ -f $$words ]] || words=; \
+	    words=tests/fuzz/$${fuzzer##*/}.dict; [[ -f $$words ]] || words=; \
 	    $$fuzzer $$fuzzer.corpus $${words:+-dict=$$words} -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
 	        -close_fd_mask=2 -artifact_prefix=$$fuzzer- || exit; \
 	done

@@ -8,11 +8,11 @@ from collections import Counter
 from programs import ROOT, ProgramTest
 
 BORROWED = (
-    "Makefile VERSION common/Makefile common/make common/host/rewrite common/host/rewrite.awk scripts/setup"
+    "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup"
 )
 SOURCES = {
     "common/host/include/cuda_runtime.h": "",
-    "common/host/runtime.cpp": "#include <cuda_runtime.h>\n",
+    "common/host/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",
     "common/base/shared.cpp": "int shared() { return 0; }\n",
     "common/testing/which_gpu.cpp": "int main() {}\n",
     "one/Makefile": "PROGRAM := one\nALIASES := first\ninclude ../common/make/assignment.mk\n",
@@ -20,7 +20,7 @@ SOURCES = {
     "one/one.h": "int kernel();\n",
     "one/one.cu": '#include "one.h"\nint kernel() { return 0; }\n',
     "one/driver.cpp": "int kernel();\nint shared();\nint main() { return kernel() + shared(); }\n",
-    "one/handin.cpp": "",
+    "one/handin/main.cpp": "",
 }
 CPU_SIDE = {"shared.o", "runtime.o", "driver.o", "one.cpu.o", "one.cpu"}
 GPU_SIDE = {"one.gpu.o", "one"}

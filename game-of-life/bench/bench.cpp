@@ -1,7 +1,7 @@
 // make bench: each engine on full random boards.
 #include "common/bench/bench.h"
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/base/errors.h"
 
 namespace life {

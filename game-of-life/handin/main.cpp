@@ -6,7 +6,7 @@
 #include <fstream>
 #include <vector>
 
-#include "game-of-life.h"
+#include "../game-of-life.h"
 
 static int whole_number(const char* word, int least) {
     char* end = nullptr;

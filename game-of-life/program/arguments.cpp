@@ -1,4 +1,4 @@
-#include "job.h"
+#include "arguments.h"
 
 #include "common/base/errors.h"
 #include "common/cli/values.h"
@@ -30,19 +30,19 @@ lab::Program describe() {
          {"--every", "K", "also write a numbered snapshot beside OUTPUT every K generations"}}};
 }
 
-Job parse(const lab::CommandLine& line) {
+Arguments parse(const lab::CommandLine& line) {
     line.require_count({5, 7});
     const std::vector<std::string>& words = line.positional;
-    Job job{};
-    job.input = words.front();
-    job.output = words.back();
-    job.seed = lab::parse_random_input(job.input);
-    job.generations = lab::parse_int("GENERATIONS", words[1], 0);
-    job.size = {lab::parse_int("X_limit", words[2], 1), lab::parse_int("Y_limit", words[3], 1)};
-    if (words.size() == 7) job.grid = lab::parse_grid(words[4], words[5]);
-    if (const auto at = line.value("--at")) job.corner = parse_corner(*at, job.size);
-    job.every = lab::parse_every(line.value("--every"), job.output);
-    return job;
+    Arguments arguments{};
+    arguments.input = words.front();
+    arguments.output = words.back();
+    arguments.seed = lab::parse_random_input(arguments.input);
+    arguments.generations = lab::parse_int("GENERATIONS", words[1], 0);
+    arguments.size = {lab::parse_int("X_limit", words[2], 1), lab::parse_int("Y_limit", words[3], 1)};
+    if (words.size() == 7) arguments.grid = lab::parse_grid(words[4], words[5]);
+    if (const auto at = line.value("--at")) arguments.corner = parse_corner(*at, arguments.size);
+    arguments.every = lab::parse_every(line.value("--every"), arguments.output);
+    return arguments;
 }
 
 }  // namespace life

@@ -9,7 +9,7 @@
 
 namespace life {
 
-struct Job {
+struct Arguments {
     std::string input, output;
     std::optional<uint64_t> seed;
     int generations, every;
@@ -20,6 +20,6 @@ struct Job {
 lab::Program describe();
 
 // Touches no file, and throws a UsageError that names the argument.
-Job parse(const lab::CommandLine& line);
+Arguments parse(const lab::CommandLine& line);
 
 }  // namespace life

@@ -1,7 +1,7 @@
 // The `course` and `serial` engines: game-of-life.cu behind the interface that the driver uses.
+#include "../game-of-life.h"
 #include "common/base/clock.h"
 #include "engines.h"
-#include "game-of-life.h"
 
 namespace life {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "../engines.h"
+#include "../program/engines.h"
 
 namespace life {
 namespace {

@@ -1,7 +1,7 @@
 // The `tuned` engine: two boards of groups on the device, and the choice between strips.cu and tiles.cu.
 #include <utility>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
 #include "kernels.h"

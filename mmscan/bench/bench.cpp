@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../build_flags.h"
-#include "../check.h"
-#include "../engines.h"
+#include "../program/build_flags.h"
+#include "../program/check.h"
+#include "../program/engines.h"
 #include "../tuned/device_scan.h"
 #include "common/base/clock.h"
 #include "common/base/errors.h"

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "mmscan.h"
+#include "../mmscan.h"
 
 static int whole_number(const char* word, long most) {
     char* end = nullptr;

@@ -1,4 +1,4 @@
-#include "job.h"
+#include "arguments.h"
 
 #include <algorithm>
 #include <cctype>
@@ -68,28 +68,29 @@ lab::Program describe() {
               "the most to allocate on the card, such as 500MB; tuned streams within it"}}};
 }
 
-Job parse(const lab::CommandLine& line) {
+Arguments parse(const lab::CommandLine& line) {
     line.require_count({2, 3, 4});
     const BuildFlags built = build_flags();
-    Job job{};
-    job.size.n = lab::parse_int("N", line.positional[0], 1);
-    job.size.b =
+    Arguments arguments{};
+    arguments.size.n = lab::parse_int("N", line.positional[0], 1);
+    arguments.size.b =
         lab::parse_int("B", line.positional[1], 1, line.engine == "tuned" ? largest_tuned_b : largest_b);
-    job.shape = parse_shape(line, built);
-    job.verbose = built.verbose || line.has("--verbose");
-    job.check = built.checking || line.has("--check");
-    job.output = line.value("--output");
+    arguments.shape = parse_shape(line, built);
+    arguments.verbose = built.verbose || line.has("--verbose");
+    arguments.check = built.checking || line.has("--check");
+    arguments.output = line.value("--output");
     if (const auto word = line.value("--device-memory"))
-        job.device_memory = parse_bytes("--device-memory", *word);
+        arguments.device_memory = parse_bytes("--device-memory", *word);
 
-    job.input = line.value("--input");
-    if (const auto word = line.value("--random")) job.seed = lab::parse_seed("--random", *word);
-    if (job.input && job.seed) throw lab::UsageError("--input and --random both give X: choose one");
-    if (!job.input && !job.seed) {
-        if (built.interactive) job.input = "-";
-        if (built.random && !built.interactive) job.seed = 1;
+    arguments.input = line.value("--input");
+    if (const auto word = line.value("--random")) arguments.seed = lab::parse_seed("--random", *word);
+    if (arguments.input && arguments.seed)
+        throw lab::UsageError("--input and --random both give X: choose one");
+    if (!arguments.input && !arguments.seed) {
+        if (built.interactive) arguments.input = "-";
+        if (built.random && !built.interactive) arguments.seed = 1;
     }
-    return job;
+    return arguments;
 }
 
 }  // namespace mmscan

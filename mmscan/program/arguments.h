@@ -9,7 +9,7 @@
 
 namespace mmscan {
 
-struct Job {
+struct Arguments {
     Size size;
     CourseShape shape;
     std::optional<std::string> input, output;
@@ -21,6 +21,6 @@ struct Job {
 lab::Program describe();
 
 // Touches no file, and throws a UsageError that names the argument.
-Job parse(const lab::CommandLine& line);
+Arguments parse(const lab::CommandLine& line);
 
 }  // namespace mmscan

@@ -1,6 +1,6 @@
 #include "build_flags.h"
 
-#include "mmscan.h"
+#include "../mmscan.h"
 
 static_assert(G >= 1 && G <= 2147483647, "G must be a whole number from 1 to 2147483647");
 static_assert(S >= 1 && S <= 32, "S must be a whole number from 1 to 32");

@@ -1,12 +1,12 @@
 // The `course` and `serial` engines: mmscan.cu behind the interface that the driver uses.
 #include <cmath>
 
+#include "../mmscan.h"
 #include "common/base/clock.h"
 #include "common/base/errors.h"
 #include "common/base/memory.h"
 #include "common/device/device.h"
 #include "engines.h"
-#include "mmscan.h"
 
 namespace mmscan {
 

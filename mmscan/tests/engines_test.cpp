@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "../check.h"
-#include "../engines.h"
+#include "../program/check.h"
+#include "../program/engines.h"
 #include "common/base/errors.h"
 
 namespace mmscan {

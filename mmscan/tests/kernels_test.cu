@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "../check.h"
+#include "../program/check.h"
 #include "../tuned/device_scan.h"
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"

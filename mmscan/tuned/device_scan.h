@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "../matrices.h"
+#include "../program/matrices.h"
 #include "common/device/launch.h"
 
 namespace mmscan {

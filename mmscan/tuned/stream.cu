@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/base/clock.h"
 #include "common/base/errors.h"
 #include "common/base/memory.h"

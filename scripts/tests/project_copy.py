@@ -24,12 +24,10 @@ def project():
     home = tempfile.TemporaryDirectory()
     atexit.register(home.cleanup)
     root = Path(home.name) / "my labs"
-    left_out = shutil.ignore_patterns(
-        ".*", "build", "handin", "unit-tests*", "__pycache__", "sweep*.csv", "*.pdf", "*.tar*", "*.zip"
-    )
-    shutil.copytree(ROOT, root, symlinks=True, ignore=left_out)
+    left_out = (".*", "build", "unit-tests*", "__pycache__", "sweep*.csv", "*.pdf", "*.tar*", "*.zip")
+    shutil.copytree(ROOT, root, symlinks=True, ignore=shutil.ignore_patterns(*left_out))
     if (ROOT / BUILD).is_dir():
-        shutil.copytree(ROOT / BUILD, root / BUILD, ignore=left_out)
+        shutil.copytree(ROOT / BUILD, root / BUILD, ignore=shutil.ignore_patterns(*left_out, "handin"))
     return root
 
 

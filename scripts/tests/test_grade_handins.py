@@ -15,7 +15,7 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
-from cuda_labs.grading.opencv import make_opencv_root
+from cuda_labs.handins.opencv import make_opencv_root
 from programs import ON_GPU, ProgramTest
 
 

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <iomanip>
 
-#include "../tensor/kernels.h"
 #include "../tests/inputs.h"
+#include "../tuned/tensor/kernels.h"
 #include "../tuned/tuned.h"
 #include "common/base/errors.h"
 #include "peer.h"

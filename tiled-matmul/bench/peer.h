@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "../operands.h"
+#include "../tuned/operands.h"
 
 namespace matmul {
 

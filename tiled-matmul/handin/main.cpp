@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "tiled-matmul.h"
+#include "../tiled-matmul.h"
 
 static int whole_number(const char* word) {
     char* end = nullptr;

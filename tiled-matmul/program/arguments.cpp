@@ -1,4 +1,4 @@
-#include "job.h"
+#include "arguments.h"
 
 #include "common/base/errors.h"
 #include "common/cli/values.h"
@@ -52,31 +52,32 @@ lab::Program describe() {
          {"--no-verify", "", "skip the CPU's product and the test"}}};
 }
 
-Job parse(const lab::CommandLine& line) {
+Arguments parse(const lab::CommandLine& line) {
     line.require_count({0, 1, 2});
-    Job job{};
-    job.engine = line.engine;
-    job.table = line.has("--table");
-    if (job.table) require_table_alone(line);
+    Arguments arguments{};
+    arguments.engine = line.engine;
+    arguments.table = line.has("--table");
+    if (arguments.table) require_table_alone(line);
 
-    job.a = line.value("--a");
-    job.b = line.value("--b");
-    job.output = line.value("--output");
-    if (job.a.has_value() != job.b.has_value()) {
-        throw lab::UsageError(job.a ? "--a needs --b beside it" : "--b needs --a beside it");
+    arguments.a = line.value("--a");
+    arguments.b = line.value("--b");
+    arguments.output = line.value("--output");
+    if (arguments.a.has_value() != arguments.b.has_value()) {
+        throw lab::UsageError(arguments.a ? "--a needs --b beside it" : "--b needs --a beside it");
     }
-    if (job.a == "-" && job.b == "-") throw lab::UsageError("--a and --b cannot both be standard input");
+    if (arguments.a == "-" && arguments.b == "-")
+        throw lab::UsageError("--a and --b cannot both be standard input");
 
     if (!line.positional.empty()) {
-        job.n = lab::parse_int("N", line.positional[0], 1, largest_n);
-    } else if (!job.a) {
-        job.n = default_n;
+        arguments.n = lab::parse_int("N", line.positional[0], 1, largest_n);
+    } else if (!arguments.a) {
+        arguments.n = default_n;
     }
-    job.tile = choose_tile(line);
+    arguments.tile = choose_tile(line);
     const std::string order = line.value("--baseline").value_or("reordered");
-    job.baseline = LoopOrder(lab::parse_choice("--baseline", order, {"reordered", "handout"}));
-    job.verify = !line.has("--no-verify");
-    return job;
+    arguments.baseline = LoopOrder(lab::parse_choice("--baseline", order, {"reordered", "handout"}));
+    arguments.verify = !line.has("--no-verify");
+    return arguments;
 }
 
 }  // namespace matmul

@@ -12,7 +12,7 @@ namespace matmul {
 // Far beyond any memory, and small enough that a padded side fits an int.
 constexpr int largest_n = 1000000;
 
-struct Job {
+struct Arguments {
     std::string engine;
     std::optional<int> n;  // without it, the size of the files
     int tile;
@@ -24,6 +24,6 @@ struct Job {
 lab::Program describe();
 
 // Touches no file, and throws a UsageError that names the argument.
-Job parse(const lab::CommandLine& line);
+Arguments parse(const lab::CommandLine& line);
 
 }  // namespace matmul

@@ -1,7 +1,7 @@
 // The `course` and `serial` engines: tiled-matmul.cu behind the interface that the driver uses.
+#include "../tiled-matmul.h"
 #include "common/base/clock.h"
 #include "engines.h"
-#include "tiled-matmul.h"
 
 namespace matmul {
 

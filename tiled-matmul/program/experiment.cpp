@@ -17,21 +17,21 @@ Input make_built_in(int n) {
     return input;
 }
 
-double Experiment::host_bytes(const Job& job, int n) {
-    return (job.verify && job.engine != "serial" ? 4 : 3) * matrix_bytes(n);
+double Experiment::host_bytes(const Arguments& arguments, int n) {
+    return (arguments.verify && arguments.engine != "serial" ? 4 : 3) * matrix_bytes(n);
 }
 
-double Experiment::device_bytes(const Job& job, int n) {
-    if (job.engine == "tuned") return tuned_device_bytes(n);
-    if (job.engine == "tensor") return tensor_device_bytes(n);
-    return job.engine == "course" ? 3 * matrix_bytes(n) : 0;
+double Experiment::device_bytes(const Arguments& arguments, int n) {
+    if (arguments.engine == "tuned") return tuned_device_bytes(n);
+    if (arguments.engine == "tensor") return tensor_device_bytes(n);
+    return arguments.engine == "course" ? 3 * matrix_bytes(n) : 0;
 }
 
 void Experiment::run_on_device(int tile, Figures& figures) {
     on_device_.assign(input_.a.size(), 0);
-    if (job_.engine == "course") {
+    if (arguments_.engine == "course") {
         figures.device = multiply_course(problem(), tile, on_device_.data());
-    } else if (job_.engine == "tuned") {
+    } else if (arguments_.engine == "tuned") {
         figures.device = multiply_tuned(problem(), on_device_.data());
     } else {
         const TensorRun tensor = multiply_tensor(problem(), on_device_.data());
@@ -43,7 +43,7 @@ void Experiment::run_on_device(int tile, Figures& figures) {
 double Experiment::run_on_host() {
     if (!cpu_seconds_) {
         on_host_.resize(input_.a.size());
-        cpu_seconds_ = multiply_serial(problem(), job_.baseline, on_host_.data());
+        cpu_seconds_ = multiply_serial(problem(), arguments_.baseline, on_host_.data());
     }
     return *cpu_seconds_;
 }
@@ -51,15 +51,15 @@ double Experiment::run_on_host() {
 Figures Experiment::run(int tile) {
     Figures figures{};
     figures.setup_seconds = input_.setup_seconds;
-    if (job_.engine == "serial") {
+    if (arguments_.engine == "serial") {
         figures.cpu_seconds = run_on_host();
         return figures;
     }
     run_on_device(tile, figures);  // first, so that a fault shows before the long wait for the CPU
-    if (!job_.verify) return figures;
+    if (!arguments_.verify) return figures;
 
     figures.cpu_seconds = run_on_host();
-    const bool against_double = job_.engine == "tensor" && figures.why_tuned.empty();
+    const bool against_double = arguments_.engine == "tensor" && figures.why_tuned.empty();
     const bool passed = against_double ? agrees_with_double_sums(problem(), product(), on_host_.data())
                                        : agrees_with_float_sums(problem(), product());
     figures.verdict = Verdict{passed, against_double, errors_against(on_host_.data(), product(), n())};

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "arguments.h"
 #include "check.h"
-#include "job.h"
 
 namespace matmul {
 
@@ -23,7 +23,7 @@ struct Verdict {
     Errors errors;
 };
 
-// A part is absent if the job leaves it out.
+// A part is absent if the arguments leave it out.
 struct Figures {
     double setup_seconds;
     std::optional<double> cpu_seconds;
@@ -39,23 +39,26 @@ struct Figures {
 
 class Experiment {
   public:
-    Experiment(Job job, Input input) : job_(std::move(job)), input_(std::move(input)) {}
+    Experiment(Arguments arguments, Input input)
+        : arguments_(std::move(arguments)), input_(std::move(input)) {}
 
-    static double host_bytes(const Job& job, int n);
-    static double device_bytes(const Job& job, int n);
+    static double host_bytes(const Arguments& arguments, int n);
+    static double device_bytes(const Arguments& arguments, int n);
 
     // The CPU's product is made once, however many tile widths are tried.
     Figures run(int tile);
 
     int n() const { return input_.n; }
-    const float* product() const { return job_.engine == "serial" ? on_host_.data() : on_device_.data(); }
+    const float* product() const {
+        return arguments_.engine == "serial" ? on_host_.data() : on_device_.data();
+    }
 
   private:
     Problem problem() const { return {input_.a.data(), input_.b.data(), input_.n}; }
     void run_on_device(int tile, Figures& figures);
     double run_on_host();
 
-    Job job_;
+    Arguments arguments_;
     Input input_;
     std::vector<float> on_device_, on_host_;
     std::optional<double> cpu_seconds_;

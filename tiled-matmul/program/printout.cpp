@@ -1,4 +1,4 @@
-#include "report.h"
+#include "printout.h"
 
 #include <array>
 #include <iomanip>
@@ -14,9 +14,9 @@ std::string milliseconds(double seconds) { return text(std::fixed, std::setpreci
 std::string ratio(double value) { return text(std::fixed, std::setprecision(2), value); }
 std::string error(double value) { return text(std::scientific, std::setprecision(1), value); }
 
-std::string baseline(const Job& job) {
+std::string baseline(const Arguments& arguments) {
     return text("one thread, sums in double, loops in ",
-                job.baseline == LoopOrder::handout ? "the handout's i-j-k" : "i-k-j", " order");
+                arguments.baseline == LoopOrder::handout ? "the handout's i-j-k" : "i-k-j", " order");
 }
 
 using Cells = std::array<std::string, 9>;
@@ -33,11 +33,12 @@ std::string table_line(const Cells& cells) {
 
 }  // namespace
 
-std::string report(const Job& job, int n, const Figures& figures) {
+std::string printout(const Arguments& arguments, int n, const Figures& figures) {
     std::string lines = text("Matrix size: ", n, " x ", n, ", ");
-    lines += job.engine == "course" ? text("tile width ", job.tile, '\n') : text(job.engine, " engine\n");
+    lines += arguments.engine == "course" ? text("tile width ", arguments.tile, '\n')
+                                          : text(arguments.engine, " engine\n");
     if (figures.cpu_seconds) {
-        lines += text("CPU time: ", milliseconds(*figures.cpu_seconds), " ms (", baseline(job), ")\n");
+        lines += text("CPU time: ", milliseconds(*figures.cpu_seconds), " ms (", baseline(arguments), ")\n");
     }
     if (figures.device) {
         lines += text("Kernel time: ", milliseconds(figures.device->kernel_seconds), " ms\n");
@@ -56,13 +57,13 @@ std::string report(const Job& job, int n, const Figures& figures) {
     return lines;
 }
 
-std::string table_head(const Job& job) {
+std::string table_head(const Arguments& arguments) {
     std::string lines =
-        text("Engine: ", job.engine, job.engine == "course" ? "" : ", which ignores the tile");
-    if (job.verify || job.engine == "serial")
-        lines += text(". CPU: ", baseline(job), ", timed once for each N");
+        text("Engine: ", arguments.engine, arguments.engine == "course" ? "" : ", which ignores the tile");
+    if (arguments.verify || arguments.engine == "serial")
+        lines += text(". CPU: ", baseline(arguments), ", timed once for each N");
     lines += ".\n";
-    if (job.verify && job.engine == "tensor") {
+    if (arguments.verify && arguments.engine == "tensor") {
         lines += "Tensor cores sum in another order, so their test is against the product in double.\n";
     }
     Cells rules;

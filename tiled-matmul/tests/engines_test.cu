@@ -4,10 +4,10 @@
 #include <cstring>
 #include <random>
 
-#include "../check.h"
-#include "../tensor/half_float.cuh"
-#include "../tensor/kernels.h"
+#include "../program/check.h"
 #include "../tiled-matmul.h"
+#include "../tuned/tensor/half_float.cuh"
+#include "../tuned/tensor/kernels.h"
 #include "../tuned/tuned.h"
 #include "common/device/device.h"
 #include "inputs.h"

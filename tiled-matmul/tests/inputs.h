@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "../engines.h"
+#include "../program/engines.h"
 #include "common/base/parallel.h"
 #include "common/base/random.h"
 

@@ -4,8 +4,8 @@
 // ascending k.
 #pragma once
 
-#include "../tile_order.h"
 #include "relay.cuh"
+#include "tile_order.h"
 #include "tiling.cuh"
 
 namespace matmul::tuned {

@@ -1,8 +1,8 @@
 // The three matrices in device memory, as the tuned and tensor kernels want them.
 #pragma once
 
+#include "../program/engines.h"
 #include "common/device/cuda_helpers.h"
-#include "engines.h"
 
 namespace matmul {
 

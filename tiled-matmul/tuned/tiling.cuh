@@ -1,8 +1,8 @@
 // Who holds what: a block's tile in shared memory, and a thread's patch of it in registers.
 #pragma once
 
-#include "../operands.h"
 #include "common/device/async_copy.h"
+#include "operands.h"
 
 namespace matmul::tuned {
 

@@ -1,7 +1,7 @@
 // The tuned engine's product of matrices that are already on the device.
 #pragma once
 
-#include "../operands.h"
+#include "operands.h"
 
 namespace matmul::tuned {
 

@@ -10,9 +10,9 @@
 #include <future>
 #include <opencv2/imgproc.hpp>
 
-#include "../clips/capture.h"
-#include "../clips/writer.h"
-#include "../effect.h"
+#include "../program/clips/capture.h"
+#include "../program/clips/writer.h"
+#include "../program/effect.h"
 #include "common/base/clock.h"
 #include "common/base/errors.h"
 #include "common/base/parallel.h"

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <numeric>
 
-#include "../effect.h"
-#include "../engines.h"
+#include "../program/effect.h"
+#include "../program/engines.h"
 #include "../video-effect.h"
 #include "common/base/errors.h"
 #include "common/base/random.h"

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <opencv2/videoio.hpp>
 
-#include "named_effects.h"
+#include "../program/named_effects.h"
 
 // From video-effect.cu.
 extern const int blockDimSize;

@@ -1,4 +1,4 @@
-#include "job.h"
+#include "arguments.h"
 
 #include <cctype>
 #include <filesystem>
@@ -24,13 +24,13 @@ std::string derived_output(const std::string& input, Codec codec) {
     return std::filesystem::path(input).replace_extension().string() + "_out" + default_extension(codec);
 }
 
-void parse_frame(const std::string& frame, const std::string& csv, Job& job) {
-    job.frame = lab::parse_int("FRAME", frame, 0);
+void parse_frame(const std::string& frame, const std::string& csv, Arguments& arguments) {
+    arguments.frame = lab::parse_int("FRAME", frame, 0);
     if (looks_like_number(csv)) {
         throw lab::UsageError(lab::text("'", csv, "' is neither gridSizeY, a whole number, nor a likely ",
                                         "FRAME_CSV; for a file of that name, write ./", csv));
     }
-    job.frame_csv = csv;
+    arguments.frame_csv = csv;
 }
 
 bool wants_ffmpeg_writer(const std::optional<std::string>& option) {
@@ -59,31 +59,32 @@ lab::Program describe() {
         lab::text("OpenCV ", opencv_version(), ffmpeg.empty() ? ", no FFmpeg" : ", FFmpeg ", ffmpeg)};
 }
 
-Job parse(const lab::CommandLine& line) {
+Arguments parse(const lab::CommandLine& line) {
     line.require_count({2, 3, 4, 5, 7});
     std::vector<std::string> words = line.positional;
     const Codec codec = parse_codec(line.value("--codec").value_or("mp4v"));
     if (words.size() % 2 == 0) words.insert(words.begin() + 1, derived_output(words[0], codec));
 
-    Job job;
-    job.input = words[0];
-    job.output = words[1];
-    job.effect = words[2];
-    require_known_effect(job.effect);
-    if (job.input == "-" && job.effect == "-") {
+    Arguments arguments;
+    arguments.input = words[0];
+    arguments.output = words[1];
+    arguments.effect = words[2];
+    require_known_effect(arguments.effect);
+    if (arguments.input == "-" && arguments.effect == "-") {
         throw lab::UsageError("INPUT and KERNEL cannot both be standard input");
     }
     const size_t given = line.positional.size();
     if (given == 7 || (given == 5 && lab::is_whole_number(words[4]))) {
-        job.grid = lab::parse_grid(words[3], words[4]);
+        arguments.grid = lab::parse_grid(words[3], words[4]);
     }
-    if (words.size() > (job.grid ? 5 : 3)) parse_frame(words[words.size() - 2], words.back(), job);
+    if (words.size() > (arguments.grid ? 5 : 3))
+        parse_frame(words[words.size() - 2], words.back(), arguments);
     if (const auto rule = line.value("--frame-rule")) {
-        job.starter_rule = lab::parse_choice("--frame-rule", *rule, {"index", "starter"}) == 1;
+        arguments.starter_rule = lab::parse_choice("--frame-rule", *rule, {"index", "starter"}) == 1;
     }
-    job.format = choose_format(codec, job.output);
-    job.ffmpeg_writer = wants_ffmpeg_writer(line.value("--writer"));
-    return job;
+    arguments.format = choose_format(codec, arguments.output);
+    arguments.ffmpeg_writer = wants_ffmpeg_writer(line.value("--writer"));
+    return arguments;
 }
 
 }  // namespace video

@@ -9,7 +9,7 @@
 
 namespace video {
 
-struct Job {
+struct Arguments {
     std::string input, output, effect;
     std::optional<lab::Extent> grid;
     std::optional<int> frame;
@@ -22,6 +22,6 @@ struct Job {
 lab::Program describe();
 
 // Touches no file, and throws a UsageError that names the argument.
-Job parse(const lab::CommandLine& line);
+Arguments parse(const lab::CommandLine& line);
 
 }  // namespace video

@@ -1,9 +1,9 @@
 // The `course` and `serial` engines: video-effect.cu behind the interface that the pipeline uses.
 #include <array>
 
+#include "../video-effect.h"
 #include "common/base/clock.h"
 #include "gpu_filter.h"
-#include "video-effect.h"
 
 namespace video {
 namespace {

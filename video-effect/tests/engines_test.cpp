@@ -3,8 +3,8 @@
 #include <functional>
 #include <random>
 
-#include "../effect.h"
-#include "../engines.h"
+#include "../program/effect.h"
+#include "../program/engines.h"
 
 namespace video {
 namespace {

@@ -1,5 +1,5 @@
 // The parts around the engines that need no clip.
-#include "../pipeline.h"
+#include "../program/pipeline.h"
 
 #include <gtest/gtest.h>
 
@@ -7,9 +7,9 @@
 #include <random>
 #include <sstream>
 
-#include "../clips/container.h"
-#include "../effect.h"
-#include "../frame_csv.h"
+#include "../program/clips/container.h"
+#include "../program/effect.h"
+#include "../program/frame_csv.h"
 
 namespace video {
 namespace {

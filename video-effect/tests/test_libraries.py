@@ -21,10 +21,10 @@ ASK_MAKE = (
     "-C",
     ROOT / "video-effect",
     "-f",
-    "libraries.mk",
+    "program/libraries.mk",
     "--eval=ask: ; @echo $(opencv_libraries)",
 )
-ASK_GRADER = "from cuda_labs.grading.opencv import _find; print(_find()[1])"
+ASK_GRADER = "from cuda_labs.handins.opencv import _find; print(_find()[1])"
 
 
 class Module(ProgramTest):

@@ -1,5 +1,5 @@
 // The `tuned` engine: one launch a batch.
-#include "../gpu_filter.h"
+#include "../program/gpu_filter.h"
 #include "kernels.h"
 
 namespace video {

@@ -2,7 +2,7 @@
 // order.
 #pragma once
 
-#include "../frames.h"
+#include "../program/frames.h"
 #include "common/device/cuda_helpers.h"
 
 namespace video {

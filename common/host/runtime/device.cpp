@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "common/host/runtime.h"
+#include "common/host/runtime/runtime.h"
 
 using namespace cuda_host;
 

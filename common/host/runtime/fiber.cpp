@@ -1,4 +1,4 @@
-#include "common/host/fiber.h"
+#include "common/host/runtime/fiber.h"
 
 #include <sys/mman.h>
 

@@ -8,8 +8,8 @@
 #include <system_error>
 #include <thread>
 
-#include "common/host/runtime.h"
-#include "common/host/scheduler.h"
+#include "common/host/runtime/runtime.h"
+#include "common/host/runtime/scheduler.h"
 
 namespace cuda_host {
 namespace {

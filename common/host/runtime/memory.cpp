@@ -13,7 +13,7 @@
 #include <mutex>
 #include <optional>
 
-#include "common/host/runtime.h"
+#include "common/host/runtime/runtime.h"
 
 using namespace cuda_host;
 

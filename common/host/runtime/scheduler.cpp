@@ -4,7 +4,7 @@
 //
 // Threads are plain calls, one after another on one fiber. One that must wait keeps that fiber, and
 // another fiber goes on with the rest. A kernel that never waits therefore never switches.
-#include "common/host/scheduler.h"
+#include "common/host/runtime/scheduler.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -13,8 +13,8 @@
 #include <memory>
 #include <vector>
 
-#include "common/host/fiber.h"
-#include "common/host/runtime.h"
+#include "common/host/runtime/fiber.h"
+#include "common/host/runtime/runtime.h"
 
 __thread uint3 threadIdx, blockIdx;
 __thread dim3 blockDim, gridDim;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "common/host/runtime.h"
+#include "common/host/runtime/runtime.h"
 
 using namespace cuda_host;
 

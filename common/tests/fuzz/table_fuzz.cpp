@@ -14,7 +14,7 @@
 #include "common/base/errors.h"
 #include "common/files/number.h"
 #include "common/files/table.h"
-#include "common/fuzz/invariant.h"
+#include "common/tests/fuzz/invariant.h"
 
 namespace lab {
 namespace {

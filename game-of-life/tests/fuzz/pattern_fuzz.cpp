@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "../patterns/pattern.h"
+#include "../../program/patterns/pattern.h"
 #include "common/base/errors.h"
-#include "common/fuzz/invariant.h"
+#include "common/tests/fuzz/invariant.h"
 
 namespace life {
 namespace {

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..assignment import ROOT, Assignment, find_assignment
 from ..files import check_writable, scratch_directory, write_whole
-from ..grading.archives import pack
-from ..grading.building import write_own_handin
 from ..grading.rubric import Rubric, load_rubric
+from ..handins.archives import pack
+from ..handins.building import write_own_handin
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "grading" / "gradescope"
 TOOLS = (
@@ -65,7 +65,7 @@ def _files_in(folder: Path, rubric: Rubric) -> list[Path]:
 def _project(assignment: Assignment, scratch: Path) -> dict[str, bytes]:
     """Laid out as an installation, which has the hand-in ready and needs no Makefile."""
     places = {name: ROOT / name for name in TOOLS}
-    for name in ("assignment.json", "reference", "grading"):
+    for name in ("assignment.json", "reference", "handin", "grading"):
         places[f"{assignment.name}/{name}"] = assignment.directory / name
     places[f"build/release/{assignment.name}/handin"] = write_own_handin(assignment, scratch / "control")
     # Even with the course's files, the control is first checked on ours.

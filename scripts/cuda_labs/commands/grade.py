@@ -18,11 +18,11 @@ from ..assignment import find_assignment
 from ..errors import Failure, UsageError, note
 from ..files import check_writable, scratch_directory, write_whole
 from ..grading import gradebook
-from ..grading.archives import RESULTS_MARK
 from ..grading.grade import Grade
 from ..grading.rubric import load_rubric
 from ..grading.session import Session
-from ..grading.submissions import Submission, find_submissions
+from ..handins.archives import RESULTS_MARK
+from ..handins.submissions import Submission, find_submissions
 from ..options import DEVICES, chosen_device
 
 

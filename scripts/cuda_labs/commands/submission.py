@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import check_writable, write_whole
-from ..grading.archives import pack
+from ..handins.archives import pack
 from ..student.author import BLANK, Author, add_author_arguments, read_author
 from ..student.drawing import require_matplotlib
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder

@@ -1,8 +1,6 @@
 """From hand-ins to a gradebook.
 
-submissions, archives    find each student's files and copy them into a scratch directory
-machine, building        build them for this machine, with their own Makefile
-rubric, running          what is run, in which argument form, and whether the output is right
+rubric                   what is run, in which argument form, and whether the output is right
 grader, grade            one hand-in's result, after our own has passed as a control
 session                  a whole class, with the results that earlier runs saved
 gradebook                the table, the CSV, the feedback and Gradescope's results.json

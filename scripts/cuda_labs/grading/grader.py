@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import Failure
-from .archives import BadHandin
-from .building import Builder, NeedsGpu, write_own_handin
+from ..handins.archives import BadHandin
+from ..handins.building import Builder, NeedsGpu, write_own_handin
+from ..handins.machine import Machine
+from ..handins.running import Program, Run
 from .grade import Grade, Mark
-from .machine import Machine
 from .rubric import PROBE, PROBE_ANSWER, Check, Row, Rubric, load_rubric
-from .running import Program, Run
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
 

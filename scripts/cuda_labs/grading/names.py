@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure
-from .archives import is_archive, some
+from ..handins.archives import is_archive, some
 
 
 def notes_on_names(assignment: Assignment, source: Path | None, tree: Path) -> list[str]:

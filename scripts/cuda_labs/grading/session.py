@@ -10,14 +10,14 @@ from pathlib import Path
 
 from ..assignment import ROOT
 from ..errors import note
-from .archives import BadHandin
+from ..handins.archives import BadHandin
+from ..handins.machine import choose_gpu, find_gpu, prepare_machine
+from ..handins.submissions import Submission, digest
 from .grade import Grade
 from .gradebook import SAVED, printable, summary, write_folder
 from .grader import Grader, failed_grade
-from .machine import choose_gpu, find_gpu, prepare_machine
 from .names import notes_on_names
 from .rubric import Rubric
-from .submissions import Submission, digest
 
 
 @dataclass

@@ -11,8 +11,8 @@ from pathlib import Path
 from ..child import Finished
 from ..comparison.files import compare
 from ..comparison.verdict import Verdict
+from ..grading.rubric import Form, Grid, Row
 from .machine import Machine
-from .rubric import Form, Grid, Row
 
 OUTPUT = "output.csv"
 

@@ -32,8 +32,8 @@ class Folder:
 
     def text(self, name: str) -> Path:
         """An editable text of the assignment, or the student's copy of it."""
-        if self.source and (self.source / name).is_file():
-            return self.source / name
+        if self.source and (copy := self.source / Path(name).name).is_file():
+            return copy
         return Path(os.path.relpath(self.assignment.directory / name))
 
 

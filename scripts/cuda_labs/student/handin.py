@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure, note
-from ..grading.building import CPP_SUFFIXES, MAKEFILES
+from ..handins.building import CPP_SUFFIXES, MAKEFILES
 from ..text import read_text
 from .author import Author
 from .folder import Folder

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ..comparison.verdict import Rules
 from ..errors import Failure, note
-from ..grading.archives import BadHandin
-from ..grading.building import Builder, NeedsGpu
-from ..grading.machine import choose_gpu, prepare_machine
 from ..grading.rubric import Form, Row
-from ..grading.running import Program
+from ..handins.archives import BadHandin
+from ..handins.building import Builder, NeedsGpu
+from ..handins.machine import choose_gpu, prepare_machine
+from ..handins.running import Program
 from .folder import Folder
 from .plan import Problem, Shape
 from .sources import source_files, with_constant

@@ -9,11 +9,11 @@ from pathlib import Path
 from ..assignment import SCRIPTS, Assignment
 from ..errors import Failure
 from ..files import scratch_directory
-from ..grading.archives import BadHandin, unpack
-from ..grading.building import Builder, NeedsGpu
 from ..grading.grader import Grader
-from ..grading.machine import Gpu, Machine, choose_gpu, prepare_machine
 from ..grading.rubric import load_rubric
+from ..handins.archives import BadHandin, unpack
+from ..handins.building import Builder, NeedsGpu
+from ..handins.machine import Gpu, Machine, choose_gpu, prepare_machine
 from .folder import Folder
 
 CASES_SECONDS = 1800

@@ -1,6 +1,6 @@
 // The `tensor` engine: what the tensor cores can do as accurately as floats goes to them, the rest to
 // `tuned`.
-#include "../tuned/tuned.h"
+#include "../tuned.h"
 #include "common/base/errors.h"
 #include "common/device/device.h"
 #include "kernels.h"

@@ -1,0 +1,1 @@
+"""Finding, unpacking, building and running anyone's code: for graders and students alike."""
