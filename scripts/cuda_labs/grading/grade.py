@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ..files import write_whole
 
@@ -28,6 +29,8 @@ class Grade:
     advice: str = ""  # for the student, about the hand-in as a whole
     fingerprint: str = ""  # of the hand-in, the rubric and the options
     files: dict[str, bytes] = field(default_factory=dict)  # to lie beside the feedback, by name
+    findings: list[dict[str, Any]] = field(default_factory=list)  # as in the JSON of `cuda-labs check`
+    inputs: str = ""  # a sentence on where they come from
 
     @property
     def needs_gpu(self) -> bool:

@@ -118,13 +118,21 @@ def gradescope(grade: Grade, inputs: str, folder: Path) -> str:
     return json.dumps(results, indent=1) + "\n"
 
 
+def write_files(folder: Path, grade: Grade) -> None:
+    """The pictures and the probe, in place of those of an earlier run."""
+    for name in (PROBE, PROBE_ANSWER, *(f"{mark.name}.png" for mark in grade.marks)):
+        (folder / name).unlink(missing_ok=True)
+    for name, content in grade.files.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / name, content)
+
+
 def write_folder(folder: Path, grade: Grade, inputs: str) -> None:
     """The saved grade goes last, so a folder that has one is complete."""
     folder.mkdir(exist_ok=True)
-    for name in (SAVED, "results.json", PROBE, PROBE_ANSWER, *(f"{mark.name}.png" for mark in grade.marks)):
+    for name in (SAVED, "results.json"):
         (folder / name).unlink(missing_ok=True)
-    for name, content in grade.files.items():
-        write_whole(folder / name, content)
+    write_files(folder, grade)
     write_whole(folder / "feedback.txt", feedback(grade, inputs))
     if not grade.needs_gpu:  # results.json must have a score
         write_whole(folder / "results.json", gradescope(grade, inputs, folder))

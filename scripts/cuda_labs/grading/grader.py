@@ -12,9 +12,9 @@ from ..errors import Failure
 from ..handins.archives import BadHandin
 from ..handins.building import Builder, NeedsGpu, write_own_handin
 from ..handins.machine import Machine
-from ..handins.running import Program, Run
+from ..handins.running import Program, Row, Run
 from .grade import Grade, Mark
-from .rubric import PROBE, PROBE_ANSWER, Check, Row, Rubric, load_rubric
+from .rubric import PROBE, PROBE_ANSWER, Check, Rubric, load_rubric
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
 

@@ -17,35 +17,10 @@ from ..assignment import ROOT, Assignment, Case, find_data, read_cases
 from ..child import run_child
 from ..comparison.verdict import Rules
 from ..errors import Failure
+from ..handins.running import Form, Row
 
-Grid = tuple[int, int]
-HOT = "100.0"
+HOT = 100
 PROBE, PROBE_ANSWER = "probe.csv", "probe-expected.csv"
-
-
-@dataclass(frozen=True)
-class Form:
-    """A command line that a hand-in may take. {1}, {2}... are the words of a row's arguments."""
-
-    arguments: str
-    writes: str = "{out}"
-
-    @property
-    def has_grid(self) -> bool:
-        return "{grid}" in self.arguments
-
-
-@dataclass(frozen=True)
-class Row:
-    """A rubric row or a probe, which is a small run that costs no points and shows one kind of mistake."""
-
-    name: str
-    points: int
-    words: tuple[str | Path, ...]  # a Path is an input file
-    expected: Path | None  # None: whatever our own hand-in writes
-    rules: Rules
-    grids: tuple[Grid, ...]
-    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -137,14 +112,20 @@ def _row(case: Case, settings: dict[str, Any], files: Path, answers: Path) -> Ro
 
 
 def _probe(probe: dict[str, Any], settings: dict[str, Any], scratch: Path) -> Row:
-    """Writes its input: `cells` are live in a list of cells, and hot in a grid of zeros."""
+    """Writes its input, and its answer if the description `gives` one."""
     (width, height), (grid_x, grid_y) = probe["size"], probe["grid"]
     rules = Rules(**settings["compare"], size=(width, height))
-    if rules.kind == "cells":
-        lines = [[str(x), str(y)] for x, y in sorted(probe["cells"])]
-    else:
-        lines = [[HOT if [x, y] in probe["cells"] else "0.0" for x in range(width)] for y in range(height)]
-    path = Path(tempfile.mkdtemp(dir=scratch)) / PROBE
-    path.write_text("".join(",".join(line) + "\n" for line in lines))
-    words = settings["probe_arguments"].format(x=width, y=height).split()
-    return Row(probe["name"], 0, (path, *words), None, rules, ((grid_x, grid_y),), probe["hint"])
+
+    def write(name: str, cells: list[list[int]]) -> Path:
+        """The cells are live in a list of cells. In a grid of zeros they are hot, or hold a third number."""
+        values = {(x, y): value[0] if value else HOT for x, y, *value in cells}
+        lines = [f"{x},{y}" for x, y in sorted(values)]
+        if rules.kind != "cells":
+            lines = [",".join(f"{values.get((x, y), 0):.1f}" for x in range(width)) for y in range(height)]
+        path = Path(tempfile.mkdtemp(dir=scratch)) / name
+        path.write_text("".join(line + "\n" for line in lines))
+        return path
+
+    words = (write(PROBE, probe["cells"]), *settings["probe_arguments"].format(x=width, y=height).split())
+    expected = write(PROBE_ANSWER, probe["gives"]) if "gives" in probe else None
+    return Row(probe["name"], 0, words, expected, rules, ((grid_x, grid_y),), probe["hint"])

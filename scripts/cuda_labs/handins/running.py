@@ -10,11 +10,36 @@ from pathlib import Path
 
 from ..child import Finished
 from ..comparison.files import compare
-from ..comparison.verdict import Verdict
-from ..grading.rubric import Form, Grid, Row
+from ..comparison.verdict import Rules, Verdict
 from .machine import Machine
 
+Grid = tuple[int, int]
 OUTPUT = "output.csv"
+
+
+@dataclass(frozen=True)
+class Form:
+    """A command line that a hand-in may take. {1}, {2}... are the words of a row's arguments."""
+
+    arguments: str
+    writes: str = "{out}"
+
+    @property
+    def has_grid(self) -> bool:
+        return "{grid}" in self.arguments
+
+
+@dataclass(frozen=True)
+class Row:
+    """A rubric row or a probe, which is a small run that costs no points and shows one kind of mistake."""
+
+    name: str
+    points: int
+    words: tuple[str | Path, ...]  # a Path is an input file
+    expected: Path | None  # None: whatever our own hand-in writes
+    rules: Rules
+    grids: tuple[Grid, ...]
+    hint: str = ""
 
 
 @dataclass(frozen=True)
