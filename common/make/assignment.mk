@@ -11,7 +11,7 @@
 
 KERNEL_FILE ?= $(PROGRAM).cu
 ENGINES ?= course tuned serial
-HANDIN_GENCODE ?= --generate-code arch=compute_80,code=sm_80 --generate-code arch=compute_80,code=compute_80
+HANDIN_GENCODE ?= $$(foreach n,$$(ARCHS),-gencode arch=compute_$$n,code=sm_$$n -gencode arch=compute_$$n,code=compute_$$n)
 own_files = $(wildcard $(foreach folder,. program tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu))
 SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp,$(own_files:./%=%)))
 
@@ -42,7 +42,8 @@ $(HANDIN)/$(KERNEL_FILE): FORCE
 $(HANDIN_DRIVER:%=$(HANDIN)/%): FORCE
 	$(call generate,../common/make/join handin/main.cpp)
 $(HANDIN)/Makefile: $(or $(wildcard handin/Makefile.in),../common/make/handin.mk) FORCE
-	$(call generate,sed 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' $<)
+	$(call generate,sed -e '/^CUDA = /r ../common/make/handin-cards.mk' \
+	    -e 's/@PROGRAM@/$(PROGRAM)/; s/@SOURCE@/$(KERNEL_FILE)/; s/@GENCODE@/$(HANDIN_GENCODE)/' $<)
 
 # bench/*.cpp may use CUDA's libraries directly, so nvcc compiles them, and there is no host build.
 BENCH_SOURCES := $(wildcard $(HERE)/bench/*.cpp $(HERE)/bench/*.cu ../common/bench/*.cpp ../common/bench/*.cu)
