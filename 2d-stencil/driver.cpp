@@ -2,6 +2,7 @@
 #include "common/cli/program.h"
 #include "common/files/table.h"
 #include "common/files/table_writer.h"
+#include "common/run/overflow.h"
 #include "common/run/recording.h"
 #include "program/arguments.h"
 #include "program/engines.h"
@@ -44,9 +45,11 @@ void diffuse(const lab::CommandLine& line) {
     require_memory(run, line.engine, arguments.size);
 
     const std::unique_ptr<Simulation> engine = make_engine(line, arguments);
+    bool overflowed = false;
     const double seconds = recording.record(*engine, [&](lab::OutputFile& file) {
         Plate plate(arguments.size);
         engine->read(plate);
+        if (!overflowed) overflowed = lab::note_overflow(plate.data(), cells(arguments.size));
         lab::write_matrix(file, plate.data(), arguments.shape());
     });
 

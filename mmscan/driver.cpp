@@ -1,5 +1,4 @@
 // MMScanCUDA: arguments, read, engine, check, write, print.
-#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -7,6 +6,7 @@
 #include "common/base/memory.h"
 #include "common/cli/program.h"
 #include "common/files/table_writer.h"
+#include "common/run/overflow.h"
 #include "common/run/run.h"
 #include "program/arguments.h"
 #include "program/check.h"
@@ -90,12 +90,6 @@ void check(const lab::Run& run, const Arguments& arguments, const Engine& engine
                                   in_range ? "" : ", whose size there is outside the range of a float"));
 }
 
-void note_overflow(Size size, const float* y) {
-    const float* const end = y + size.floats();
-    if (!std::all_of(end - size.matrix_floats(), end, [](float value) { return std::isfinite(value); }))
-        lab::note("the products grew past the range of a float, so Y holds infinity or NaN");
-}
-
 void scan(const lab::CommandLine& line) {
     const Arguments arguments = parse(line);
     lab::Run run(line, arguments.input ? std::vector{*arguments.input} : std::vector<std::string>());
@@ -107,7 +101,7 @@ void scan(const lab::CommandLine& line) {
     const Times times = engine(x.get(), y.get());
     if (output != nullptr) lab::write_matrix(*output, y.get(), table_shape(arguments.size));
     if (arguments.verbose) print_matrices(run, arguments.size, y.get());
-    if (!arguments.check) note_overflow(arguments.size, y.get());
+    if (!arguments.check) lab::note_overflow(y.get(), arguments.size.floats());
     const Deviation deviation =
         arguments.check ? largest_deviation(arguments.size, x.get(), y.get()) : Deviation();
 

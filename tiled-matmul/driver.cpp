@@ -5,6 +5,7 @@
 #include "common/cli/program.h"
 #include "common/files/table.h"
 #include "common/files/table_writer.h"
+#include "common/run/overflow.h"
 #include "common/run/run.h"
 #include "program/printout.h"
 
@@ -64,6 +65,7 @@ void multiply_once(lab::Run& run, const Arguments& arguments) {
     const int n = experiment.n();
     const Figures figures = experiment.run(arguments.tile);
     note_stand_in(n, figures);
+    lab::note_overflow(experiment.product(), size_t(n) * n);
     run.print("%s", printout(arguments, n, figures).c_str());
     if (failed(figures))
         throw lab::RunError(lab::text("the ", arguments.engine, " engine's product failed the test"));

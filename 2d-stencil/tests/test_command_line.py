@@ -33,6 +33,12 @@ class CommandLine(StencilTest):
         super().setUp()
         self.write("in.csv", CORNER)
 
+    def test_an_overflow_gets_one_warning(self):
+        for value, warnings in ("1e308", 1), ("1e307", 0):
+            self.write("in.csv", f"{value},{value}\n" * 2)
+            done = self.run_program("in.csv", 2, 2, 2, 1, 1, "out.csv", "--every", 1)
+            self.assertEqual(done.stderr.count("the result overflowed"), warnings)
+
     def test_both_forms_write_the_plate_and_print_the_time(self):
         for last, output in ((["out.csv"], "out.csv"), ([], "4x3-output.csv")):
             done = self.run_program("in.csv", 1, 4, 3, 2, 2, *last)

@@ -39,6 +39,13 @@ class Figures(MatmulTest):
         ):
             self.assertAlmostEqual(figure(output, label), expected, delta=delta, msg=label)
 
+    def test_an_overflow_gets_a_warning(self):
+        for value, warnings in ("1e30", 1), ("1e19", 0):
+            self.write("m.csv", f"1,0\n0,{value}\n")
+            for engine in "course", "serial":
+                done = self.run_program("--a", "m.csv", "--b", "m.csv", "--engine", engine)
+                self.assertEqual(done.stderr.count("the result overflowed"), warnings)
+
     def test_the_defaults_are_1024_and_16(self):
         self.assertEqual(self.stats("--engine", "tuned", "--no-verify")["size"], {"n": 1024})
         stats = self.stats(33)
