@@ -28,9 +28,13 @@ void refuse_or_announce_fallback(Choice choice, const std::string& reason) {
     const bool in_job = std::getenv("SLURM_JOB_ID") != nullptr;
     const std::string cure = is_host_build() ? "run `module load cuda` and `make` again" : "";
     if (in_job) {
-        // CPU times in a job's log would pass for GPU times.
+        // CPU times in a job's log would pass for GPU times. Slurm names the node only to what runs on it.
+        const char* const advice =
+            std::getenv("SLURMD_NODENAME") != nullptr
+                ? "ask for one with --gres=gpu:1"
+                : "after salloc, put `srun` before the command to reach the GPU that --gres asked for";
         throw RunError(text("no GPU in this Slurm job (", reason, "): ", cure, cure.empty() ? "" : ", and ",
-                            "ask for one with --gres=gpu:1, or pass --device cpu"));
+                            advice, ", or pass --device cpu"));
     }
     if (choice == Choice::gpu) {
         throw RunError(text("no GPU (", reason,

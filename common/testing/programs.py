@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -122,10 +123,32 @@ class CommonRules:
         )
 
     def test_a_wanted_gpu_is_never_replaced_by_the_cpu(self):
-        self.assert_refused(*self.example, env={**NO_GPU, "SLURM_JOB_ID": "1"}, status=1, saying="--gres")
+        for node, saying in ("node1", "ask for one with --gres"), (None, "put `srun` before"):
+            job = {**NO_GPU, "SLURM_JOB_ID": "1", "SLURMD_NODENAME": node}
+            self.assert_refused(*self.example, env=job, status=1, saying=saying)
         self.assert_refused(
             *self.example, env={**NO_GPU, "CUDA_LABS_DEVICE": "gpu"}, status=1, saying="no GPU"
         )
+
+    def test_the_handin_has_machine_code_for_the_courses_cards_with_any_toolkit(self):
+        """sm_60 code runs on the P100 and the GTX 10 series, sm_75 on the T4, and sm_80 on the A100."""
+        for offered, wanted in (
+            ("echo sm_52 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86", {"60", "75", "80"}),  # CUDA 11 and 12
+            ("echo sm_75 sm_80 sm_86 sm_90 sm_120", {"75", "80"}),  # CUDA 13
+            ("exit 1", set()),  # CUDA 10 has no list, and would refuse sm_80
+        ):
+            self.write("nvcc", offered)
+            make = [
+                "-u",
+                "MAKEFLAGS",
+                "make",
+                "-nBC",
+                (BIN / "handin").absolute(),
+                f"CUDA=sh {self.dir}/nvcc",
+            ]
+            commands = self.run_program(*make, program="/usr/bin/env").stdout
+            for kind in "sm", "compute":  # the second is PTX, for later cards
+                self.assertEqual(set(re.findall(rf"code={kind}_(\d+)", commands)), wanted, commands)
 
     def test_an_output_that_cannot_be_written_fails_before_the_run(self):
         self.write("out.csv", "earlier result\n")
