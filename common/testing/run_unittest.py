@@ -44,6 +44,9 @@ def main(directory: str, pattern: str = "test_*.py") -> int:
     sys.path[:0] = [str(here), str(here.parents[1] / "scripts")]
     for test in single_tests(unittest.defaultTestLoader.discover(directory, pattern)):
         suites.setdefault(test.id().rpartition(".")[0], unittest.TestSuite()).addTest(test)
+    if not suites:
+        print(f"no test is in a file named {Path(directory, pattern)}\n0 passed, 1 failed")
+        return 1
     with ProcessPoolExecutor(int(os.environ.get("JOBS") or 1), multiprocessing.get_context("fork")) as pool:
         outcomes = list(pool.map(run_class, suites))
 

@@ -13,6 +13,10 @@ int main(int argc, char** argv) {
         return 0;
     }
     const int status = RUN_ALL_TESTS();
+    if (tests.test_to_run_count() == 0) {
+        std::printf("no test matches the filter\n0 passed, 1 failed\n");
+        return 1;
+    }
     std::printf("%d passed, %d failed, %d skipped\n", tests.successful_test_count(),
                 tests.failed_test_count(), tests.skipped_test_count());
     return status;

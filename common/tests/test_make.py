@@ -7,9 +7,7 @@ from collections import Counter
 
 from programs import ROOT, ProgramTest
 
-BORROWED = (
-    "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup"
-)
+BORROWED = "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup"
 SOURCES = {
     "common/host/include/cuda_runtime.h": "",
     "common/host/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",

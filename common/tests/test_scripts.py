@@ -26,6 +26,10 @@ class RunCases(ProgramTest):
         self.assertEqual(self.verdict('echo "$3 $2" > "$1"', status=1), "0 passed, 1 failed")
         self.assertEqual(self.verdict('echo "$2 $3" > "$1"; exit 1', status=1), "0 passed, 1 failed")
 
+    def test_a_run_of_no_cases_fails(self):
+        self.write("reference/cases.tsv", "name\tpoints\targuments\texpected\n")
+        self.assertEqual(self.verdict("true", status=1), "0 passed, 1 failed")
+
     def test_an_earlier_output_does_not_count(self):
         script = 'if [ $2 = 3 ]; then echo 3 5 > "$1"; fi'
         self.assertEqual(
@@ -73,6 +77,10 @@ class PythonRunner(ProgramTest):
         done = self.run_program(ROOT / "common/testing/run_unittest.py", ".", env={"JOBS": "2"}, status=1)
         self.assertIn("the cause", done.stdout)
         self.assertEqual(done.stdout.splitlines()[-2:], ["skip no tool", "1 passed, 2 failed, 1 skipped"])
+
+    def test_a_run_of_no_tests_fails(self):
+        done = self.run_program(ROOT / "common/testing/run_unittest.py", ".", "test_nothing.py", status=1)
+        self.assertIn("test_nothing.py", done.stdout)
 
 
 class Setup(ProgramTest):
