@@ -20,6 +20,13 @@ $(BIN)/own.flags: FORCE
 $(BIN)/link.flags: FORCE
 	$(call stamp,$(NVCC) $(LIBS) $(LDFLAGS) $(SOURCES))
 
+# Everything that is compiled or linked depends on one of those, so nothing is tried while a library is missing.
+ifneq ($(strip $(MISSING)),)
+$(BUILD)/cxx.flags $(BUILD)/nvcc.flags $(BIN)/own.flags $(BIN)/link.flags: say-what-is-missing
+say-what-is-missing: FORCE
+	@{ echo $(call quote,$(WHY_MISSING)); ../scripts/setup --advise $(MISSING); exit 1; } >&2
+endif
+
 $(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
 	$(Q)said=$$($(NVCC) $(NVCC_FLAGS) -x cu -E /dev/null -o $@ 2>&1) || { \
 	    newest=$$(sed -n '/later than [0-9]/ { s/.*later than \([0-9]*\).*/\1/p; q; }' <<<"$$said"); \

@@ -31,15 +31,11 @@ else
 endif
 
 ifeq ($(NVCC),)
-  ifeq ($(origin CUDA_HOME)$(wildcard $(CUDA_HOME)/bin/nvcc),command line)
-    $(error CUDA_HOME=$(CUDA_HOME) has no bin/nvcc)
+  ifeq ($(origin CUDA_HOME),command line)
+    override NVCC := $(or $(wildcard $(CUDA_HOME)/bin/nvcc),$(error CUDA_HOME=$(CUDA_HOME) has no bin/nvcc))
+  else
+    override NVCC := $(or $(shell ../scripts/where nvcc),none)
   endif
-  # conda puts its CUDA's headers into CPPFLAGS, and no other nvcc can use them.
-  ifneq ($(origin CUDA_HOME),command line)
-    conda_nvcc := $(if $(filter -I$(CONDA_PREFIX)/targets/%,$(CPPFLAGS)),$(CONDA_PREFIX)/bin/nvcc)
-  endif
-  nvcc_places := $(conda_nvcc) $(CUDA_HOME:%=%/bin/nvcc) nvcc /usr/local/cuda/bin/nvcc
-  override NVCC := $(or $(firstword $(shell command -v $(nvcc_places))),none)
 endif
 HAVE_NVCC := $(filter-out none,$(NVCC))
 

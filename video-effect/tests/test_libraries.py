@@ -1,8 +1,7 @@
-"""An OpenCV that a module provides is taken before the system's, by make and by the grader."""
+"""An OpenCV that a module provides is taken before the system's."""
 
 import os
 import shutil
-import sys
 
 from programs import ROOT, ProgramTest
 
@@ -10,9 +9,9 @@ from programs import ROOT, ProgramTest
 WAYS = [
     ("OPENCV_ROOT", ""),
     ("EBROOTOPENCV", ""),
-    ("OPENCV_DIR", "lib64/cmake/opencv4"),
+    ("OPENCV_DIR", "lib64/cmake/opencv{}"),
     ("CMAKE_PREFIX_PATH", ""),
-    ("CPATH", "include/opencv4"),
+    ("CPATH", "include/opencv{}"),
     ("LIBRARY_PATH", "lib64"),
     ("PKG_CONFIG_PATH", "lib64/pkgconfig"),
 ]
@@ -22,29 +21,40 @@ ASK_MAKE = (
     ROOT / "video-effect",
     "-f",
     "program/libraries.mk",
-    "--eval=ask: ; @echo $(opencv_libraries)",
+    "--eval=ask: ; @echo $(opencv_headers) $(opencv_libraries)",
 )
-ASK_GRADER = "from cuda_labs.handins.opencv import _find; print(_find()[1])"
 
 
 class Module(ProgramTest):
-    def test_each_way_of_naming_it(self):
-        prefix = self.dir / "lib"  # a name that is usually inside a prefix
-        package = f"Name: OpenCV\nDescription:\nVersion: 4.5.2\nLibs: -L{prefix}/lib64\n"
+    program = shutil.which("make")
+
+    def install(self, version):
+        prefix = self.dir / f"{version}/lib"  # a name that is usually inside a prefix
+        package = f"Name: OpenCV\nDescription:\nVersion: {version}.5\nLibs: -L{prefix}/lib64\n"
         for name, text in {
-            "include/opencv4/opencv2/videoio.hpp": "",
+            f"include/opencv{version}/opencv2/videoio.hpp": "",
             "lib64/libopencv_videoio.so": "",
-            "lib64/pkgconfig/opencv4.pc": f"{package}Cflags: -I{prefix}/include/opencv4\n",
+            f"lib64/pkgconfig/opencv{version}.pc": f"{package}Cflags: -I{prefix}/include/opencv{version}\n",
         }.items():
             (prefix / name).parent.mkdir(parents=True, exist_ok=True)
             (prefix / name).write_text(text)
-        make = shutil.which("make")
-        bare = {**dict.fromkeys(os.environ), "PATH": "/usr/bin:/bin", "PYTHONPATH": str(ROOT / "scripts")}
-        for variable, inside in WAYS:
-            with self.subTest(variable):
+        return prefix
+
+    def test_each_way_of_naming_it(self):
+        bare = {**dict.fromkeys(os.environ), "PATH": "/usr/bin:/bin", "PKG_CONFIG_LIBDIR": str(self.dir)}
+        for version in 4, 5:
+            prefix = self.install(version)
+            for variable, inside in WAYS:
                 if variable == "PKG_CONFIG_PATH" and not shutil.which("pkg-config", path=bare["PATH"]):
                     continue
-                env = {**bare, variable: str(prefix / inside)}
-                by_make = self.run_program(*ASK_MAKE, "FFMPEG=0", "ask", program=make, env=env)
-                by_grader = self.run_program("-c", ASK_GRADER, program=sys.executable, env=env)
-                self.assertEqual([by_make.stdout, by_grader.stdout], [f"{prefix}/lib64\n"] * 2)
+                with self.subTest(variable, version=version):
+                    env = {**bare, variable: str(prefix / inside.format(version))}
+                    found = self.run_program(*ASK_MAKE, "FFMPEG=0", "ask", env=env).stdout
+                    self.assertEqual(found, f"{prefix}/include/opencv{version} {prefix}/lib64\n")
+
+    def test_a_root_without_it_is_named(self):
+        words = "-C", ROOT / "video-effect", "test", f"OPENCV_ROOT={self.dir}"
+        said = self.run_program(*words, status=2, env={"MAKEFLAGS": None}).stderr
+        self.assertRegex(
+            said, f"(?s)^video-effect needs OpenCV.*{self.dir} does not hold.*module load opencv"
+        )
