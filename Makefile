@@ -1,15 +1,4 @@
-# make demo      build everything, and run each program once against its reference
-# make test      all tests, also on the GPU if there is one; COURSE_DATA=DIR adds the course's own files
-# make           only build
-# make sanitize  compute-sanitizer on a GPU, and otherwise ASan and UBSan on the host executor
-# make bench     the table in docs/performance.md
-# make lint      formatters, linters and the type checker
-# make fuzz      libFuzzer on the file readers, for FUZZ_SECONDS each
-# make data      remake data/ and the references
-# make install   the programs, the tools and a module file, in PREFIX; `make uninstall` removes them
-# make dist      a source archive of the last commit
-#
-# demo and test first get what is missing. docs/install.md lists the variables, such as ARCH.
+# `make help` lists the targets, and docs/install.md the variables.
 
 MAKEFLAGS += --no-print-directory
 SHELL := bash
@@ -42,26 +31,34 @@ ifneq ($(findstring /,$(MAKECMDGOALS))$(words $(sort $(notdir $(MAKECMDGOALS))))
 .NOTPARALLEL:
 endif
 
+missing = $$(for directory in $(DIRECTORIES); do $(MAKE) -s -C $$directory $(1); done)
+
+# If a run fails and a library is missing, the last lines say how to get it.
+run_each = common/testing/each-directory $(1) $(2) || { scripts/setup --advise $(call missing,missing); exit 1; }
+
 # A failed installation is not the end: what does not need the package still runs.
 define get
 @command -v $(firstword $(CXX)) >/dev/null || scripts/setup compiler
-+@scripts/setup $$(for directory in $(DIRECTORIES); do $(MAKE) -s -C $$directory $(1); done) || true
++@scripts/setup $(call missing,$(1)) || true
 endef
 
 .PHONY: all demo test sanitize sanitize-host bench lint fuzz data clean FORCE
 all:
 	+@$(call build,all,$(ASSIGNMENTS))
 
+## demo: gets what is missing, builds, and runs each program once against its reference
 demo:
 	$(call get,missing)
 	+@$(call build,all,$(ASSIGNMENTS)) IF_POSSIBLE=1 || true
-	+@JOBS=1 common/testing/each-directory demo $(ASSIGNMENTS)
+	+@JOBS=1 $(call run_each,demo,$(ASSIGNMENTS))
 
+## test: gets what is missing and runs all tests; COURSE_DATA=DIR adds the courses' own files
 test:
 	$(call get,missing-for-tests)
 	+@$(call build,test-programs,$(DIRECTORIES)) IF_POSSIBLE=1 || true
-	+@common/testing/each-directory test $(DIRECTORIES)
+	+@$(call run_each,test,$(DIRECTORIES))
 
+## sanitize: runs the kernels under compute-sanitizer or, without a GPU, under ASan and UBSan
 sanitize:
 	+@$(MAKE) -C common ../build/$(or $(VARIANT),release)/common/which-gpu
 	+@if build/$(or $(VARIANT),release)/common/which-gpu; then $(MAKE) sanitize-all; else $(MAKE) sanitize-host; fi
@@ -69,13 +66,15 @@ sanitize-host:
 	+@$(MAKE) VARIANT=asan sanitize-all
 sanitize-all: FORCE
 	+@$(call build,sanitize-programs,$(ASSIGNMENTS) common) || true
-	+@common/testing/each-directory sanitize-here $(ASSIGNMENTS) common
+	+@$(call run_each,sanitize-here,$(ASSIGNMENTS) common)
 
+## bench: measures the tables of docs/performance.md, on a GPU
 bench:
 	+@$(call build,bench-programs,$(BENCHED)) >&2
 	+@head=; for directory in $(BENCHED); do \
 	    $(MAKE) -s -C $$directory bench BENCH_ARGUMENTS=$$head || exit; head=--no-head; done
 
+## lint: runs the formatters, the linters and the type checker
 lint:
 	common/testing/lint
 	+@$(call build,tidy,$(ASSIGNMENTS) common)
@@ -84,17 +83,20 @@ lint:
 test-syntax: FORCE
 	+@$(call build,test-syntax,$(ASSIGNMENTS) common)
 
+## fuzz: runs libFuzzer on the file readers, for FUZZ_SECONDS each
 fuzz:
 	$(call each,fuzz,$(call having,tests/fuzz))
 
+## data: makes data/ and the references anew
 data:
 	$(call each,data,$(call having,reference))
 
+## clean: removes all that was built
 clean:
 	$(call each,clean,$(ASSIGNMENTS))
 	rm -rf build
 
-include common/make/install.mk
+include common/make/install.mk common/make/help.mk
 
 # DIRECTORY/TARGET. What the directories share is built first, so that no two build it at once.
 # IF_POSSIBLE passes over a directory that lacks a library: running it will say so.

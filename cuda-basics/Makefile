@@ -9,6 +9,8 @@ all: $(PROGRAMS)
 sanitize-programs: $(PROGRAMS:%=$(BIN)/%)
 
 .PHONY: demo $(PROGRAMS:%=test-%)
+## demo: runs the four programs, each of which checks itself
+## test-1-vec_init: builds and runs that one, and likewise for the others
 demo test: $(PROGRAMS:%=test-%)
 $(PROGRAMS:%=test-%): test-%: %
 	./$<

@@ -22,8 +22,13 @@ $(1): $(PROGRAM).$(1)
 test-programs: $(BIN)/$(PROGRAM).$(1)
 endef
 
+## verb: builds MMScanCUDA.verb, which prints the results
 $(eval $(call course_target,verb,-DVERBOSE))
+## int: builds MMScanCUDA.int, which reads the matrices from stdin
 $(eval $(call course_target,int,-DINTERACTIVE))
+## rand: builds MMScanCUDA.rand, which scans random matrices
 $(eval $(call course_target,rand,-DRANDOM))
+## verb-rand: builds MMScanCUDA.verb-rand, which scans random matrices and prints the results
 $(eval $(call course_target,verb-rand,-DVERBOSE -DRANDOM))
+## check: builds MMScanCUDA.check, which compares its results with the sequential scan
 $(eval $(call course_target,check,-DCHECKING))

@@ -25,6 +25,7 @@ CLEAN += $(ALIASES)
 test-programs: $(BIN)/$(PROGRAM) handin
 
 .PHONY: demo data handin bench
+## demo: runs the first reference case, and compares the result
 demo: all
 	@../scripts/run-cases --first ./$(PROGRAM)
 
@@ -33,6 +34,7 @@ data:
 
 # The hand-in's sources and Makefile.
 HANDIN := $(BIN)/handin
+## handin: writes the files that the course takes into ../build/
 handin: $(addprefix $(HANDIN)/,$(KERNEL_FILE) $(HANDIN_DRIVER) Makefile)
 
 # $(call generate,COMMAND) replaces the target in one step, since a test or a job may be copying it.
@@ -62,6 +64,7 @@ else
 bench-programs:
 	@echo "make bench needs nvcc and a GPU: times on the host executor say nothing about a kernel." >&2; exit 1
 endif
+## bench: times the engines and their peers, on a GPU
 bench: bench-programs
 	@CUDA_LABS_BIN=$(BIN) $(BIN)/benchmark $(BENCH_ARGUMENTS)
 

@@ -2,6 +2,7 @@
 #   FLAGS      compiler flags that both nvcc and the host compiler take (-I, -isystem, -D)
 #   LIBS       linker flags, likewise (-L, -l, -Xlinker)
 #   MISSING    what the build needs and this machine lacks, by the names in scripts/setup
+#   WHY_MISSING  a sentence that says where it was looked for
 #   SOURCES    what the unit tests are linked with
 #   ALIASES    further names of the program
 
@@ -15,10 +16,12 @@ BIN := $(BUILD)/$(DIRECTORY)
 include ../common/make/compile.mk
 include ../common/make/test.mk
 include ../common/make/lint.mk
+include ../common/make/help.mk
 
 .PHONY: all clean missing
 all:
 
+## clean: removes what was built here
 clean:
 	rm -rf $(BIN) $(CLEAN)
 

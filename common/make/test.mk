@@ -27,6 +27,7 @@ TEST_ENVIRONMENT = CUDA_LABS_BIN=$(BIN) PROGRAM=$(PROGRAM) ENGINES='$(ENGINES)' 
 sanitize-programs: $(BIN)/which-gpu $(if $(and $(HAVE_GTEST),$(UNIT_SOURCES)),$(BIN)/unit-tests)
 test-programs: sanitize-programs
 
+## test: runs this directory's tests, also on the GPU if there is one
 test: test-programs
 	@$(TEST_ENVIRONMENT) ../common/testing/run-tests
 
@@ -38,7 +39,7 @@ test-syntax: $(call objects,$(filter %.cu,$(UNIT_SOURCES)),$(firstword $(SIDES))
 missing-for-tests:
 	@echo $(MISSING) $(if $(HAVE_GTEST),,gtest) $(MISSING_FOR_TESTS) $$(command -v $(or $(PYTHON),python3) >/dev/null || echo python)
 
-# compute-sanitizer where there is a GPU, and otherwise ASan and UBSan on the host executor.
+## sanitize: runs the kernels under compute-sanitizer or, without a GPU, under ASan and UBSan
 sanitize: $(BIN)/which-gpu
 	@if $(BIN)/which-gpu >/dev/null 2>&1; then $(MAKE) sanitize-here; else $(MAKE) sanitize-host; fi
 sanitize-host:

@@ -1,13 +1,14 @@
 """The make rules, on a project of a few lines. common/testing/check-release tries the real one."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
 
 from programs import ROOT, ProgramTest
 
-BORROWED = "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup"
+BORROWED = "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup scripts/where"
 SOURCES = {
     "common/host/include/cuda_runtime.h": "",
     "common/host/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",
@@ -190,6 +191,28 @@ class Toolchain(SmallProject):
         self.make(LIBSTDCXX=str(self.put(self.dir / "gcc/lib64/libstdc++.so.6", "")))
         for name in "one", "one.cpu":
             self.assertIn(f"{self.dir.resolve()}/gcc/lib64".encode(), (self.top / "one" / name).read_bytes())
+
+
+class Advice(SmallProject):
+    def test_every_goal_names_a_missing_library_before_it_compiles(self):
+        self.add_assignment("two", "MISSING += opencv\nWHY_MISSING := It isn't here.\n")
+        for goal in "all", "test", "sanitize", "bench":
+            said = self.make("-k", goal, at="two", status=2).stderr
+            self.assertRegex(said, r"(?s)^It isn't here\.\nOpenCV is missing.*module load opencv")
+            self.assertEqual(self.log, [])
+
+    def test_help_shows_the_line_beside_a_target(self):
+        self.add_assignment("two", "## dance: turns twice: left, then right\ndance:\n")
+        self.assertRegex(self.make("help", at="two").stdout, r"make dance +turns twice: left, then right\n")
+        self.assertEqual(self.log, [])
+
+    def test_help_names_only_targets_that_exist(self):
+        for directory in ROOT, *(path.parent for path in ROOT.glob("*/assignment.json")):
+            done = self.run_program("-C", directory, "--print-data-base", "help", env={"MAKEFLAGS": None})
+            named = re.findall(r"(?m)^  make (\S+)", done.stdout)
+            self.assertGreaterEqual(set(named), {"demo", "test", "clean"})
+            for target in named:
+                self.assertIn(f"\n{target}:", done.stdout)
 
 
 class Installing(SmallProject):
