@@ -2,6 +2,52 @@
 
 constexpr int blockDimSize = 8;
 
+// One step on the CPU, from `old` into `matrix`, both without padding. A cell becomes the mean of itself and
+// its four neighbours. Keep the order of the sum, since another order rounds differently.
+void compute(double* matrix, const double* old, int X_limit, int Y_limit) {
+    const long pitch = X_limit;  // the length of a row of `old`; offsets may not fit an int
+    for (int y = 0; y < Y_limit; y++) {
+        for (int x = 0; x < X_limit; x++) {
+            const int up = y == 0 ? Y_limit - 1 : y - 1, down = y == Y_limit - 1 ? 0 : y + 1;
+            const int left = x == 0 ? X_limit - 1 : x - 1, right = x == X_limit - 1 ? 0 : x + 1;
+            const double sum = old[y * pitch + x] + old[up * pitch + x] + old[down * pitch + x] +
+                               old[y * pitch + left] + old[y * pitch + right];
+            matrix[y * pitch + x] = sum * 0.2;
+        }
+    }
+}
+
+// One step on the GPU: reads `previous_matrix`, which is padded, and writes `matrix`.
+__global__ void compute_on_gpu(double* matrix, double* previous_matrix, int X_limit, int Y_limit) {
+    //@@ Do what compute does, in a way that is right for a grid of any size. The padding holds nothing.
+    // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
+    // A warp's threads differ in threadIdx.x. That goes along a row, so they touch neighbouring addresses.
+    const int pitch = X_limit + 2;
+    const double* old = previous_matrix + pitch + 1;  // the first cell inside the padding
+    for (int y = blockIdx.y * blockDim.y + threadIdx.y; y < Y_limit; y += gridDim.y * blockDim.y) {
+        for (int x = blockIdx.x * blockDim.x + threadIdx.x; x < X_limit; x += gridDim.x * blockDim.x) {
+            const int up = y == 0 ? Y_limit - 1 : y - 1, down = y == Y_limit - 1 ? 0 : y + 1;
+            const int left = x == 0 ? X_limit - 1 : x - 1, right = x == X_limit - 1 ? 0 : x + 1;
+            const double sum = old[y * pitch + x] + old[up * pitch + x] + old[down * pitch + x] +
+                               old[y * pitch + left] + old[y * pitch + right];
+            matrix[y * X_limit + x] = sum * 0.2;
+        }
+    }
+    //@@
+}
+
+// Copies `src` into the middle of `dst`. The padding is left alone.
+__global__ void padded_matrix_copy(double* dst, double* src, int X_limit, int Y_limit, int padding) {
+    //@@ Copy each cell, in a way that is right for a grid of any size.
+    const int pitch = X_limit + 2 * padding;
+    for (int y = blockIdx.y * blockDim.y + threadIdx.y; y < Y_limit; y += gridDim.y * blockDim.y) {
+        for (int x = blockIdx.x * blockDim.x + threadIdx.x; x < X_limit; x += gridDim.x * blockDim.x) {
+            dst[(y + padding) * pitch + x + padding] = src[y * X_limit + x];
+        }
+    }
+    //@@
+}
+
 double* allocate_grid_on_device(int size) {
     double* matrix = nullptr;
     //@@ Make `matrix` point to room for `size` doubles on the GPU.
@@ -28,67 +74,20 @@ void copy_grid_to_host(double* host_matrix, double* device_matrix, int size) {
     //@@
 }
 
-// Copies `src` into the middle of `dst`. The padding is left alone.
-__global__ void padded_matrix_copy(double* dst, double* src, int X_limit, int Y_limit, int padding) {
-    //@@ Copy each cell, in a way that is right for a grid of any size.
-    const long pitch = X_limit + 2L * padding;
-    const long stride_x = long(gridDim.x) * blockDim.x, stride_y = long(gridDim.y) * blockDim.y;
-    for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < Y_limit; y += stride_y) {
-#pragma unroll 1  // most threads go round once, and unrolling would cost each of them a division
-        for (long x = long(blockIdx.x) * blockDim.x + threadIdx.x; x < X_limit; x += stride_x) {
-            dst[(y + padding) * pitch + x + padding] = src[y * X_limit + x];
-        }
-    }
-    //@@
-}
-
-// One step: reads `previous_matrix` and writes `matrix`. A cell becomes
-// ((((centre + up) + down) + left) + right) * 0.2, in that order, since another order rounds differently.
-__global__ void compute_on_gpu(double* matrix, double* previous_matrix, int X_limit, int Y_limit) {
-    //@@ Update each cell, wrapping at the edges, in a way that is right for a grid of any size.
-    const long pitch = X_limit + 2L;
-    const double* old = previous_matrix + pitch + 1;  // the first cell inside the padding
-
-    // threadIdx.x counts fastest within a warp and goes along a row, so a warp's loads coalesce.
-    // A thread then strides on by the size of the whole grid.
-    const long stride_x = long(gridDim.x) * blockDim.x, stride_y = long(gridDim.y) * blockDim.y;
-    for (long y = long(blockIdx.y) * blockDim.y + threadIdx.y; y < Y_limit; y += stride_y) {
-        const long up = y == 0 ? Y_limit - 1 : y - 1, down = y == Y_limit - 1 ? 0 : y + 1;
-#pragma unroll 1
-        for (long x = long(blockIdx.x) * blockDim.x + threadIdx.x; x < X_limit; x += stride_x) {
-            const long left = x == 0 ? X_limit - 1 : x - 1, right = x == X_limit - 1 ? 0 : x + 1;
-            const double sum = old[y * pitch + x] + old[up * pitch + x] + old[down * pitch + x] +
-                               old[y * pitch + left] + old[y * pitch + right];
-            matrix[y * X_limit + x] = sum * 0.2;
-        }
-    }
-    //@@
-}
-
-DevicePlate::DevicePlate(double* host_matrix, int columns, int rows)
-    : X_limit(columns),
-      Y_limit(rows),
-      matrix(allocate_grid_on_device(columns * rows), deallocate_grid_on_device) {
-    copy_grid_to_device(host_matrix, matrix.get(), X_limit * Y_limit);
-}
-
-double DevicePlate::run_timesteps(int timesteps, dim3 grid, dim3 block) {
-    const Memory previous(allocate_grid_on_device((X_limit + 2) * (Y_limit + 2)), deallocate_grid_on_device);
-
-    // A kernel is loaded at its first launch. Let that happen on an empty plate, before the clock starts.
-    padded_matrix_copy<<<1, block>>>(previous.get(), matrix.get(), 0, 0, 1);
-    compute_on_gpu<<<1, block>>>(matrix.get(), previous.get(), 0, 0);
+double run_timesteps(double* matrix, int X_limit, int Y_limit, int timesteps, dim3 grid, dim3 block) {
+    double* previous_matrix = allocate_grid_on_device((X_limit + 2) * (Y_limit + 2));
+    clamp_launch(grid, block, X_limit, Y_limit);
+    load_kernel(padded_matrix_copy);
+    load_kernel(compute_on_gpu);
 
     GpuTimer timer;
     for (int step = 0; step < timesteps; step++) {
         // Two launches, because no cell may change until every block has copied its share.
-        padded_matrix_copy<<<grid, block>>>(previous.get(), matrix.get(), X_limit, Y_limit, 1);
-        compute_on_gpu<<<grid, block>>>(matrix.get(), previous.get(), X_limit, Y_limit);
+        padded_matrix_copy<<<grid, block>>>(previous_matrix, matrix, X_limit, Y_limit, 1);
+        compute_on_gpu<<<grid, block>>>(matrix, previous_matrix, X_limit, Y_limit);
         check_launches();
     }
-    return timer.seconds();
-}
-
-void DevicePlate::copy_to(double* host_matrix) const {
-    copy_grid_to_host(host_matrix, matrix.get(), X_limit * Y_limit);
+    const double seconds = timer.seconds();
+    deallocate_grid_on_device(previous_matrix);
+    return seconds;
 }

@@ -2,30 +2,34 @@
 
 constexpr int blockDimSize = 16;
 
+// One generation on the CPU: copy the board inside the dead border, then apply the rule to each cell.
 void compute(int* life, int* previous_life, int X_limit, int Y_limit) {
-    const long pitch = Y_limit + 2L;
-    for (long x = 0; x < X_limit; x++) {
-        for (long y = 0; y < Y_limit; y++) previous_life[(x + 1) * pitch + y + 1] = life[x * Y_limit + y];
+    const long pitch = Y_limit + 2L;  // the length of a padded row; offsets may not fit an int
+    for (int x = 0; x < X_limit; x++) {
+        for (int y = 0; y < Y_limit; y++) {
+            previous_life[(x + 1) * pitch + y + 1] = life[long(x) * Y_limit + y];
+        }
     }
-    for (long x = 0; x < X_limit; x++) {
-        for (long y = 0; y < Y_limit; y++) {
+    for (int x = 0; x < X_limit; x++) {
+        for (int y = 0; y < Y_limit; y++) {
             const int* cell = &previous_life[(x + 1) * pitch + y + 1];
-            const int neighbours = cell[-pitch - 1] + cell[-pitch] + cell[-pitch + 1] + cell[-1] + cell[1] +
-                                   cell[pitch - 1] + cell[pitch] + cell[pitch + 1];
-            life[x * Y_limit + y] = neighbours == 3 || (neighbours == 2 && *cell);
+            const int *above = cell - pitch, *below = cell + pitch;
+            const int neighbours =
+                above[-1] + above[0] + above[1] + cell[-1] + cell[1] + below[-1] + below[0] + below[1];
+            life[long(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
         }
     }
 }
 
 // Copies `src`, `width` rows of `height` cells, into the middle of `dst`. The padding is left alone.
 __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, int padding) {
-    //@@ Copy each cell, in a way that is right for a grid of any size.
+    //@@ Copy each cell, in a way that is right for a grid of any size. The grid's x is meant for a row.
+    // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
+    // A warp's threads differ in threadIdx.x. That goes along a row, so they touch neighbouring addresses.
     const long pitch = height + 2L * padding;
-    const long stride_x = long(gridDim.x) * blockDim.y, stride_y = long(gridDim.y) * blockDim.x;
-    for (long x = long(blockIdx.x) * blockDim.y + threadIdx.y; x < width; x += stride_x) {
-#pragma unroll 1  // most threads go round once, and unrolling would cost each of them a division
-        for (long y = long(blockIdx.y) * blockDim.x + threadIdx.x; y < height; y += stride_y) {
-            dst[(x + padding) * pitch + y + padding] = src[x * height + y];
+    for (int x = blockIdx.y * blockDim.y + threadIdx.y; x < width; x += gridDim.y * blockDim.y) {
+        for (int y = blockIdx.x * blockDim.x + threadIdx.x; y < height; y += gridDim.x * blockDim.x) {
+            dst[(x + padding) * pitch + y + padding] = src[long(x) * height + y];
         }
     }
     //@@
@@ -34,17 +38,14 @@ __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, in
 // One generation: reads `previous_life` and writes `life`.
 __global__ void compute_on_gpu(int* life, int* previous_life, int X_limit, int Y_limit) {
     //@@ Apply the rule to each cell, in a way that is right for a grid of any size.
-    // Cells that differ in y are neighbours in memory. So threadIdx.x, which counts fastest within a warp,
-    // goes along y, and a warp's loads coalesce. A thread then strides on by the size of the whole grid.
     const long pitch = Y_limit + 2L;
-    const long stride_x = long(gridDim.x) * blockDim.y, stride_y = long(gridDim.y) * blockDim.x;
-    for (long x = long(blockIdx.x) * blockDim.y + threadIdx.y; x < X_limit; x += stride_x) {
-#pragma unroll 1
-        for (long y = long(blockIdx.y) * blockDim.x + threadIdx.x; y < Y_limit; y += stride_y) {
+    for (int x = blockIdx.y * blockDim.y + threadIdx.y; x < X_limit; x += gridDim.y * blockDim.y) {
+        for (int y = blockIdx.x * blockDim.x + threadIdx.x; y < Y_limit; y += gridDim.x * blockDim.x) {
             const int* cell = &previous_life[(x + 1) * pitch + y + 1];
-            const int neighbours = cell[-pitch - 1] + cell[-pitch] + cell[-pitch + 1] + cell[-1] + cell[1] +
-                                   cell[pitch - 1] + cell[pitch] + cell[pitch + 1];
-            life[x * Y_limit + y] = neighbours == 3 || (neighbours == 2 && *cell);
+            const int *above = cell - pitch, *below = cell + pitch;
+            const int neighbours =
+                above[-1] + above[0] + above[1] + cell[-1] + cell[1] + below[-1] + below[0] + below[1];
+            life[long(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
         }
     }
     //@@
@@ -52,9 +53,11 @@ __global__ void compute_on_gpu(int* life, int* previous_life, int X_limit, int Y
 
 double run_generations(int* life, int* previous_life, int X_limit, int Y_limit, int generations, dim3 grid,
                        dim3 block) {
-    // A kernel is loaded at its first launch. Let that happen on an empty board, before the clock starts.
-    padded_matrix_copy<<<1, block>>>(previous_life, life, 0, 0, 1);
-    compute_on_gpu<<<1, block>>>(life, previous_life, 0, 0);
+    // The board's x counts rows, and CUDA's x should run along a row. So the grid's axes trade places.
+    grid = dim3(grid.y, grid.x);
+    clamp_launch(grid, block, Y_limit, X_limit);
+    load_kernel(padded_matrix_copy);
+    load_kernel(compute_on_gpu);
 
     GpuTimer timer;
     for (int generation = 0; generation < generations; generation++) {

@@ -8,7 +8,6 @@
 
 extern const int blockDimSize;
 
-// One generation on the CPU.
 void compute(int* life, int* previous_life, int X_limit, int Y_limit);
 
 // Advances a board in device memory, and returns the kernels' time in seconds.

@@ -3,133 +3,145 @@
 #include "common/device/cuda_helpers.h"
 #include "mmscan.h"
 
+// The scan on the CPU: each Y[n] is the one before it times X[n].
 void MMScan(const float* X, float* Y, int N, int B) {
-    const long size = long(B) * B;
+    const long size = long(B) * B;  // the floats in a matrix; offsets may not fit an int
     std::copy(X, X + size, Y);
-    for (long n = 1; n < N; n++) {
+    for (int n = 1; n < N; n++) {
         const float *left = Y + (n - 1) * size, *right = X + n * size;
-        for (long i = 0; i < B; i++) {
+        for (int i = 0; i < B; i++) {
             float* row = Y + n * size + i * B;
             std::fill(row, row + B, 0.0f);
-            for (long k = 0; k < B; k++) {
-                for (long j = 0; j < B; j++) row[j] += left[i * B + k] * right[k * B + j];
+            for (int k = 0; k < B; k++) {
+                for (int j = 0; j < B; j++) row[j] += left[i * B + k] * right[k * B + j];
             }
         }
     }
 }
 
-//@@ Device code that the three phases share. A block has room for three matrices in shared memory.
-// Thread (x, y) owns rows y, y + S, ... and columns x, x + S, ... of a matrix. threadIdx.x counts fastest
-// within a warp, so its threads touch neighbouring floats: the accesses coalesce. Strided, they are B apart.
-__device__ void copy_matrix(float* to, const float* from, int B, bool strided = false) {
-    for (int i = threadIdx.y; i < B; i += blockDim.y) {
-        for (int j = threadIdx.x; j < B; j += blockDim.x) {
-            const int element = strided ? j * B + i : i * B + j;
-            to[element] = from[element];
-        }
-    }
+//@@ Device code that the three phases share, such as multiplying two matrices in shared memory.
+// The N matrices are cut into one run for each block. Run g begins here, and ends where run g + 1 begins.
+__device__ int start_of_run(int g, int N) { return int(long(g) * N / gridDim.x); }
+
+// The block's threads take turns at the elements, so a warp touches neighbouring floats: it coalesces.
+__device__ void copy_matrix(float* to, const float* from, int B) {
+    const int threads = blockDim.x * blockDim.y;
+    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads) to[e] = from[e];
 }
 
-// A block's running product, in shared memory. All of its threads make each call together.
-class RunningProduct {
-  public:
-    __device__ RunningProduct(const float* first, int side) : B(side) {
-        extern __shared__ float shared[];
-        product = shared;
-        next = product + B * B;
-        factor = next + B * B;
-        copy_matrix(product, first, B);
-    }
-
-    __device__ void multiply_by(const float* matrix, bool strided) {
-        copy_matrix(factor, matrix, B, strided);
-        __syncthreads();  // both operands are whole
-        for (int i = threadIdx.y; i < B; i += blockDim.y) {
-            for (int j = threadIdx.x; j < B; j += blockDim.x) {
-                float sum = 0;
-                for (int k = 0; k < B; k++) sum = fmaf(product[i * B + k], factor[k * B + j], sum);
-                next[i * B + j] = sum;
+// product = product * matrix. `product` is in shared memory, with room for two more matrices behind it.
+// A thread sums PATCH by PATCH elements at a time, so that each value that it reads serves PATCH sums.
+template <int PATCH>
+__device__ void multiply_in_patches(float* product, const float* matrix, int B) {
+    float *factor = product + B * B, *result = product + 2 * B * B;
+    copy_matrix(factor, matrix, B);
+    __syncthreads();  // both operands are whole
+    for (int i = PATCH * threadIdx.y; i < B; i += PATCH * blockDim.y) {
+        for (int j = PATCH * threadIdx.x; j < B; j += PATCH * blockDim.x) {
+            float sum[PATCH][PATCH] = {};
+            for (int k = 0; k < B; k++) {
+                for (int r = 0; r < PATCH; r++) {
+                    for (int c = 0; c < PATCH; c++)
+                        sum[r][c] = fmaf(product[(i + r) * B + k], factor[k * B + j + c], sum[r][c]);
+                }
+            }
+            for (int r = 0; r < PATCH; r++) {
+                for (int c = 0; c < PATCH; c++) result[(i + r) * B + j + c] = sum[r][c];
             }
         }
-        __syncthreads();  // nobody still reads the operands, which the next call overwrites
-        float* const spare = product;
-        product = next;
-        next = spare;
     }
+    __syncthreads();  // the result is whole, and nobody still reads the operands
+    copy_matrix(product, result, B);
+}
 
-    // A thread reads back only the elements that it owns, so this needs no barrier.
-    __device__ void store(float* matrix) const { copy_matrix(matrix, product, B); }
-
-  private:
-    int B;
-    float *product, *next, *factor;
-};
+// At the course's two sizes, a B that is known when compiling lets nvcc unroll the loops and widen the loads.
+__device__ void multiply_by(float* product, const float* matrix, int B) {
+    switch (B) {
+        case 32: multiply_in_patches<2>(product, matrix, 32); break;
+        case 64: multiply_in_patches<4>(product, matrix, 64); break;
+        default: multiply_in_patches<1>(product, matrix, B);
+    }
+}
 //@@
 
-// Block g has the matrices from g * N / runs up to (g + 1) * N / runs. Blocks from `runs` on have none.
-__global__ void Phase_1(const float* X_GPU, float* R1_GPU, int N, int B, int runs, bool strided) {
-    //@@ Multiply this block's matrices together into R1_GPU[g].
-    const long g = blockIdx.x, size = B * B;
-    if (g >= runs) return;
-    const long first = g * N / runs, end = (g + 1) * N / runs;
-    RunningProduct product(X_GPU + first * size, B);
-    for (long n = first + 1; n < end; n++) product.multiply_by(X_GPU + n * size, strided);
-    product.store(R1_GPU + g * size);
-    //@@
-}
-
-__global__ void Phase_2(const float* R1_GPU, float* R2_GPU, int B, int runs, bool strided) {
-    //@@ With one block, scan the `runs` matrices of R1_GPU into R2_GPU.
+// __launch_bounds__ makes nvcc leave enough registers for the largest block, of 32 by 32 threads.
+__global__ void __launch_bounds__(1024) Phase_1(const float* X_GPU, float* R1_GPU, int N, int B) {
+    //@@ Block g multiplies its run of about N / gridDim.x matrices together, into matrix g of R1_GPU.
+    extern __shared__ float product[];
+    const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
-    if (runs == 0) return;
-    RunningProduct product(R1_GPU, B);
-    for (long g = 0; g < runs; g++) {
-        if (g > 0) product.multiply_by(R1_GPU + g * size, strided);
-        product.store(R2_GPU + g * size);
+    copy_matrix(product, X_GPU + first * size, B);
+    for (int n = first + 1; n < end; n++) multiply_by(product, X_GPU + n * size, B);
+    copy_matrix(R1_GPU + g * size, product, B);
+    //@@
+}
+
+__global__ void __launch_bounds__(1024) Phase_2(const float* R1_GPU, float* R2_GPU, int runs, int B) {
+    //@@ One block scans the `runs` matrices of R1_GPU into R2_GPU.
+    extern __shared__ float product[];
+    const long size = B * B;
+    copy_matrix(product, R1_GPU, B);
+    for (int g = 0; g < runs; g++) {
+        if (g > 0) multiply_by(product, R1_GPU + g * size, B);
+        copy_matrix(R2_GPU + g * size, product, B);
     }
     //@@
 }
 
-__global__ void Phase_3(const float* X_GPU, const float* R2_GPU, float* Y_GPU, int N, int B, int runs,
-                        bool strided) {
-    //@@ Scan this block's matrices into Y_GPU, starting from R2_GPU[g - 1]. Block 0 starts from nothing.
-    const long g = blockIdx.x, size = B * B;
-    if (g >= runs) return;
-    const long first = g * N / runs, end = (g + 1) * N / runs;
-    RunningProduct product(g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);
-    for (long n = first; n < end; n++) {
-        if (n > 0) product.multiply_by(X_GPU + n * size, strided);
-        product.store(Y_GPU + n * size);
+__global__ void __launch_bounds__(1024)
+    Phase_3(const float* X_GPU, const float* R2_GPU, float* Y_GPU, int N, int B) {
+    //@@ Block g scans its run into Y_GPU, starting from R2_GPU[g - 1]. Block 0 starts from nothing.
+    extern __shared__ float product[];
+    const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
+    const long size = B * B;
+    copy_matrix(product, g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);
+    for (int n = first; n < end; n++) {
+        if (n > 0) multiply_by(product, X_GPU + n * size, B);
+        copy_matrix(Y_GPU + n * size, product, B);
     }
     //@@
 }
 
-template <class Work>
-static double timed(Work work) {
-    GpuTimer timer;
-    work();
-    return timer.seconds();
-}
-
-PartSeconds MMScanCUDA(const float* X, float* Y, int N, int B, int blocks, int side, bool strided) {
-    const size_t size = size_t(B) * B, shared = 3 * size * sizeof(float);
-    DeviceBuffer<float> x(N * size), y(N * size), r1(blocks * size), r2(blocks * size);
-    float *X_GPU = x.get(), *Y_GPU = y.get(), *R1_GPU = r1.get(), *R2_GPU = r2.get();
+// X and Y are in host memory. X_GPU and Y_GPU hold N matrices each, and R1_GPU and R2_GPU one for each run.
+PartSeconds MMScanCUDA(const float* X, float* Y, int N, int B, int blocks, int side) {
+    PartSeconds seconds{};
+    const int runs = std::min(blocks, N);  // so that no run is empty
+    load_kernel(Phase_1);
+    load_kernel(Phase_2);
+    load_kernel(Phase_3);
+    //@@ Allocate, copy X in, launch the phases, copy Y out and free. Time each into `seconds` by a GpuTimer.
+    const size_t matrix_bytes = sizeof(float) * B * B, shared_bytes = 3 * matrix_bytes;
+    float *X_GPU, *Y_GPU, *R1_GPU, *R2_GPU;
+    CUDA_CHECK(cudaMalloc(&X_GPU, N * matrix_bytes));
+    CUDA_CHECK(cudaMalloc(&Y_GPU, N * matrix_bytes));
+    CUDA_CHECK(cudaMalloc(&R1_GPU, runs * matrix_bytes));
+    CUDA_CHECK(cudaMalloc(&R2_GPU, runs * matrix_bytes));
+    // Above 48 KB of shared memory, which means above B = 64, a kernel has to ask for it.
+    for (const void* kernel : {(const void*)Phase_1, (const void*)Phase_2, (const void*)Phase_3})
+        CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
     const dim3 block(side, side);
-    const int runs = std::min(blocks, N);
 
-    if (B > 64) {  // a kernel has to ask for more than 48 KB
-        for (const void* kernel : {(const void*)Phase_1, (const void*)Phase_2, (const void*)Phase_3})
-            CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
-    }
-    // A kernel is loaded at its first launch. Let that happen with no runs, before the clock starts.
-    Phase_1<<<1, block, shared>>>(X_GPU, R1_GPU, N, B, 0, strided);
-    Phase_2<<<1, block, shared>>>(R1_GPU, R2_GPU, B, 0, strided);
-    Phase_3<<<1, block, shared>>>(X_GPU, R2_GPU, Y_GPU, N, B, 0, strided);
+    GpuTimer copy_in;
+    CUDA_CHECK(cudaMemcpy(X_GPU, X, N * matrix_bytes, cudaMemcpyHostToDevice));
+    seconds.copy_in = copy_in.seconds();
 
-    return {timed([&] { x.upload(X); }),
-            timed([&] { Phase_1<<<blocks, block, shared>>>(X_GPU, R1_GPU, N, B, runs, strided); }),
-            timed([&] { Phase_2<<<1, block, shared>>>(R1_GPU, R2_GPU, B, runs, strided); }),
-            timed([&] { Phase_3<<<blocks, block, shared>>>(X_GPU, R2_GPU, Y_GPU, N, B, runs, strided); }),
-            timed([&] { y.download(Y); })};
+    GpuTimer phase_1;
+    Phase_1<<<runs, block, shared_bytes>>>(X_GPU, R1_GPU, N, B);
+    seconds.phase_1 = phase_1.seconds();
+
+    GpuTimer phase_2;
+    Phase_2<<<1, block, shared_bytes>>>(R1_GPU, R2_GPU, runs, B);
+    seconds.phase_2 = phase_2.seconds();
+
+    GpuTimer phase_3;
+    Phase_3<<<runs, block, shared_bytes>>>(X_GPU, R2_GPU, Y_GPU, N, B);
+    seconds.phase_3 = phase_3.seconds();
+
+    GpuTimer copy_out;
+    CUDA_CHECK(cudaMemcpy(Y, Y_GPU, N * matrix_bytes, cudaMemcpyDeviceToHost));
+    seconds.copy_out = copy_out.seconds();
+
+    for (float* array : {X_GPU, Y_GPU, R1_GPU, R2_GPU}) CUDA_CHECK(cudaFree(array));
+    //@@
+    return seconds;
 }

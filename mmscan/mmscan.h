@@ -17,5 +17,5 @@ struct PartSeconds {
     double copy_in, phase_1, phase_2, phase_3, copy_out;
 };
 
-// Scans on the GPU, from host memory to host memory. `strided` makes the loads uncoalesced, to measure that.
-PartSeconds MMScanCUDA(const float* X, float* Y, int N, int B, int blocks, int side, bool strided);
+// Scans on the GPU, from host memory to host memory. `blocks` is G, and `side` is S.
+PartSeconds MMScanCUDA(const float* X, float* Y, int N, int B, int blocks, int side);

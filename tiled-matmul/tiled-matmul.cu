@@ -6,6 +6,18 @@
 
 constexpr int default_tile_width = 16;
 
+// The product on the CPU, with the handout's loops.
+void MatrixMulOnHostNaive(const float* M, const float* N, float* P, int Width) {
+    const size_t width = Width;
+    for (size_t i = 0; i < width; i++) {
+        for (size_t j = 0; j < width; j++) {
+            double sum = 0;
+            for (size_t k = 0; k < width; k++) sum += double(M[i * width + k]) * N[k * width + j];
+            P[i * width + j] = float(sum);
+        }
+    }
+}
+
 // A block computes one tile of P, an element a thread. It walks along M's rows and down N's columns a tile at
 // a time, so each value that it fetches from global memory serves TILE_WIDTH threads.
 template <int TILE_WIDTH>
@@ -22,7 +34,7 @@ __global__ void MatrixMulKernel(float* d_M, float* d_N, float* d_P, int Width) {
             const int row = tile_y * TILE_WIDTH + ty, column = tile_x * TILE_WIDTH + tx;
             float sum = 0;
             for (int k0 = 0; k0 < Width; k0 += TILE_WIDTH) {
-                // Past the edge the tiles hold zeros. Adding -0 * 0 changes no sum, not even its sign.
+                // Past the edge the tiles hold zeros. Adding -0 * 0 changes no sum, not even one of -0.
                 ds_M[ty][tx] = row < Width && k0 + tx < Width ? d_M[size_t(row) * Width + k0 + tx] : -0.0f;
                 ds_N[ty][tx] = k0 + ty < Width && column < Width ? d_N[size_t(k0 + ty) * Width + column] : 0;
                 __syncthreads();  // both tiles are whole before anyone reads them
@@ -35,43 +47,51 @@ __global__ void MatrixMulKernel(float* d_M, float* d_N, float* d_P, int Width) {
     //@@
 }
 
+// M, N and P are in host memory.
+template <int TILE_WIDTH>
+static GpuSeconds multiply_in_tiles(const float* M, const float* N, float* P, int Width, dim3 grid) {
+    GpuSeconds seconds{};
+    load_kernel(MatrixMulKernel<TILE_WIDTH>);
+    //@@ Allocate, copy M and N in, launch, copy P out and free. Fill in `seconds` with the help of GpuTimer.
+    const size_t bytes = sizeof(float) * Width * Width;
+    float *d_M, *d_N, *d_P;
+    CUDA_CHECK(cudaMalloc(&d_M, bytes));
+    CUDA_CHECK(cudaMalloc(&d_N, bytes));
+    CUDA_CHECK(cudaMalloc(&d_P, bytes));
+
+    GpuTimer copy_in;
+    CUDA_CHECK(cudaMemcpy(d_M, M, bytes, cudaMemcpyHostToDevice));
+    CUDA_CHECK(cudaMemcpy(d_N, N, bytes, cudaMemcpyHostToDevice));
+    seconds.transfers = copy_in.seconds();
+
+    GpuTimer kernel;
+    MatrixMulKernel<TILE_WIDTH><<<grid, dim3(TILE_WIDTH, TILE_WIDTH)>>>(d_M, d_N, d_P, Width);
+    seconds.kernel = kernel.seconds();
+
+    GpuTimer copy_out;
+    CUDA_CHECK(cudaMemcpy(P, d_P, bytes, cudaMemcpyDeviceToHost));
+    seconds.transfers += copy_out.seconds();
+
+    for (float* matrix : {d_M, d_N, d_P}) CUDA_CHECK(cudaFree(matrix));
+    //@@
+    return seconds;
+}
+
 // The size of a shared array is fixed when compiling, so each tile width has a kernel of its own.
-static void launch(float* d_M, float* d_N, float* d_P, int Width, int tile_width, dim3 grid) {
-    const dim3 block(tile_width, tile_width);
+GpuSeconds MatrixMulOnDevice(const float* M, const float* N, float* P, int Width, int tile_width, dim3 grid) {
     switch (tile_width) {
-        case 2: MatrixMulKernel<2><<<grid, block>>>(d_M, d_N, d_P, Width); break;
-        case 4: MatrixMulKernel<4><<<grid, block>>>(d_M, d_N, d_P, Width); break;
-        case 8: MatrixMulKernel<8><<<grid, block>>>(d_M, d_N, d_P, Width); break;
-        case 16: MatrixMulKernel<16><<<grid, block>>>(d_M, d_N, d_P, Width); break;
-        case 32: MatrixMulKernel<32><<<grid, block>>>(d_M, d_N, d_P, Width); break;
+        case 2: return multiply_in_tiles<2>(M, N, P, Width, grid);
+        case 4: return multiply_in_tiles<4>(M, N, P, Width, grid);
+        case 8: return multiply_in_tiles<8>(M, N, P, Width, grid);
+        case 16: return multiply_in_tiles<16>(M, N, P, Width, grid);
+        case 32: return multiply_in_tiles<32>(M, N, P, Width, grid);
         default: throw std::invalid_argument("TILE_WIDTH must be 2, 4, 8, 16 or 32");
     }
-    check_launches();
 }
 
 dim3 covering_grid(int Width, int tile_width) {
     const int tiles = (Width - 1) / tile_width + 1;
     return dim3(tiles, std::min(tiles, 65535));
-}
-
-GpuSeconds MatrixMulOnDevice(const float* M, const float* N, float* P, int Width, int tile_width, dim3 grid) {
-    const size_t count = size_t(Width) * Width;
-    DeviceBuffer<float> d_M(count), d_N(count), d_P(count);
-    // A kernel is loaded at its first launch. Let that happen on empty matrices, before any clock starts.
-    launch(d_M.get(), d_N.get(), d_P.get(), 0, tile_width, 1);
-
-    GpuTimer copy_in;
-    d_M.upload(M);
-    d_N.upload(N);
-    const double copy_in_seconds = copy_in.seconds();
-
-    GpuTimer kernel;
-    launch(d_M.get(), d_N.get(), d_P.get(), Width, tile_width, grid);
-    const double kernel_seconds = kernel.seconds();
-
-    GpuTimer copy_out;
-    d_P.download(P);
-    return {kernel_seconds, copy_in_seconds + copy_out.seconds()};
 }
 
 void initialise(float* A, float* B, int Width) {
@@ -83,19 +103,8 @@ void initialise(float* A, float* B, int Width) {
     }
 }
 
-// The handout's loops. The inner one walks down a column of N, and misses the cache at every step.
-void MatrixMulOnHostNaive(const float* M, const float* N, float* P, int Width) {
-    const size_t width = Width;
-    for (size_t i = 0; i < width; i++) {
-        for (size_t j = 0; j < width; j++) {
-            double sum = 0;
-            for (size_t k = 0; k < width; k++) sum += double(M[i * width + k]) * N[k * width + j];
-            P[i * width + j] = float(sum);
-        }
-    }
-}
-
-// With j innermost it walks along a row of N. Each element is still summed in ascending k.
+// The handout's inner loop walks down a column of N, and misses the cache at every step. With j innermost it
+// walks along a row. Each element is still summed in ascending k.
 void MatrixMulOnHost(const float* M, const float* N, float* P, int Width) {
     const size_t width = Width;
     for (size_t i = 0; i < width; i++) {

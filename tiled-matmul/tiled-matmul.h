@@ -17,7 +17,8 @@ void MatrixMulOnHostNaive(const float* M, const float* N, float* P, int Width);
 bool verify(const float* A, const float* B, const float* C, int width);
 
 struct GpuSeconds {
-    double kernel, transfers;
+    double kernel;
+    double transfers;  // the three copies together
 };
 
 // A block for each tile of P, as far as CUDA allows.

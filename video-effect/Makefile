@@ -7,6 +7,8 @@ has_npp = $(shell $(NVCC) $(NVCC_HOST) -include nppi_filtering_functions.h -x c+
 BENCH_LIBS = -lopencv_imgproc $(if $(has_npp),-lnppif -lnppc)
 include ../common/make/assignment.mk
 
+$(BIN)/video-effect.gpu.o $(BIN)/video-effect.cpu.o: private FILE_FLAGS += -include $(HERE)/program/serial_fma.h
+
 # Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.
 $(BIN)/program/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
 

@@ -58,9 +58,12 @@ int main(int argc, char** argv) try {
     if ((X_limit + 2L) * (Y_limit + 2L) > INT_MAX) throw std::runtime_error("the plate has too many cells");
 
     std::vector<double> matrix = read_plate(argv[1], X_limit, Y_limit);
-    DevicePlate plate(matrix.data(), X_limit, Y_limit);
-    const double seconds = plate.run_timesteps(timesteps, grid, dim3(blockDimSize, blockDimSize));
-    plate.copy_to(matrix.data());
+    double* device_matrix = allocate_grid_on_device(X_limit * Y_limit);
+    copy_grid_to_device(matrix.data(), device_matrix, X_limit * Y_limit);
+    const dim3 block(blockDimSize, blockDimSize);
+    const double seconds = run_timesteps(device_matrix, X_limit, Y_limit, timesteps, grid, block);
+    copy_grid_to_host(matrix.data(), device_matrix, X_limit * Y_limit);
+    deallocate_grid_on_device(device_matrix);
 
     write_plate(output, matrix, X_limit);
     std::printf("TIME: %.3f s\n", seconds);

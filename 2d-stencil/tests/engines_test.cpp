@@ -129,7 +129,8 @@ TEST(Stencil, CourseIsRightForAnyGridAndBlock) {
             {course(Extent{up_to(6), up_to(6)}, up_to(32)), course(Extent{1, 1}, 1), course({}, up_to(32))},
             {up_to(70), up_to(70)}, up_to(6));
     }
-    expect_all_right({course(Extent{200, 200}, 3)}, {9, 14}, 2);
+    expect_all_right({course(Extent{200, 200}, 3), course(Extent{lab::max_grid_x, lab::max_grid_y}, 32)},
+                     {9, 14}, 2);
 }
 
 TEST(Stencil, TunedIsRightForAnySizeAndHalo) {

@@ -1,8 +1,10 @@
-// The three things that every CUDA program needs: an error check, a buffer that frees itself and a timer.
+// What every CUDA program needs: an error check, a buffer that frees itself, a timer and a sound launch.
 #pragma once
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+#include <climits>
 #include <stdexcept>
 #include <string>
 
@@ -70,3 +72,23 @@ class GpuTimer {
     cudaStream_t stream_;
     cudaEvent_t start_ = nullptr, stop_ = nullptr;
 };
+
+// CUDA loads a kernel when it is first used. Asking about it does that now, so that no timer counts it.
+template <class Kernel>
+void load_kernel(Kernel* kernel) {
+    cudaFuncAttributes attributes;
+    CUDA_CHECK(cudaFuncGetAttributes(&attributes, kernel));
+}
+
+// Drops the blocks that lie wholly outside `columns` by `rows` cells. What is left is a launch that CUDA
+// takes, and in which a grid-stride loop can count in an int: its last step stays within INT_MAX.
+inline void clamp_launch(dim3& grid, dim3& block, int columns, int rows) {
+    const auto clamp = [](unsigned& blocks, unsigned& threads, unsigned cells) {
+        const unsigned longest_stride = INT_MAX - cells + 1;
+        threads = std::min(threads, longest_stride);
+        blocks = std::min({blocks, (cells + threads - 1) / threads, longest_stride / threads});
+    };
+    clamp(grid.x, block.x, columns);
+    clamp(grid.y, block.y, rows);
+    grid.y = std::min(grid.y, 65535u);
+}

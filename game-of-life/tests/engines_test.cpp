@@ -110,7 +110,8 @@ TEST(Life, CourseIsRightForAnyGridAndBlock) {
             {course(Extent{up_to(6), up_to(6)}, up_to(32)), course(Extent{1, 1}, 1), course({}, up_to(32))},
             start, up_to(6));
     }
-    expect_all_right({course(Extent{200, 200}, 3)}, random_board({9, 14}, 1), 2);
+    expect_all_right({course(Extent{200, 200}, 3), course(Extent{lab::max_grid_x, lab::max_grid_y}, 32)},
+                     random_board({9, 14}, 1), 2);
 }
 
 TEST(Life, TunedIsRightForAnySizeAndPlan) {
@@ -132,6 +133,7 @@ TEST(Life, CoveringGridStopsAtCudasLimit) {
     const Board start = random_board({3, 70000}, 4);
     EXPECT_EQ(make_course(start, {}, 1)->launch()->grid.y, 65535);
     expect_all_right({course({}, 1)}, start, 1);
+    expect_all_right({course({}, 1)}, random_board({70000, 3}, 4), 1);  // the launch swaps the axes
 }
 
 }  // namespace

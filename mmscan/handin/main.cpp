@@ -71,7 +71,7 @@ int main(int argc, char** argv) try {
 #else
     for (long n = 1; n < N; n++) std::fill_n(&X[n * size], size, float((n + 1.0) / (double(B) * n)));
 #endif
-    const PartSeconds t = MMScanCUDA(X.data(), Y.data(), N, B, blocks, side, false);
+    const PartSeconds t = MMScanCUDA(X.data(), Y.data(), N, B, blocks, side);
     const double seconds = t.copy_in + t.phase_1 + t.phase_2 + t.phase_3 + t.copy_out;
 #ifdef VERBOSE
     for (size_t e = 0; e < Y.size(); e++) std::printf("%.9g%c", Y[e], (e + 1) % B ? ',' : '\n');
@@ -89,7 +89,7 @@ int main(int argc, char** argv) try {
     MMScan(X.data(), Y.data(), N, B);
     const double serial = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     fill_random(X, B, 0);
-    MMScanCUDA(X.data(), Y.data(), N, B, blocks, side, false);
+    MMScanCUDA(X.data(), Y.data(), N, B, blocks, side);
     const bool passed = error < bound && largest_error(X, Y, B) == 0;
     std::printf("Execution time for SEQ:\t%f sec.\nSpeed-up:\t%.2f\n", serial, serial / seconds);
     std::printf("Largest error:\t%.3g (limit %.3g)\nTEST %s\n", error, bound, passed ? "PASSED" : "FAILED");

@@ -5,10 +5,30 @@
 #include "common/base/clock.h"
 #include "common/base/errors.h"
 #include "common/base/memory.h"
+#include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
 #include "engines.h"
 
 namespace mmscan {
+namespace {
+
+// Copies x in and y out around `phases`, which works in device memory.
+template <class Phases>
+Times with_copies(Size size, const float* x, float* y, Phases phases) {
+    DeviceBuffer<float> x_gpu(size.floats()), y_gpu(size.floats());
+    GpuTimer copy_in;
+    x_gpu.upload(x);
+    const double copy_in_seconds = copy_in.seconds();
+    Times times = phases(x_gpu.get(), y_gpu.get());
+    GpuTimer copy_out;
+    y_gpu.download(y);
+    times.copy_out = copy_out.seconds();
+    times.copy_in = copy_in_seconds;
+    times.elapsed = times.copy_in + times.kernels() + times.copy_out;
+    return times;
+}
+
+}  // namespace
 
 double scan_serial(Size size, const float* x, float* y) {
     const lab::Stopwatch watch;
@@ -33,7 +53,10 @@ void require_course_fits(int b) {
 }
 
 Times scan_course(Size size, const float* x, float* y, CourseShape shape) {
-    const PartSeconds parts = MMScanCUDA(x, y, size.n, size.b, shape.blocks, shape.side, shape.strided);
+    if (shape.strided)
+        return with_copies(size, x, y,
+                           [&](const float* X, float* Y) { return strided_phases(X, Y, size, shape); });
+    const PartSeconds parts = MMScanCUDA(x, y, size.n, size.b, shape.blocks, shape.side);
     return {parts.copy_in,
             parts.phase_1,
             parts.phase_2,

@@ -31,6 +31,9 @@ void require_course_fits(int b);
 
 Times scan_course(Size size, const float* x, float* y, CourseShape shape);
 
+// What scan_course runs if the shape is `strided`. X and Y are in device memory.
+Times strided_phases(const float* X, float* Y, Size size, CourseShape shape);
+
 constexpr int largest_tuned_b = 128;
 
 // What scan_tuned allocates on the device when it may take `limit` bytes. Throws if that is too little.

@@ -81,7 +81,10 @@ TEST(Scan, CourseIsRightForAnyGAndS) {
         expect_right(course(blocks, side, trial % 4 == 0), size);
     }
     expect_right(course(1, 1), {1, 1});
-    expect_right(course(3, 32), {7, 64});
+    for (int side : {3, 16, 32}) {
+        for (int b : {32, 64}) expect_right(course(3, side, side == 3), {7, b});
+    }
+    expect_right(course(2, 5), {4, 64});
     expect_right(course(2, 8), {5, 70});  // more than 48 KB of shared memory
 }
 

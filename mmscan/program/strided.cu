@@ -1,0 +1,91 @@
+// --strided: the scan of mmscan.cu with one change, copy_by_columns, whose loads do not coalesce. All else
+// has to stay as it is there, so that the difference in time is the price of those loads.
+#include <algorithm>
+
+#include "common/device/cuda_helpers.h"
+#include "engines.h"
+
+namespace mmscan {
+namespace {
+
+__device__ void copy_matrix(float* to, const float* from, int B) {
+    const int threads = blockDim.x * blockDim.y;
+    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads) to[e] = from[e];
+}
+
+// Neighbouring threads go down a column, so their floats are B apart.
+__device__ void copy_by_columns(float* to, const float* from, int B) {
+    const int threads = blockDim.x * blockDim.y;
+    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads)
+        to[e % B * B + e / B] = from[e % B * B + e / B];
+}
+
+template <int PATCH>
+__device__ void multiply_in_patches(float* product, const float* matrix, int B) {
+    float *factor = product + B * B, *result = product + 2 * B * B;
+    copy_by_columns(factor, matrix, B);
+    __syncthreads();  // both operands are whole
+    for (int i = PATCH * threadIdx.y; i < B; i += PATCH * blockDim.y) {
+        for (int j = PATCH * threadIdx.x; j < B; j += PATCH * blockDim.x) {
+            float sum[PATCH][PATCH] = {};
+            for (int k = 0; k < B; k++) {
+                for (int r = 0; r < PATCH; r++) {
+                    for (int c = 0; c < PATCH; c++)
+                        sum[r][c] = fmaf(product[(i + r) * B + k], factor[k * B + j + c], sum[r][c]);
+                }
+            }
+            for (int r = 0; r < PATCH; r++) {
+                for (int c = 0; c < PATCH; c++) result[(i + r) * B + j + c] = sum[r][c];
+            }
+        }
+    }
+    __syncthreads();  // the result is whole, and nobody still reads the operands
+    copy_matrix(product, result, B);
+}
+
+__device__ void multiply_by(float* product, const float* matrix, int B) {
+    switch (B) {
+        case 32: multiply_in_patches<2>(product, matrix, 32); break;
+        case 64: multiply_in_patches<4>(product, matrix, 64); break;
+        default: multiply_in_patches<1>(product, matrix, B);
+    }
+}
+
+// Any of the three phases. Block g scans its run of X, from starts[g - 1] if there are `starts`. It writes
+// each product into Y, or only the last into totals[g].
+__global__ void __launch_bounds__(1024)
+    scan_runs_strided(const float* X, const float* starts, float* Y, float* totals, int N, int B) {
+    extern __shared__ float product[];
+    const long g = blockIdx.x, size = B * B;
+    const int first = int(g * N / gridDim.x), end = int((g + 1) * N / gridDim.x);
+    const bool continues = starts != nullptr && g > 0;
+    copy_matrix(product, continues ? starts + (g - 1) * size : X + first * size, B);
+    for (int n = first; n < end; n++) {
+        if (continues || n > first) multiply_by(product, X + n * size, B);
+        if (Y != nullptr) copy_matrix(Y + n * size, product, B);
+    }
+    if (totals != nullptr) copy_matrix(totals + g * size, product, B);
+}
+
+}  // namespace
+
+Times strided_phases(const float* X, float* Y, Size size, CourseShape shape) {
+    const int runs = std::min(shape.blocks, size.n), bytes = int(Size{3, size.b}.bytes());
+    const DeviceBuffer<float> R1(runs * size.matrix_floats()), R2(runs * size.matrix_floats());
+    const dim3 block(shape.side, shape.side);
+    CUDA_CHECK(cudaFuncSetAttribute(scan_runs_strided, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    const auto phase = [&](int blocks, const float* in, const float* starts, float* out, float* totals,
+                           int n) {
+        GpuTimer timer;
+        scan_runs_strided<<<blocks, block, bytes>>>(in, starts, out, totals, n, size.b);
+        return timer.seconds();
+    };
+    Times times;
+    times.phase_1 = phase(runs, X, nullptr, nullptr, R1.get(), size.n);
+    times.phase_2 = phase(1, R1.get(), nullptr, R2.get(), nullptr, runs);
+    times.phase_3 = phase(runs, X, R2.get(), Y, nullptr, size.n);
+    times.launch = {{shape.blocks, 1}, {shape.side, shape.side}};
+    return times;
+}
+
+}  // namespace mmscan
