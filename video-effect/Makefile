@@ -11,10 +11,3 @@ $(BIN)/video-effect.gpu.o $(BIN)/video-effect.cpu.o: private FILE_FLAGS += -incl
 
 # Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.
 $(BIN)/program/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
-
-ifneq ($(filter opencv,$(MISSING)),)
-$(BIN)/own.flags: no-opencv
-.PHONY: no-opencv
-no-opencv:
-	@{ echo "video-effect needs OpenCV 4.5 or later, and $(OPENCV_SEARCH)."; ../scripts/setup --advise opencv; } >&2; exit 1
-endif
