@@ -28,7 +28,11 @@ Plate after(Simulation& engine, Extent size, int steps) {
 }
 
 // The course kernels would take a minute on a large plate, so they run `course_steps`, and are scaled.
-void measure(Extent size, int steps, const std::vector<int>& course_blocks, int course_steps) {
+void measure(Extent wanted, int steps, const std::vector<int>& course_blocks, int course_steps) {
+    const auto bytes = [&](int rows) {
+        return 2.0 * sizeof(double) * array_length(strip_layout({wanted.x, rows}));
+    };
+    const Extent size{wanted.x, bench::halved_to_fit(wanted.y, bytes)};
     const std::string work = lab::text("stencil ", size.x, "x", size.y, ", ", steps, " steps");
     const double updates = double(cells(size)) * steps;
     const double limit = updates * operations_per_cell / bench::double_adds_per_second();

@@ -1,13 +1,14 @@
-// For large plates. A block walks down a strip of 448 columns and takes it through 24 steps on the way, so
-// memory is read and written once in 24 steps. Its eight warps form a pipeline in time:
+// Temporal blocking with a sliding window, for large plates. A block walks down a strip of 448 columns and
+// takes it through 24 steps on the way, so memory is read and written once in 24 steps. Its eight warps form
+// a pipeline in time (warp specialisation):
 //
 //     memory -> ring 0 -> stage 0 -> ring 1 -> stage 1 -> ... -> stage 7 -> ring 8 -> memory
 //                        steps 1-3            steps 4-6        steps 22-24
 //
 // A stage spans the whole strip, 14 columns a lane, and keeps the last two rows of each of its three steps in
-// registers. The rings, of seven rows each, are in shared memory. The 24 columns on either side come out
-// wrong, so strips overlap by that much. A margin around the plate repeats its far edges, so nothing wraps
-// here.
+// registers. The ring buffers, of seven rows each, are in shared memory. The 24 columns on either side come
+// out wrong, so strips overlap by that much. A margin of ghost cells around the plate repeats its far edges,
+// so nothing wraps here.
 #include "common/device/async_copy.h"
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
@@ -110,7 +111,8 @@ __device__ __forceinline__ void trade(double (&row)[Columns], double* out, const
 // `from` and `to` point at the margin's corner.
 template <int Width>
 __global__ void __launch_bounds__(threads, 1)
-    advance_strips(const double* __restrict__ from, double* __restrict__ to, Layout layout, Stream stream) {
+    temporal_blocking(const double* __restrict__ from, double* __restrict__ to, Layout layout,
+                      Stream stream) {
     constexpr int columns = Width / lanes, core = Width - 2 * halo;
     extern __shared__ double2 shared[];
     auto* const rings = reinterpret_cast<double(*)[turn][Width]>(shared);
@@ -206,7 +208,7 @@ void launch_strips(double* from, double* to, Layout layout, int width) {
 
     const Stream stream = make_stream(layout.size, width, lab::device::multiprocessors());
     const long corner = halo * layout.pitch + halo;
-    const auto kernel = width == wide_strip ? advance_strips<wide_strip> : advance_strips<narrow_strip>;
+    const auto kernel = width == wide_strip ? temporal_blocking<wide_strip> : temporal_blocking<narrow_strip>;
     const int bytes = int(strip_shared_bytes(width));
     CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     kernel<<<stream.blocks, threads, bytes>>>(from - corner, to - corner, layout, stream);

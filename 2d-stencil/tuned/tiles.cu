@@ -1,12 +1,14 @@
-// For small plates, where launches cost more than arithmetic. A block holds a tile in registers and advances
-// it several steps. Wrong values creep in from the tile's edge, one cell a step, so only its core is kept:
+// Overlapped tiling (ghost zones), for small plates, where launches cost more than arithmetic. A block holds
+// a tile in registers and advances it several steps. Wrong values creep in from the tile's edge, one cell a
+// step, so only its core is kept:
 //
 //     +--------------+
 //     |     halo     |      The cores cover the plate. A thread holds a patch of 4 x 9 cells. It gets
 //     |  +--------+  |      the cells left and right of the patch by shuffle, and those above and below
 //     |  |  core  |  |      through shared memory.
 //
-// If all blocks are on the card at once they stay there, and renew their halos across a grid-wide barrier.
+// If all blocks are on the card at once they stay there, as a persistent kernel, and renew their halos across
+// a grid-wide barrier. It is a cooperative launch, which CUDA refuses unless they all fit.
 #ifdef __CUDACC__
 #include <cooperative_groups.h>
 #endif
@@ -146,7 +148,7 @@ class Place {
 
 // Three blocks an SM, so that one computes while the others load and store.
 __global__ void __launch_bounds__(threads, 3)
-    advance_tiles(const double* from, double* to, Layout layout, int halo, int tiles_across, int steps) {
+    overlapped_tiling(const double* from, double* to, Layout layout, int halo, int tiles_across, int steps) {
     const Place place(layout, halo, tiles_across);
     Patch patch;
     place.load(Part::all, patch, from);
@@ -156,7 +158,7 @@ __global__ void __launch_bounds__(threads, 3)
 
 #ifdef __CUDACC__
 __global__ void __launch_bounds__(threads)
-    advance_resident_tiles(double* from, double* to, Layout layout, int halo, int tiles_across, int steps) {
+    persistent_tiling(double* from, double* to, Layout layout, int halo, int tiles_across, int steps) {
     const Place place(layout, halo, tiles_across);
     Patch patch;
     place.load(Part::all, patch, from);
@@ -185,7 +187,7 @@ lab::Launch tiles_shape(Extent size, int halo) {
 }
 
 void launch_tiles(double* from, double* to, Layout layout, int halo, int steps) {
-    advance_tiles<<<tiles_shape(layout.size, halo).grid.x, dim3(across, down)>>>(
+    overlapped_tiling<<<tiles_shape(layout.size, halo).grid.x, dim3(across, down)>>>(
         from, to, layout, halo, count_tiles(layout.size.x, tile.x, halo), steps);
 }
 
@@ -193,15 +195,15 @@ void launch_tiles(double* from, double* to, Layout layout, int halo, int steps) 
 int most_resident_tiles() {
     int offered = 0, per_multiprocessor = 0;
     CUDA_CHECK(cudaDeviceGetAttribute(&offered, cudaDevAttrCooperativeLaunch, 0));
-    CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, advance_resident_tiles,
-                                                             threads, 0));
+    CUDA_CHECK(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_multiprocessor, persistent_tiling, threads, 0));
     return offered != 0 ? per_multiprocessor * lab::device::multiprocessors() : 0;
 }
 
 void launch_resident_tiles(double* from, double* to, Layout layout, int halo, int steps) {
     int tiles_across = count_tiles(layout.size.x, tile.x, halo);
     std::array<void*, 6> arguments{&from, &to, &layout, &halo, &tiles_across, &steps};
-    CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(advance_resident_tiles),
+    CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(persistent_tiling),
                                            tiles_shape(layout.size, halo).grid.x, dim3(across, down),
                                            arguments.data(), 0, nullptr));
 }

@@ -71,6 +71,13 @@ std::vector<double> median_seconds_in_turns(const std::vector<std::function<doub
     return medians;
 }
 
+int halved_to_fit(int size, const std::function<double(int)>& bytes) {
+    constexpr double left_free = 200e6;  // for scratch, kernels and the peers' libraries
+    const double room = double(device::free_memory()) - left_free;
+    while (size > 1 && bytes(size) > room) size /= 2;
+    return size;
+}
+
 void print(const Row& row) {
     print_line({row.work, row.engine, with_prefix(row.seconds, "s"),
                 with_prefix(row.amount / row.seconds, row.unit),

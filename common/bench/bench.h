@@ -13,6 +13,9 @@ double median_seconds(const std::function<double()>& timed);
 // The same for each of several, which take turns: then a speed that drifts is the same for all.
 std::vector<double> median_seconds_in_turns(const std::vector<std::function<double()>>& timed);
 
+// `size`, halved as often as it takes for `bytes(size)` to fit in the card's free memory.
+int halved_to_fit(int size, const std::function<double(int)>& bytes);
+
 struct Row {
     std::string work;    // "life 512^2 x 100"
     std::string engine;  // or the name of a peer

@@ -46,7 +46,7 @@ double operations_per_second(T first) {
 }
 
 double measure_copy() {
-    constexpr size_t bytes = size_t(1) << 30;
+    const size_t bytes = halved_to_fit(1 << 30, [](int each) { return 2.0 * each; });
     DeviceBuffer<char> from(bytes), to(bytes);
     from.clear();
     return 2.0 * bytes / median_seconds([&] {

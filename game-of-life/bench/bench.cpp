@@ -24,7 +24,9 @@ Board after(Simulation& engine, Extent size, int generations) {
 // Against the course kernels. Their ints would not fit every card, so of a huge board they get the last rows.
 void check_tuned(const Board& start, const std::string& work) {
     const Extent size = start.size();
-    const int rows = std::min(size.x, 300'000'000 / size.y), skipped = size.x - rows;
+    const int rows = bench::halved_to_fit(std::min(size.x, 300'000'000 / size.y),
+                                          [&](int some) { return 8.0 * some * size.y; });
+    const int skipped = size.x - rows;
     const size_t words = rows * Board::row_words(size);
     Board part({rows, size.y});
     std::copy_n(start.row(skipped), words, part.row(0));
@@ -37,7 +39,10 @@ void check_tuned(const Board& start, const std::string& work) {
 }
 
 // The course kernels would take minutes on a large board, so they run `course_generations`, and are scaled.
-void measure(Extent size, int generations, const std::vector<int>& course_blocks, int course_generations) {
+void measure(Extent wanted, int generations, const std::vector<int>& course_blocks, int course_generations) {
+    // The course kernels need two ints a cell, and the tuned engine two bits.
+    const auto bytes = [&](int rows) { return (course_blocks.empty() ? 0.25 : 8.25) * rows * wanted.y; };
+    const Extent size{bench::halved_to_fit(wanted.x, bytes), wanted.y};
     const Board start = random_board(size, 1);
     const std::string work = lab::text("life ", size.x, "x", size.y, ", ", generations, " generations");
     const double updates = double(size.x) * size.y * generations;

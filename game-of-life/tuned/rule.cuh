@@ -1,4 +1,4 @@
-// Life's rule on 32 cells at once, in 7.5 logic instructions.
+// Bit slicing: Life's rule as a circuit that works on 32 cells at once, in 7.5 logic instructions.
 //
 // A cell lives on if the 3x3 square around it, itself included, holds 3 live cells, or 4 with itself among
 // them. The square is three lines of three. Each line is counted once (2 instructions) and serves three

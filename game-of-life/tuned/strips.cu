@@ -1,5 +1,5 @@
-// Large boards: a warp walks down a strip and carries 8 generations in registers, so the board crosses the
-// memory bus once in 8 generations.
+// Temporal blocking with a sliding window, for large boards: a warp walks down a strip and carries 8
+// generations in registers, so the board crosses the memory bus once in 8 generations.
 //
 // Two rows at a time enter a pipeline. Stage g turns rows of generation g into rows of generation g + 1, one
 // row higher up, from what it remembers of the two rows before.
@@ -122,7 +122,7 @@ struct Pipeline {
 // `inner` is Edges::none where the board is a whole number of groups wide.
 template <Edges inner>
 __global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
-    walk_strips(GroupBoard from, Group* to, int band_rows) {
+    temporal_blocking(GroupBoard from, Group* to, int band_rows) {
     constexpr int depth = strip_generations;
     const int lane = threadIdx.x % 32;
     const long warp = long(blockIdx.x) * block_warps + threadIdx.x / 32;
@@ -177,7 +177,7 @@ lab::Launch strips_shape(lab::Extent size, int band_rows) {
 void launch_strips(GroupBoard from, Group* to, int band_rows) {
     const lab::Launch shape = strips_shape({from.rows, from.columns}, band_rows);
     const auto kernel =
-        from.columns % group_cells == 0 ? walk_strips<Edges::none> : walk_strips<Edges::columns>;
+        from.columns % group_cells == 0 ? temporal_blocking<Edges::none> : temporal_blocking<Edges::columns>;
     kernel<<<shape.grid.x, shape.block.x>>>(from, to, std::min(band_rows, from.rows));
 }
 

@@ -1,4 +1,5 @@
-// Small boards, where launches cost more than cells: a block takes a tile through up to 32 generations.
+// Overlapped tiling (ghost zones), for small boards, where launches cost more than cells: a block takes a
+// tile through up to 32 generations.
 //
 // A tile is 128 columns wide, with a thread for each row. What lies outside is unknown, and that spoils one
 // more ring of cells in each generation. So tiles overlap, and each keeps only its middle: 64 columns, which
@@ -41,7 +42,8 @@ __device__ __forceinline__ Group next_row(Group above, Group cells, Group below,
              next_state(right, after, cells.word[3]) & mask.word[3]}};
 }
 
-__global__ void __launch_bounds__(max_tile_rows) evolve_tiles(GroupBoard from, Group* to, int generations) {
+__global__ void __launch_bounds__(max_tile_rows)
+    overlapped_tiling(GroupBoard from, Group* to, int generations) {
     __shared__ Group exchange[2][max_tile_rows];
     const int row = threadIdx.x, tile_rows = blockDim.x;
     const unsigned tiles_across = 2 * from.pitch;
@@ -58,8 +60,7 @@ __global__ void __launch_bounds__(max_tile_rows) evolve_tiles(GroupBoard from, G
     for (int generation = 0; generation < generations; generation++) {
         Group* rows = exchange[generation % 2];
         rows[row] = cells;
-        __syncthreads();  // all rows are written; the two buffers take turns, so none is overwritten while
-                          // read
+        __syncthreads();  // all rows are written; with double buffering, none is overwritten while read
         cells = next_row(rows[above], cells, rows[below], mask);
     }
 
@@ -80,7 +81,7 @@ lab::Launch tiles_shape(lab::Extent size, int tile_rows, int generations) {
 
 void launch_tiles(GroupBoard from, Group* to, int tile_rows, int generations) {
     const lab::Launch shape = tiles_shape({from.rows, from.columns}, tile_rows, generations);
-    evolve_tiles<<<shape.grid.x, shape.block.x>>>(from, to, generations);
+    overlapped_tiling<<<shape.grid.x, shape.block.x>>>(from, to, generations);
 }
 
 // Low tiles finish soonest while the card has room for them all. Tall ones overlap less.

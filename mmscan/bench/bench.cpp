@@ -19,6 +19,11 @@ namespace bench = lab::bench;
 
 constexpr Size first_size{500'000, 32}, second_size{100'000, 64};
 
+// The same B, with as many matrices as leave room on the card for this many arrays.
+Size fitting(Size size, int arrays) {
+    return {bench::halved_to_fit(size.n, [&](int n) { return arrays * Size{n, size.b}.bytes(); }), size.b};
+}
+
 // The same two arrays serve every case, since pinning them takes longer than most cases.
 struct Arrays {
     lab::PinnedBuffer<float> x{first_size.floats()}, y{first_size.floats()};
@@ -112,12 +117,15 @@ void measure_all() {
     const Arrays arrays;
     const CourseShape usual{build_flags().blocks, build_flags().side},
         strided{usual.blocks, usual.side, true};
-    for (const Size size : {first_size, second_size}) measure_kernels(arrays, size, {usual, strided});
+    for (const Size size : {first_size, second_size})
+        measure_kernels(arrays, fitting(size, 2), {usual, strided});
     for (const int b : {2, 4, 8, 16})
-        measure_kernels(arrays, {int(first_size.floats() / (b * b)), b}, {{b < 16 ? 4224 : 1056, b}});
+        measure_kernels(arrays, fitting({int(first_size.floats() / (b * b)), b}, 2),
+                        {{b < 16 ? 4224 : 1056, b}});
 
-    measure_host_to_host(arrays, first_size, arrays.x.get(), arrays.y.get(), usual);
-    measure_host_to_host(arrays, first_size, allocate(first_size).get(), allocate(first_size).get(), usual);
+    const Size size = fitting(first_size, 4);  // an engine's two, beside the two of the plain copies
+    measure_host_to_host(arrays, size, arrays.x.get(), arrays.y.get(), usual);
+    measure_host_to_host(arrays, size, allocate(size).get(), allocate(size).get(), usual);
 }
 
 }  // namespace

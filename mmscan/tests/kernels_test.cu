@@ -33,16 +33,16 @@ double error_of(const DeviceScan& scan, Size size, int first_chunk) {
 
 TEST(Kernels, TinyChunksOfALongScanOnFloatUnits) {
     for (int b : {17, 24, 25, 32, 64})
-        EXPECT_LT(
-            error_of(*make_two_pass({1'000'000, b}, Units::floats), {b < 64 ? 20 : 12, b}, b < 64 ? 12 : 4),
-            1)
+        EXPECT_LT(error_of(*make_reduce_then_scan({1'000'000, b}, Units::floats), {b < 64 ? 20 : 12, b},
+                           b < 64 ? 12 : 4),
+                  1)
             << b;
 }
 
 TEST(Kernels, RunsOnTensorCores) {
     if (!lab::device::is_host_build() && best_units(32) == Units::floats) GTEST_SKIP() << "needs an H100";
-    EXPECT_LT(error_of(*make_two_pass({70, 32}, Units::double_tensors), {70, 32}, 37), 1);
-    EXPECT_LT(error_of(*make_two_pass({20, 64}, Units::double_tensors), {20, 64}, 1), 1);
+    EXPECT_LT(error_of(*make_reduce_then_scan({70, 32}, Units::double_tensors), {70, 32}, 37), 1);
+    EXPECT_LT(error_of(*make_reduce_then_scan({20, 64}, Units::double_tensors), {20, 64}, 1), 1);
 }
 
 // Tiles of four in groups of two reach every level of the look-back, and its chain, with little data.

@@ -1,9 +1,11 @@
-// How a block learns the product of all tiles before its own, from blocks that are still running.
+// Decoupled look-back (Merrill and Garland): how a block learns the product of all tiles before its own, from
+// blocks that are still running.
 //
-// Blocks post products in global memory, in levels: on level 0 each tile's, on level 1 each group's, and so
-// on. The top level has the product of everything up to the end of each largest group. A block reads its
-// number as digits, and on each level multiplies the posts that come before its own within its group. So the
-// grouping is fixed, and results do not depend on which block was quicker.
+// Blocks publish products in slots of global memory, in levels: on level 0 each tile's, on level 1 each
+// group's, and so on. The top level has the product of everything up to the end of each largest group. A
+// block reads its number as digits, and on each level multiplies the slots that come before its own within
+// its group. So, unlike in the usual form, the grouping is fixed, and results do not depend on which block
+// was quicker.
 #pragma once
 
 #ifndef __CUDACC__
@@ -11,18 +13,18 @@
 #endif
 
 #include "device_scan.h"
-#include "shelf.cuh"
+#include "shared_tile.cuh"
 
 namespace mmscan {
 
-// The board is filled with these bits beforehand. Each word then shows by itself whether it has been
-// posted, which saves a flag and two fences on the path that all later blocks wait for.
-constexpr unsigned not_posted = 0xffffffff, plain_nan = 0x7fffffff;
+// The slots are filled with these bits beforehand. Each word then shows by itself whether it has been
+// published, which saves a flag and two fences on the path that all later blocks wait for.
+constexpr unsigned unpublished = 0xffffffff, plain_nan = 0x7fffffff;
 constexpr int most_polls = 1 << 26;  // many seconds: only a fault gets there
 
-__device__ __forceinline__ void post(uint4* place, float4 value) {
+__device__ __forceinline__ void publish(uint4* place, float4 value) {
     const auto bits = [](float x) {
-        return __float_as_uint(x) == not_posted ? plain_nan : __float_as_uint(x);
+        return __float_as_uint(x) == unpublished ? plain_nan : __float_as_uint(x);
     };
     const uint4 words{bits(value.x), bits(value.y), bits(value.z), bits(value.w)};
 #ifdef __CUDACC__
@@ -49,10 +51,10 @@ __device__ __forceinline__ uint4 peek(const uint4* place) {
     return words;
 }
 
-__device__ __forceinline__ float4 await_post(const uint4* place) {
+__device__ __forceinline__ float4 await_published(const uint4* place) {
     for (int poll = 0;; poll++) {
         const uint4 w = peek(place);
-        if (w.x != not_posted && w.y != not_posted && w.z != not_posted && w.w != not_posted)
+        if (w.x != unpublished && w.y != unpublished && w.z != unpublished && w.w != unpublished)
             return {__uint_as_float(w.x), __uint_as_float(w.y), __uint_as_float(w.z), __uint_as_float(w.w)};
         if (poll == most_polls) __trap();
 #ifndef __CUDACC__
@@ -61,17 +63,19 @@ __device__ __forceinline__ float4 await_post(const uint4* place) {
     }
 }
 
-HOST_DEVICE inline long posts_on_level(int tiles, TileShape shape, int level) {
+HOST_DEVICE inline long slots_on_level(int tiles, TileShape shape, int level) {
     return (tiles >> level * shape.group_bits) + 1L;
 }
 
-// The shelf has this tile's product at `total`, and a group's worth of free places up to `prefix`.
+// `matrices` has this tile's product at `total`, and a group's worth of free places up to `prefix`.
 // Leaves there the product of all earlier tiles, unless this is tile 0.
 template <int Side>
-__device__ void look_back(Shelf<Side> shelf, int prefix, int total, int tile, TileShape shape, uint4* board) {
-    constexpr int quads = Shelf<Side>::quads;
+__device__ void look_back(SharedTile<Side> matrices, int prefix, int total, int tile, TileShape shape,
+                          uint4* slots) {
+    constexpr int vectors = SharedTile<Side>::vectors;
     const int last_digit = (1 << shape.group_bits) - 1;
-    if (threadIdx.x < quads) post(board + long(tile) * quads + threadIdx.x, shelf.quad(total, threadIdx.x));
+    if (threadIdx.x < vectors)
+        publish(slots + long(tile) * vectors + threadIdx.x, matrices.vector(total, threadIdx.x));
 
     int held = 0;  // 1 once there is a product at `prefix`
     bool ends_group = true;
@@ -81,25 +85,27 @@ __device__ void look_back(Shelf<Side> shelf, int prefix, int total, int tile, Ti
                   earlier = top ? min(index, 1) : index & last_digit;
         if (earlier > 0) {
             const int count = earlier + held;
-            for (int q = threadIdx.x; q < earlier * quads; q += shelf_threads)
-                shelf.quad(prefix + 1 - count, q) = await_post(board + long(index - earlier) * quads + q);
-            __syncthreads();  // the posts are on the shelf
+            for (int q = threadIdx.x; q < earlier * vectors; q += tile_threads)
+                matrices.vector(prefix + 1 - count, q) =
+                    await_published(slots + long(index - earlier) * vectors + q);
+            __syncthreads();  // the products are in shared memory
             for (int bits = 0; 1 << bits < count; bits++)
-                shelf.multiply_pairs((count + (1 << bits) - 1) >> (bits + 1), prefix, -(2 << bits),
-                                     1 << bits);
+                matrices.multiply_pairs((count + (1 << bits) - 1) >> (bits + 1), prefix, -(2 << bits),
+                                        1 << bits);
             held = 1;
         }
 
-        // The last tile of a group posts for it before it waits for anything older.
-        uint4* const next_level = board + posts_on_level(gridDim.x, shape, level) * quads;
+        // The last tile of a group publishes for it before it waits for anything older.
+        uint4* const next_level = slots + slots_on_level(gridDim.x, shape, level) * vectors;
         ends_group = ends_group && (top || earlier == last_digit);
         if (ends_group && level != shape.levels - 1) {
             uint4* const place =
-                top ? board + long(index) * quads : next_level + long(index >> shape.group_bits) * quads;
-            shelf.hand_over_product(prefix, total, [&](int q, float4 value) { post(place + q, value); });
+                top ? slots + long(index) * vectors : next_level + long(index >> shape.group_bits) * vectors;
+            matrices.hand_over_product(prefix, total,
+                                       [&](int q, float4 value) { publish(place + q, value); });
             __syncthreads();  // the caller replaces the total
         }
-        board = next_level;
+        slots = next_level;
     }
 }
 

@@ -36,7 +36,7 @@ constexpr int largest_single_pass_b = 16;
 
 struct TileShape {
     int tile_bits;   // a block's tile has 2^tile_bits matrices
-    int group_bits;  // a group has 2^group_bits tiles, or groups of the level below (see look_back.cuh)
+    int group_bits;  // a group has 2^group_bits tiles, or groups of the look-back's level below
     int levels;
     int ahead = 1;  // a block prefetches the tile that is this far after its own
 };
@@ -50,12 +50,12 @@ enum class Units { floats, double_tensors };
 Units best_units(int b);
 
 // For B from 17 to 128.
-std::unique_ptr<DeviceScan> make_two_pass(Size size, Units units);
+std::unique_ptr<DeviceScan> make_reduce_then_scan(Size size, Units units);
 
 // For chunks of a scan of this size.
 inline std::unique_ptr<DeviceScan> make_device_scan(Size size) {
     if (size.b <= largest_single_pass_b) return make_single_pass(size.b, best_tile_shape(size.b));
-    return make_two_pass(size, best_units(size.b));
+    return make_reduce_then_scan(size, best_units(size.b));
 }
 
 }  // namespace mmscan

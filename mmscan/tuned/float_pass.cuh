@@ -1,36 +1,37 @@
-// A walk for any B from 17 to 128, on any card. A team of threads multiplies its way along a run. Each thread
-// sums a patch of the product in registers, while the next rows of X arrive in a ring in shared memory.
-// A row of the running product depends on no other row, so a large one is cut into bands, a block for each.
+// A pass for any B from 17 to 128, on any card, with register tiling and a multistage pipeline. A team of
+// threads multiplies its way along a run. Each thread sums a small tile of the product in registers, while
+// the next rows of X arrive in a ring buffer in shared memory. A row of the running product depends on no
+// other row, so a large one is cut into bands, a block for each.
 #pragma once
 
 #include <numeric>
 
 #include "common/device/async_copy.h"
 #include "common/device/launch.h"
-#include "patch.cuh"
-#include "walk.cuh"
+#include "pass.cuh"
+#include "register_tile.cuh"
 
 namespace mmscan {
 
 // Matrices are padded with zeros to Side. A slice is the rows of X that fill one stage of the ring.
-template <int Side, int BandRows, int PatchRows, int PatchColumns, int SliceRows, int Stages, int Teams,
+template <int Side, int BandRows, int ThreadRows, int ThreadColumns, int SliceRows, int Stages, int Teams,
           int Resident>
 struct RunLayout {
     static constexpr int side = Side, band_rows = BandRows, bands = Side / BandRows;
-    static constexpr int patch_rows = PatchRows, patch_quads = PatchColumns / 4;
-    static constexpr int across = Side / PatchColumns, down = BandRows / PatchRows;
+    static constexpr int thread_rows = ThreadRows, thread_vectors = ThreadColumns / 4;
+    static constexpr int across = Side / ThreadColumns, down = BandRows / ThreadRows;
     static constexpr int team = across * down, teams = Teams, threads = team * Teams, resident = Resident;
     static constexpr int slice_rows = SliceRows, slice_floats = SliceRows * Side, stages = Stages;
     static constexpr int lanes_per_row = std::gcd(team, Side);
     static_assert(SliceRows % (team / lanes_per_row) == 0 && BandRows % SliceRows == 0,
                   "rows are dealt evenly");
-    static_assert(32 % (2 * across) == 0, "a row of patches lies within a warp");
+    static_assert(32 % (2 * across) == 0, "a row of  lies within a warp");
     static_assert(slice_floats % (4 * team) == 0 && Side % SliceRows == 0, "slices divide evenly");
 
-    // Each row of patches is shifted, so that those which are used at once lie in different banks.
+    // Each row of register tiles is shifted, so that those which are used at once lie in different banks.
     HOST_DEVICE static constexpr int row_start(int row) {
-        const int patch = row / PatchRows;
-        return row * Side + patch * ((48 - PatchRows * Side % 32) % 32) + patch / 2 * 4;
+        const int group = row / ThreadRows;
+        return row * Side + group * ((48 - ThreadRows * Side % 32) % 32) + group / 2 * 4;
     }
     static constexpr int product_floats = row_start(BandRows - 1) + Side;
 };
@@ -69,21 +70,21 @@ class RunTeam {
     // Multiplies the running product by the next matrix of X, and writes it to `y` unless that is null.
     // A team whose run has ended is not `active`, and only keeps the barriers company.
     __device__ void step(bool active, float* y) {
-        Patch<L::patch_rows, L::patch_quads> patch;
-        float* const rows = product_ + L::row_start(place_.down * L::patch_rows);
+        RegisterTile<L::thread_rows, L::thread_vectors> sums;
+        float* const rows = product_ + L::row_start(place_.down * L::thread_rows);
 #pragma unroll 1
         for (int k = 0; k < b_; k += L::slice_rows) {
             lab::async_wait<L::stages - 2>();
             __syncthreads();  // this slice and the product are whole, and the slice before is used up
             fetch_slice(stage_ == 0 ? L::stages - 1 : stage_ - 1);
-            add_slice(patch, rows + k, ring_ + stage_ * L::slice_floats + 4 * place_.across);
+            add_slice(sums, rows + k, ring_ + stage_ * L::slice_floats + 4 * place_.across);
             stage_ = stage_ == L::stages - 1 ? 0 : stage_ + 1;
         }
         __syncwarp();  // the threads that read these rows have finished
-        patch.detach();
-        if (active) write_patch(patch, rows);
+        sums.detach();
+        if (active) write_sums(sums, rows);
         if (b_ == L::side) {
-            if (y != nullptr) write_patch(patch, y + (top_ + place_.down * L::patch_rows) * L::side);
+            if (y != nullptr) write_sums(sums, y + (top_ + place_.down * L::thread_rows) * L::side);
         } else {
             __syncthreads();  // the product is whole
             if (y != nullptr) store(y, b_);
@@ -91,7 +92,7 @@ class RunTeam {
     }
 
   private:
-    using Sums = Patch<L::patch_rows, L::patch_quads>;
+    using Sums = RegisterTile<L::thread_rows, L::thread_vectors>;
 
     // Deals out the floats of `Rows` padded rows, and says which are within `rows` by `columns`.
     template <int Rows, class Visit>
@@ -127,22 +128,23 @@ class RunTeam {
         lab::async_commit();
     }
 
-    // A patch's quads lie `across` quads apart, so that neighbouring threads touch neighbouring memory.
-    __device__ static void add_slice(Sums& patch, const float* left, const float* right) {
+    // A register tile's vectors lie `across` vectors apart, so that neighbouring threads touch neighbouring
+    // memory.
+    __device__ static void add_slice(Sums& sums, const float* left, const float* right) {
 #pragma unroll
         for (int k = 0; k < L::slice_rows; k += 4) {
-            patch.add_four_terms(
-                [&](int i) { return quad_at(left + i * L::side + k); },
-                [&](int dk, int j) { return quad_at(right + (k + dk) * L::side + 4 * L::across * j); });
+            sums.add_four_terms(
+                [&](int i) { return as_float4(left + i * L::side + k); },
+                [&](int dk, int j) { return as_float4(right + (k + dk) * L::side + 4 * L::across * j); });
         }
     }
 
-    __device__ void write_patch(const Sums& patch, float* rows) const {
+    __device__ void write_sums(const Sums& sums, float* rows) const {
 #pragma unroll
-        for (int i = 0; i < L::patch_rows; i++) {
+        for (int i = 0; i < L::thread_rows; i++) {
 #pragma unroll
-            for (int j = 0; j < L::patch_quads; j++)
-                quad_at(rows + 4 * place_.across + i * L::side + 4 * L::across * j) = patch.sum[i][j];
+            for (int j = 0; j < L::thread_vectors; j++)
+                as_float4(rows + 4 * place_.across + i * L::side + 4 * L::across * j) = sums.sum[i][j];
         }
     }
 
@@ -154,33 +156,33 @@ class RunTeam {
 };
 
 template <class L>
-__global__ void __launch_bounds__(L::threads, L::resident) walk_on_float_units(Walk walk) {
+__global__ void __launch_bounds__(L::threads, L::resident) pass_on_float_units(Pass pass) {
     static_assert(L::teams == 1 || L::threads == 32, "teams that share a block vote as one warp");
     __shared__ __align__(16) float shared[L::teams][L::product_floats + L::stages * L::slice_floats];
-    RunTeam<L> team(shared[threadIdx.x / L::team], walk.b, blockIdx.x % L::bands);
+    RunTeam<L> team(shared[threadIdx.x / L::team], pass.b, blockIdx.x % L::bands);
     const int index = blockIdx.x / L::bands * L::teams + threadIdx.x / L::team;
-    const bool has_run = L::teams == 1 || index < walk.runs;
-    const Run run(walk, has_run ? index : 0, L::side);
+    const bool has_run = L::teams == 1 || index < pass.runs;
+    const Run run(pass, has_run ? index : 0, L::side);
     const int end = has_run ? run.end : 0;
-    const long size = walk.b * walk.b;
+    const long size = pass.b * pass.b;
 
     team.load(run.start, run.start_side);
     lab::async_commit();
-    team.start_fetching(walk.x + run.next * size, end - run.next);
+    team.start_fetching(pass.x + run.next * size, end - run.next);
     lab::async_wait<L::stages - 1>();
-    if (has_run && run.copies_first(walk))
-        team.store(walk.y, walk.b);  // each thread what it has loaded itself
+    if (has_run && run.copies_first(pass))
+        team.store(pass.y, pass.b);  // each thread what it has loaded itself
 
     for (long n = run.next; L::teams == 1 ? n < end : __any_sync(~0u, n < end); n++)
-        team.step(n < end, walk.y != nullptr && n < end ? walk.y + n * size : nullptr);
+        team.step(n < end, pass.y != nullptr && n < end ? pass.y + n * size : nullptr);
     __syncthreads();  // the product is whole
-    if (has_run && walk.y == nullptr) team.store(run.total, L::side);
+    if (has_run && pass.y == nullptr) team.store(run.total, L::side);
 }
 
 template <int... Numbers>
-Walker float_walker(int shortest_run = 4) {
+PassKernel float_pass_kernel(int shortest_run = 4) {
     using L = RunLayout<Numbers...>;
-    return {walk_on_float_units<L>, L::side, L::threads, L::teams, L::bands, L::resident, shortest_run};
+    return {pass_on_float_units<L>, L::side, L::threads, L::teams, L::bands, L::resident, shortest_run};
 }
 
 }  // namespace mmscan

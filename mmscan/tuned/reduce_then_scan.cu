@@ -1,26 +1,29 @@
-// B from 17 to 128: the assignment's three phases, with as many runs as the card holds at once. Phase 2 is a
-// shorter scan of the same kind, so it is done in the same way, and so on until one run is left.
+// Reduce-then-scan, for B from 17 to 128: the assignment's three phases, with as many runs as the card holds
+// at once. Phase 2 is a shorter scan of the same kind, so it is done in the same way, and so on until one run
+// is left.
 #include <algorithm>
 #include <string>
 
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
 #include "device_scan.h"
-#include "float_walk.cuh"
-#include "tensor_walk.cuh"
+#include "float_pass.cuh"
+#include "tensor_pass.cuh"
 
 namespace mmscan {
 namespace {
 
 // Scratch:  | a total for each run | their scan | the scratch of that scan |
-class TwoPass : public DeviceScan {
+class ReduceThenScan : public DeviceScan {
   public:
-    TwoPass(int b, Walker walker) : b_(b), walker_(walker) {
+    ReduceThenScan(int b, PassKernel pass_kernel) : b_(b), pass_kernel_(pass_kernel) {
         int blocks = 0;
-        CUDA_CHECK(cudaFuncSetAttribute(walker.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
-        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, walker.kernel, walker.threads, 0));
-        blocks = std::min(blocks, walker.resident) * lab::device::multiprocessors();
-        most_runs_ = std::max(1, blocks / walker.blocks_per_run * walker.runs_per_block);
+        CUDA_CHECK(
+            cudaFuncSetAttribute(pass_kernel.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, 100));
+        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, pass_kernel.kernel,
+                                                                 pass_kernel.threads, 0));
+        blocks = std::min(blocks, pass_kernel.resident) * lab::device::multiprocessors();
+        most_runs_ = std::max(1, blocks / pass_kernel.blocks_per_run * pass_kernel.runs_per_block);
     }
 
     size_t scratch_floats(int n) const override {
@@ -34,8 +37,10 @@ class TwoPass : public DeviceScan {
     }
 
   private:
-    int runs(int n) const { return std::clamp(n / walker_.shortest_run, 1, most_runs_); }
-    size_t totals_floats(int n) const { return size_t(runs(n)) * walker_.padded_side * walker_.padded_side; }
+    int runs(int n) const { return std::clamp(n / pass_kernel_.shortest_run, 1, most_runs_); }
+    size_t totals_floats(int n) const {
+        return size_t(runs(n)) * pass_kernel_.padded_side * pass_kernel_.padded_side;
+    }
 
     void multiply_runs(const Chunk& chunk, int b, cudaStream_t stream) const {
         if (runs(chunk.n) > 1)
@@ -47,9 +52,9 @@ class TwoPass : public DeviceScan {
         if (count == 0) return;
         const size_t floats = totals_floats(chunk.n);
         const Chunk totals{chunk.scratch, chunk.scratch + floats, count, nullptr, chunk.scratch + 2 * floats};
-        multiply_runs(totals, walker_.padded_side, stream);
+        multiply_runs(totals, pass_kernel_.padded_side, stream);
         scan_totals(totals, stream);
-        scan_runs(totals, walker_.padded_side, stream);
+        scan_runs(totals, pass_kernel_.padded_side, stream);
     }
 
     lab::Launch scan_runs(const Chunk& chunk, int b, cudaStream_t stream) const {
@@ -57,30 +62,31 @@ class TwoPass : public DeviceScan {
         return launch({chunk.x, chunk.y, chunk.carry, scanned, chunk.n, b, runs(chunk.n)}, stream);
     }
 
-    lab::Launch launch(const Walk& walk, cudaStream_t stream) const {
-        const int blocks = lab::ceil_div(walk.runs, walker_.runs_per_block) * walker_.blocks_per_run;
-        walker_.kernel<<<blocks, walker_.threads, 0, stream>>>(walk);
-        return {{blocks, 1}, {walker_.threads, 1}};
+    lab::Launch launch(const Pass& pass, cudaStream_t stream) const {
+        const int blocks =
+            lab::ceil_div(pass.runs, pass_kernel_.runs_per_block) * pass_kernel_.blocks_per_run;
+        pass_kernel_.kernel<<<blocks, pass_kernel_.threads, 0, stream>>>(pass);
+        return {{blocks, 1}, {pass_kernel_.threads, 1}};
     }
 
     int b_;
-    Walker walker_;
+    PassKernel pass_kernel_;
     int most_runs_;
 };
 
 // Every layout keeps within the 48 KB of shared memory that all cards have.
-Walker choose_walker(Size size, Units units) {
+PassKernel choose_pass_kernel(Size size, Units units) {
     const int b = size.b;
     if (units == Units::double_tensors)
-        return b == 32 ? tensor_walker<32, 1, 3, 6>() : tensor_walker<64, 1, 2, 2>();
-    // A short scan leaves most of the card idle, so many threads with small patches finish first.
-    if (b <= 32 && size.n < 4000) return float_walker<32, 32, 2, 4, 32, 2, 1, 4>(10);
-    if (b <= 24) return float_walker<24, 24, 3, 12, 8, 4, 2, 12>();
-    if (b <= 32) return float_walker<32, 32, 8, 8, 16, 2, 2, 12>();
-    if (b <= 48) return float_walker<48, 48, 6, 12, 8, 4, 1, 12>();
-    if (b <= 64) return float_walker<64, 64, 8, 8, 16, 3, 1, 6>();
-    if (b <= 96) return float_walker<96, 48, 6, 12, 8, 3, 1, 6>();
-    return float_walker<128, 32, 8, 8, 16, 3, 1, 4>();
+        return b == 32 ? tensor_pass_kernel<32, 1, 3, 6>() : tensor_pass_kernel<64, 1, 2, 2>();
+    // A short scan leaves most of the card idle, so many threads with small register tiles finish first.
+    if (b <= 32 && size.n < 4000) return float_pass_kernel<32, 32, 2, 4, 32, 2, 1, 4>(10);
+    if (b <= 24) return float_pass_kernel<24, 24, 3, 12, 8, 4, 2, 12>();
+    if (b <= 32) return float_pass_kernel<32, 32, 8, 8, 16, 2, 2, 12>();
+    if (b <= 48) return float_pass_kernel<48, 48, 6, 12, 8, 4, 1, 12>();
+    if (b <= 64) return float_pass_kernel<64, 64, 8, 8, 16, 3, 1, 6>();
+    if (b <= 96) return float_pass_kernel<96, 48, 6, 12, 8, 3, 1, 6>();
+    return float_pass_kernel<128, 32, 8, 8, 16, 3, 1, 4>();
 }
 
 }  // namespace
@@ -92,12 +98,12 @@ Units best_units(int b) {
     if (name.find("H100") == std::string::npos && name.find("H200") == std::string::npos)
         return Units::floats;
     cudaFuncAttributes built{};
-    CUDA_CHECK(cudaFuncGetAttributes(&built, choose_walker({1, b}, Units::double_tensors).kernel));
+    CUDA_CHECK(cudaFuncGetAttributes(&built, choose_pass_kernel({1, b}, Units::double_tensors).kernel));
     return built.ptxVersion >= 90 ? Units::double_tensors : Units::floats;
 }
 
-std::unique_ptr<DeviceScan> make_two_pass(Size size, Units units) {
-    return std::make_unique<TwoPass>(size.b, choose_walker(size, units));
+std::unique_ptr<DeviceScan> make_reduce_then_scan(Size size, Units units) {
+    return std::make_unique<ReduceThenScan>(size.b, choose_pass_kernel(size, units));
 }
 
 }  // namespace mmscan

@@ -1,12 +1,13 @@
-// B up to 16, where memory is the limit: X is read once and Y is written once. A block keeps a tile of
-// matrices in shared memory and scans it in place as a tree (Brent and Kung's: two products a matrix). At the
-// top of the tree it has the tile's total, and exchanges that for the product of all earlier tiles.
+// A single-pass scan for B up to 16, where memory is the limit: X is read once and Y is written once. A block
+// keeps a tile of matrices in shared memory and scans it in place as a Brent-Kung tree (two products a
+// matrix). At the top of the tree it has the tile's total, and decoupled look-back exchanges that for the
+// product of all earlier tiles.
 #include <algorithm>
 
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
 #include "common/device/prefetch.h"
-#include "look_back.cuh"
+#include "decoupled_look_back.cuh"
 
 namespace mmscan {
 namespace {
@@ -17,48 +18,48 @@ constexpr int ticket_floats = 64;  // the counter has the scratch's first cache 
 // less time, and is less likely to keep later blocks waiting.
 __device__ __forceinline__ void prefetch_tile(const float* from, int floats) {
     constexpr int line = 32;
-    for (int e = threadIdx.x * line; e < floats; e += shelf_threads * line) lab::prefetch(from + e);
+    for (int e = threadIdx.x * line; e < floats; e += tile_threads * line) lab::prefetch(from + e);
 }
 
-// Shelf:  | places for look_back ... prefix | the tile's first ... last |
+// Shared memory:  | places for look_back ... prefix | the tile's first ... last |
 template <int Side>
-__global__ void __launch_bounds__(shelf_threads, 3) scan_tiles(Chunk chunk, int b, TileShape shape) {
+__global__ void __launch_bounds__(tile_threads, 3) scan_tiles(Chunk chunk, int b, TileShape shape) {
     extern __shared__ float4 shared[];
     __shared__ int ticket;
-    const Shelf<Side> shelf(shared);
+    const SharedTile<Side> matrices(shared);
     const int count = 1 << shape.tile_bits, first = 1 << shape.group_bits, prefix = first - 1;
 
     // Tiles go to blocks in the order in which those start, so a block never waits for one that has not.
     if (threadIdx.x == 0)
-        ticket = int(atomicAdd(reinterpret_cast<unsigned*>(chunk.scratch), 1u) - not_posted);
+        ticket = int(atomicAdd(reinterpret_cast<unsigned*>(chunk.scratch), 1u) - unpublished);
     __syncthreads();
     const int tile = ticket, present = min(count, chunk.n - tile * count);
     const long offset = long(tile) * count * b * b;
     const bool takes_carry = tile == 0 && chunk.carry != nullptr;
-    shelf.start_loading(first, count, chunk.x + offset, present, b);
-    if (takes_carry) shelf.start_loading(prefix, 1, chunk.carry, 1, b);
+    matrices.start_loading(first, count, chunk.x + offset, present, b);
+    if (takes_carry) matrices.start_loading(prefix, 1, chunk.carry, 1, b);
     if (tile < int(gridDim.x) - 1 - shape.ahead)
         prefetch_tile(chunk.x + offset + long(shape.ahead) * count * b * b, count * b * b);
     lab::async_wait<0>();
-    __syncthreads();  // the tile is on the shelf
-    if (takes_carry) shelf.multiply_pairs(1, first, 0, 1);
+    __syncthreads();  // the tile is in shared memory
+    if (takes_carry) matrices.multiply_pairs(1, first, 0, 1);
 
     for (int bits = 0; bits < shape.tile_bits; bits++)
-        shelf.multiply_pairs(count >> (bits + 1), prefix + (2 << bits), 2 << bits, 1 << bits);
-    look_back(shelf, prefix, prefix + count, tile, shape,
+        matrices.multiply_pairs(count >> (bits + 1), prefix + (2 << bits), 2 << bits, 1 << bits);
+    look_back(matrices, prefix, prefix + count, tile, shape,
               reinterpret_cast<uint4*>(chunk.scratch + ticket_floats));
     const int skipped = tile == 0;  // the pair whose left is the prefix
     for (int bits = shape.tile_bits; bits >= 0; bits--) {
         const int gap = 1 << bits;
-        shelf.multiply_pairs(((count + gap) >> (bits + 1)) - skipped, prefix + gap + 2 * gap * skipped,
-                             2 * gap, gap);
+        matrices.multiply_pairs(((count + gap) >> (bits + 1)) - skipped, prefix + gap + 2 * gap * skipped,
+                                2 * gap, gap);
     }
-    shelf.store(first, present, chunk.y + offset, b);
+    matrices.store(first, present, chunk.y + offset, b);
 }
 
 int padded_side(int b) { return b <= 2 ? 2 : b <= 4 ? 4 : b <= 8 ? 8 : 16; }
 
-// In whole rows of banks, since the shelf moves quads about within those.
+// In whole rows of banks, since the shared tile moves vectors about within those.
 size_t shared_bytes(int b, TileShape shape) {
     const size_t matrices = (1 << shape.tile_bits) + (1 << shape.group_bits), side = padded_side(b);
     return lab::ceil_div(matrices * side * side * sizeof(float), 128) * 128;
@@ -70,9 +71,9 @@ class SinglePass : public DeviceScan {
     SinglePass(int b, TileShape shape) : b_(b), shape_(shape) {}
 
     size_t scratch_floats(int n) const override {
-        size_t posts = 0;
-        for (int level = 0; level <= shape_.levels; level++) posts += posts_on_level(tiles(n), shape_, level);
-        return ticket_floats + posts * Side * Side;
+        size_t slots = 0;
+        for (int level = 0; level <= shape_.levels; level++) slots += slots_on_level(tiles(n), shape_, level);
+        return ticket_floats + slots * Side * Side;
     }
 
     void phase_1(const Chunk& chunk, cudaStream_t stream) const override {
@@ -87,8 +88,8 @@ class SinglePass : public DeviceScan {
         const size_t bytes = shared_bytes(b_, shape);
         CUDA_CHECK(
             cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-        scan_tiles<Side><<<tiles(chunk.n), shelf_threads, bytes, stream>>>(chunk, b_, shape);
-        return {{tiles(chunk.n), 1}, {shelf_threads, 1}};
+        scan_tiles<Side><<<tiles(chunk.n), tile_threads, bytes, stream>>>(chunk, b_, shape);
+        return {{tiles(chunk.n), 1}, {tile_threads, 1}};
     }
 
   private:

@@ -1,4 +1,4 @@
-// A walk for B = 32 and 64 on the H100's double-precision tensor cores. They have the peak rate of the float
+// A pass for B = 32 and 64 on the H100's double-precision tensor cores. They have the peak rate of the float
 // units but come much closer to it, and they round to nearest. (Those for shorter floats truncate, and over a
 // long scan that bias grows past the check's limit.)
 //
@@ -7,13 +7,13 @@
 #pragma once
 
 #include "common/device/async_copy.h"
-#include "patch.cuh"
-#include "walk.cuh"
+#include "pass.cuh"
+#include "register_tile.cuh"
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
-#define HAS_TENSOR_WALK 1
+#define HAS_TENSOR_PASS 1
 #else
-#define HAS_TENSOR_WALK 0
+#define HAS_TENSOR_PASS 0
 #endif
 
 namespace mmscan {
@@ -45,24 +45,25 @@ __device__ __forceinline__ void multiply_add(Tile& sum, const Tile& left, double
 #endif
 }
 
-// A warp's rows. Four tiles share 32 columns in such a way that a lane has whole quads:
+// A warp's rows. Four tiles share 32 columns in such a way that a lane has whole vectors:
 // tiles[r][s][e].at[i][j] is in row 16r + 8i + g, column 32s + 16j + 4t + e.
 template <int Side, int RowTiles>
 struct Band {
     static constexpr int strips = Side / 32;
     Tile tiles[RowTiles][strips][4] = {};
 
-    // Where this lane's first quad is in a whole matrix.
+    // Where this lane's first vector is in a whole matrix.
     __device__ static unsigned own_start() {
         return (threadIdx.x / 32 * 16 * RowTiles + threadIdx.x % 32 / 4) * Side + threadIdx.x % 4 * 4;
     }
 
-    // Calls visit(offset from own_start(), the quad's four elements).
+    // Calls visit(offset from own_start(), the vector's four elements).
     template <class Visit>
-    __device__ __forceinline__ void for_quads(const Visit& visit) {
+    __device__ __forceinline__ void for_vectors(const Visit& visit) {
 #pragma unroll
-        for (int quad = 0; quad < 4 * strips * RowTiles; quad++) {
-            const int j = quad % 2, s = quad / 2 % strips, i = quad / 2 / strips % 2, r = quad / 4 / strips;
+        for (int vector = 0; vector < 4 * strips * RowTiles; vector++) {
+            const int j = vector % 2, s = vector / 2 % strips, i = vector / 2 / strips % 2,
+                      r = vector / 4 / strips;
             Tile(&four)[4] = tiles[r][s];
             visit((16 * r + 8 * i) * Side + 32 * s + 16 * j, four[0].at[i][j], four[1].at[i][j],
                   four[2].at[i][j], four[3].at[i][j]);
@@ -71,34 +72,36 @@ struct Band {
 
     __device__ __forceinline__ void load(const float* matrix) {
         const float* const own = matrix + own_start();
-        for_quads([&](int offset, double& x, double& y, double& z, double& w) {
-            const float4 quad = quad_at(own + offset);
-            x = quad.x, y = quad.y, z = quad.z, w = quad.w;
+        for_vectors([&](int offset, double& x, double& y, double& z, double& w) {
+            const float4 vector = as_float4(own + offset);
+            x = vector.x, y = vector.y, z = vector.z, w = vector.w;
         });
     }
 
     __device__ __forceinline__ void store(float* matrix) {
         float* const own = matrix + own_start();
-        for_quads([&](int offset, double x, double y, double z, double w) {
+        for_vectors([&](int offset, double x, double y, double z, double w) {
             // As a plain assignment, nvcc splits this into four stores.
-            __stcg(&quad_at(own + offset), float4{float(x), float(y), float(z), float(w)});
+            __stcg(&as_float4(own + offset), float4{float(x), float(y), float(z), float(w)});
         });
     }
 
-    // Where a quad of X lies in shared memory. Lanes read rows that are 4 apart, so those get different
-    // banks.
-    __device__ static int place(unsigned row, unsigned quad) { return row * Side + 4 * (quad ^ row / 4 % 4); }
+    // Where a vector of X lies in shared memory. Lanes read rows that are 4 apart, so a swizzle gives those
+    // different banks.
+    __device__ static int swizzled(unsigned row, unsigned vector) {
+        return row * Side + 4 * (vector ^ row / 4 % 4);
+    }
 
     __device__ __forceinline__ Band times(const float* x) const {
         const unsigned g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-        const float* const own = x + place(4 * t, g % 2 * 4 + g / 2);
+        const float* const own = x + swizzled(4 * t, g % 2 * 4 + g / 2);
         Band product;
 #pragma unroll
         for (int k = 0; k < 4 * strips; k++) {
 #pragma unroll
             for (int s = 0; s < strips; s++) {
                 const float* const row = own + (k / 4 * 32 + k % 4) * Side + 32 * s;
-                const float4 upper = quad_at(row), lower = quad_at(row + 16 * Side);
+                const float4 upper = as_float4(row), lower = as_float4(row + 16 * Side);
 #pragma unroll
                 for (int r = 0; r < RowTiles; r++) {
                     const Tile& left = tiles[r][k / 4][k % 4];
@@ -115,20 +118,20 @@ struct Band {
 
 template <int Side, int RowTiles, int Stages, int Resident>
 __global__ void __launch_bounds__(2 * Side / RowTiles, Resident)
-    walk_on_tensor_cores([[maybe_unused]] Walk walk) {
-#if HAS_TENSOR_WALK
-    constexpr int size = Side * Side, threads = 2 * Side / RowTiles, quads = Side / 4;
+    pass_on_tensor_cores([[maybe_unused]] Pass pass) {
+#if HAS_TENSOR_PASS
+    constexpr int size = Side * Side, threads = 2 * Side / RowTiles, vectors = Side / 4;
     __shared__ __align__(16) float ring[Stages][size];
-    const Run run(walk, blockIdx.x, Side);
+    const Run run(pass, blockIdx.x, Side);
     Band<Side, RowTiles> band;
 
     const auto fetch = [&](long n, int stage) {
         if (n < run.end) {
-            const float* const from = walk.x + n * size + 4 * threadIdx.x;
+            const float* const from = pass.x + n * size + 4 * threadIdx.x;
 #pragma unroll
-            for (int row = 0; row < Side; row += threads / quads) {
+            for (int row = 0; row < Side; row += threads / vectors) {
                 float* const to =
-                    ring[stage] + band.place(threadIdx.x / quads + row % 16, threadIdx.x % quads);
+                    ring[stage] + band.swizzled(threadIdx.x / vectors + row % 16, threadIdx.x % vectors);
                 lab::async_copy<16>(to + row / 16 * 16 * Side, from + row * Side);
             }
         }
@@ -136,7 +139,7 @@ __global__ void __launch_bounds__(2 * Side / RowTiles, Resident)
     };
     for (int stage = 0; stage < Stages - 1; stage++) fetch(long(run.next) + stage, stage);
     band.load(run.start);
-    if (run.copies_first(walk)) band.store(walk.y);
+    if (run.copies_first(pass)) band.store(pass.y);
 
     int stage = 0;
     for (long n = run.next; n < run.end; n++, stage = stage == Stages - 1 ? 0 : stage + 1) {
@@ -144,16 +147,16 @@ __global__ void __launch_bounds__(2 * Side / RowTiles, Resident)
         __syncthreads();  // this matrix has arrived, and the one before is used up
         fetch(n + Stages - 1, stage == 0 ? Stages - 1 : stage - 1);
         band = band.times(ring[stage]);
-        if (walk.y != nullptr) band.store(walk.y + n * size);
+        if (pass.y != nullptr) band.store(pass.y + n * size);
     }
-    if (walk.y == nullptr) band.store(run.total);
+    if (pass.y == nullptr) band.store(run.total);
 #endif
 }
 
 template <int Side, int RowTiles, int Stages, int Resident>
-Walker tensor_walker() {
+PassKernel tensor_pass_kernel() {
     return {
-        walk_on_tensor_cores<Side, RowTiles, Stages, Resident>, Side, 2 * Side / RowTiles, 1, 1, Resident, 6};
+        pass_on_tensor_cores<Side, RowTiles, Stages, Resident>, Side, 2 * Side / RowTiles, 1, 1, Resident, 6};
 }
 
 }  // namespace mmscan

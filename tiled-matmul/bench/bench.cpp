@@ -16,6 +16,11 @@ namespace {
 
 namespace bench = lab::bench;
 
+// The most is needed for the three matrices of the product in double.
+int fitting(int n) {
+    return bench::halved_to_fit(n, [](int side) { return 2 * DeviceOperands::bytes(side); });
+}
+
 // Short products are queued in a row, so that the time is the card's and not that of the host's calls.
 double seconds_per_call(int n, const std::function<void()>& queue) {
     const int calls = n < 2048 ? 20 : 1;
@@ -107,14 +112,14 @@ void compare_errors(const Cublas& cublas, int n, const Kind& kind) {
 void run_all() {
     const Cublas cublas;
     std::string speeds = "\n| matmul N | tuned, vs cuBLAS FP32 | tensor, vs cuBLAS FP32 |\n|--:|--:|--:|\n";
-    for (const int n : {1024, 4096, 4097, 8192}) speeds += time_engines(cublas, n);
+    for (const int n : {1024, 4096, 4097, 8192}) speeds += time_engines(cublas, fitting(n));
     std::fputs(speeds.c_str(), stdout);
     if (!tensor::has_mma()) return;
 
     std::printf(
         "\n| matmul N | input | worst row's error: cuBLAS FP32 | tensor | ratio |\n|--:|---|--:|--:|--:|\n");
     for (const int n : {1024, 4096}) {
-        for (const Kind& kind : kinds) compare_errors(cublas, n, kind);
+        for (const Kind& kind : kinds) compare_errors(cublas, fitting(n), kind);
     }
 }
 

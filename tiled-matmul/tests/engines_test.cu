@@ -109,20 +109,20 @@ TEST(Floats, CourseIsRightForRandomSizesTilesAndGrids) {
     }
 }
 
-TEST(Floats, TunedIsRightAroundEveryEdgeWithAnyRelay) {
+TEST(Floats, TunedIsRightAroundEveryEdgeWithAnyStreamKSplit) {
     for (const int n : {1, 2, 16, 17, 33, 63, 64, 65, 129, 256, 257}) {
         const Pair pair = random_pair(n, -1, n);
         const Floats expected = by_definition<float>(pair);
         for (const TileSize size : tile_sizes()) {
-            for (const int relayed : {0, 3, 100}) {
-                EXPECT_TRUE(same_bits(by_tuned(pair, {size, relayed}), expected))
-                    << "N " << n << ", size " << int(size) << ", relayed " << relayed;
+            for (const int split : {0, 3, 100}) {
+                EXPECT_TRUE(same_bits(by_tuned(pair, {size, split}), expected))
+                    << "N " << n << ", size " << int(size) << ", split " << split;
             }
         }
     }
 }
 
-TEST(Floats, ARelayCanRunAgain) {
+TEST(Floats, StreamKCanRunAgain) {
     const tuned::Product tuned({TileSize::small, 4});
     for (const int seed : {1, 2}) {
         const Pair pair = random_pair(70, -1, seed);
@@ -247,7 +247,7 @@ void expect_accurate(const Pair& pair) {
 
 TEST(Tensor, SmallOddSizeOnEveryKernel) {
     if (!has_room_for_tensor_kernels()) GTEST_SKIP() << "needs sm_80";
-    expect_accurate(random_pair(165, -1));  // six slabs: the rings wrap
+    expect_accurate(random_pair(165, -1));  // six k-tiles: the rings wrap
 }
 
 TEST(Tensor, EveryKindOfInputIsAccurate) {

@@ -1,4 +1,4 @@
-// Who holds what: a block's tile in shared memory, and a thread's patch of it in registers.
+// Register tiling: a block's tile passes through shared memory, and each thread sums a small tile of it.
 #pragma once
 
 #include "common/device/async_copy.h"
@@ -9,8 +9,8 @@ namespace matmul::tuned {
 template <int Rows, int Columns, int PatchRows, int PatchColumns, int ThreadsAlongA, int BlocksAtOnce>
 struct Tiling {
     static constexpr int rows = Rows, columns = Columns;
-    static constexpr int depth = 16;  // the k of one slab
-    static constexpr int patch_rows = PatchRows, patch_columns = PatchColumns;
+    static constexpr int depth = 16;  // a k-tile covers this many values of k
+    static constexpr int thread_rows = PatchRows, thread_columns = PatchColumns;
     static constexpr int threads_along_a = ThreadsAlongA;  // that copy neighbours in one row of A
     static constexpr int blocks_at_once = BlocksAtOnce;    // on one multiprocessor
     static constexpr int threads = Rows / PatchRows * (Columns / PatchColumns);
@@ -21,12 +21,12 @@ struct Tiling {
 // `depth` columns of the tile's rows of A, and as many rows of its columns of B. A is transposed, so that one
 // 16-byte load gives a thread four rows. Its padding spreads the transposing writes over all banks.
 template <class T>
-struct alignas(16) Slab {
+struct alignas(16) KTile {
     float a[T::depth][T::rows + 32 / T::threads_along_a];
     float b[T::depth][T::columns];
 };
 
-// A thread's share of copying one slab after another from global memory.
+// A thread's share of copying one k-tile after another from global memory.
 template <class T>
 class Fetcher {
   public:
@@ -36,20 +36,20 @@ class Fetcher {
           b_(operands.b + size_t(first_k + b_k()) * pitch_ + left + b_column()) {}
 
     // Starts one of `parts` equal shares of the copies.
-    __device__ void fetch(Slab<T>& slab, int part = 0, int parts = 1) const {
+    __device__ void fetch(KTile<T>& k_tile, int part = 0, int parts = 1) const {
         constexpr int a_copies = T::rows * T::depth / T::threads,
                       a_copies_in_row = T::depth / T::threads_along_a;
 #pragma unroll
         for (int copy = part * a_copies / parts; copy < (part + 1) * a_copies / parts; copy++) {
             const int k = copy % a_copies_in_row * T::threads_along_a;
             const int row = copy / a_copies_in_row * (T::threads / T::threads_along_a);
-            lab::async_copy<4>(&slab.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
+            lab::async_copy<4>(&k_tile.a[a_k() + k][a_row() + row], a_ + size_t(row) * pitch_ + k);
         }
         constexpr int b_copies = T::columns / 4 / b_threads_across;
 #pragma unroll
         for (int copy = part * b_copies / parts; copy < (part + 1) * b_copies / parts; copy++) {
             const int column = copy * 4 * b_threads_across;
-            lab::async_copy<16>(&slab.b[b_k()][b_column() + column], b_ + column);
+            lab::async_copy<16>(&k_tile.b[b_k()][b_column() + column], b_ + column);
         }
     }
 
@@ -71,45 +71,45 @@ class Fetcher {
     const float* b_;
 };
 
-// What a patch needs for one k: a column of A and a row of B.
+// What a register tile needs for one k: a column of A and a row of B.
 template <class T>
-struct alignas(16) Factors {
-    float a[T::patch_rows];
-    float b[T::patch_columns];
+struct alignas(16) Fragments {
+    float a[T::thread_rows];
+    float b[T::thread_columns];
 };
 
 // A thread's sums. They are squares of 4 by 4, interleaved with those of the warp's other lanes, so that
 // neighbouring lanes load neighbouring 16 bytes.
 template <class T>
-class Patch {
+class RegisterTile {
   public:
-    __device__ Patch() {
+    __device__ RegisterTile() {
         // Shared memory serves a 16-byte load twice as fast if lanes 1 or 2 apart want the same address. So
         // of every four lanes, two and two share their rows, and two and two their columns.
         const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
         const int of_8 = (lane & 1) | (lane >> 1 & 6), of_4 = (lane >> 1 & 1) | (lane >> 3 & 2);
-        constexpr int warp_rows = T::lanes_down * T::patch_rows,
-                      warp_columns = T::lanes_across * T::patch_columns;
+        constexpr int warp_rows = T::lanes_down * T::thread_rows,
+                      warp_columns = T::lanes_across * T::thread_columns;
         top_ = warp / (T::columns / warp_columns) * warp_rows + 4 * of_4;
         left_ = warp % (T::columns / warp_columns) * warp_columns + 4 * of_8;
     }
 
-    __device__ void load_factors(Factors<T>& factors, const Slab<T>& slab, int k) const {
+    __device__ void load_fragments(Fragments<T>& fragments, const KTile<T>& k_tile, int k) const {
 #pragma unroll
-        for (int i = 0; i < T::patch_rows; i += 4) copy_four(&factors.a[i], &slab.a[k][row(i)]);
+        for (int i = 0; i < T::thread_rows; i += 4) copy_four(&fragments.a[i], &k_tile.a[k][row(i)]);
 #pragma unroll
-        for (int j = 0; j < T::patch_columns; j += 4) copy_four(&factors.b[j], &slab.b[k][column(j)]);
+        for (int j = 0; j < T::thread_columns; j += 4) copy_four(&fragments.b[j], &k_tile.b[k][column(j)]);
     }
 
     // The loop snakes, so that each fmaf shares a factor with the one before. The register file can deliver
     // only two operands a cycle, and the third has to come from the cache that holds the last ones.
-    __device__ void add_products(const Factors<T>& factors) {
+    __device__ void add_products(const Fragments<T>& fragments) {
 #pragma unroll
-        for (int i = 0; i < T::patch_rows; i++) {
+        for (int i = 0; i < T::thread_rows; i++) {
 #pragma unroll
-            for (int step = 0; step < T::patch_columns; step++) {
-                const int j = i % 2 == 0 ? step : T::patch_columns - 1 - step;
-                sums_[i][j] = fmaf(factors.a[i], factors.b[j], sums_[i][j]);
+            for (int step = 0; step < T::thread_columns; step++) {
+                const int j = i % 2 == 0 ? step : T::thread_columns - 1 - step;
+                sums_[i][j] = fmaf(fragments.a[i], fragments.b[j], sums_[i][j]);
             }
         }
     }
@@ -117,9 +117,9 @@ class Patch {
     // Another block wrote these sums, so they are read past the L1 cache.
     __device__ void load(const float* tile, int pitch) {
 #pragma unroll
-        for (int i = 0; i < T::patch_rows; i++) {
+        for (int i = 0; i < T::thread_rows; i++) {
 #pragma unroll
-            for (int j = 0; j < T::patch_columns; j += 4) {
+            for (int j = 0; j < T::thread_columns; j += 4) {
                 const float4 four =
                     __ldcg(reinterpret_cast<const float4*>(tile + size_t(row(i)) * pitch + column(j)));
                 sums_[i][j] = moved(four.x), sums_[i][j + 1] = moved(four.y);
@@ -130,9 +130,9 @@ class Patch {
 
     __device__ void store(float* tile, int pitch) const {
 #pragma unroll
-        for (int i = 0; i < T::patch_rows; i++) {
+        for (int i = 0; i < T::thread_rows; i++) {
 #pragma unroll
-            for (int j = 0; j < T::patch_columns; j += 4) {
+            for (int j = 0; j < T::thread_columns; j += 4) {
                 const float* sums = &sums_[i][j];
                 *reinterpret_cast<float4*>(tile + size_t(row(i)) * pitch + column(j)) =
                     make_float4(moved(sums[0]), moved(sums[1]), moved(sums[2]), moved(sums[3]));
@@ -154,7 +154,7 @@ class Patch {
     __device__ static float moved(float value) { return __fadd_rn(value, -0.0f); }
 
     int top_, left_;
-    float sums_[T::patch_rows][T::patch_columns] = {};
+    float sums_[T::thread_rows][T::thread_columns] = {};
 };
 
 }  // namespace matmul::tuned

@@ -15,12 +15,12 @@ using Large = Tiling<128, 256, 16, 8, 4, 1>;
 constexpr double large_cost = 0.97;
 
 template <class T>
-constexpr int shared_bytes = stages * sizeof(Slab<T>);
+constexpr int shared_bytes = stages * sizeof(KTile<T>);
 
 template <class T>
-__global__ void __launch_bounds__(T::threads, T::blocks_at_once) kernel(Operands operands, Relay relay) {
+__global__ void __launch_bounds__(T::threads, T::blocks_at_once) kernel(Operands operands, StreamK schedule) {
     extern __shared__ float4 ring[];
-    multiply_leg<T>(operands, relay, reinterpret_cast<Slab<T>*>(ring));
+    multiply_tile<T>(operands, schedule, reinterpret_cast<KTile<T>*>(ring));
 }
 
 template <class T>
@@ -36,20 +36,21 @@ double elements_computed(int n) {
 
 // A whole wave, or as many tiles as give each multiprocessor an equal share.
 template <class T>
-int tiles_to_relay(int n, int multiprocessors) {
+int tiles_to_split(int n, int multiprocessors) {
     return std::min(tile_count<T>(n) / multiprocessors, T::blocks_at_once) * multiprocessors;
 }
 
 template <class T>
-lab::Launch launch(const Operands& operands, int relayed_tiles, int* batons) {
+lab::Launch launch(const Operands& operands, int split_tiles, unsigned* tickets, int* head_done) {
     const int tiles = tile_count<T>(operands.n);
-    const Relay relay{tiles, operands.n > T::depth ? std::min(relayed_tiles, tiles) : 0, batons};
-    const int blocks = relay.tiles + relay.relayed;
+    const StreamK schedule{tiles, operands.n > T::depth ? std::min(split_tiles, tiles) : 0, tickets,
+                           head_done};
+    const int blocks = schedule.tiles + schedule.split_tiles;
     constexpr int bytes = shared_bytes<T>;
     if constexpr (bytes > 48 * 1024) {  // only with permission, which cards before sm_70 do not give
         CUDA_CHECK(cudaFuncSetAttribute(kernel<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     }
-    kernel<T><<<blocks, T::threads, bytes>>>(operands, relay);
+    kernel<T><<<blocks, T::threads, bytes>>>(operands, schedule);
     check_launches();
     return {{blocks, 1}, {T::threads, 1}};
 }
@@ -64,21 +65,24 @@ Plan plan_for(int n) {
     const int multiprocessors = lab::device::multiprocessors();
     if (fits(TileSize::large) && tile_count<Large>(n) >= multiprocessors &&
         large_cost * elements_computed<Large>(n) < elements_computed<Medium>(n)) {
-        return {TileSize::large, tiles_to_relay<Large>(n, multiprocessors)};
+        return {TileSize::large, tiles_to_split<Large>(n, multiprocessors)};
     }
     if (4 * tile_count<Medium>(n) >= 3 * multiprocessors) {
-        return {TileSize::medium, tiles_to_relay<Medium>(n, multiprocessors)};
+        return {TileSize::medium, tiles_to_split<Medium>(n, multiprocessors)};
     }
     return {TileSize::small, 0};
 }
 
-Product::Product(Plan plan) : plan_(plan), batons_(plan.relayed_tiles + 1) { batons_.clear(); }
+Product::Product(Plan plan) : plan_(plan), tickets_(1), head_done_(plan.split_tiles + 1) {
+    tickets_.clear();
+    head_done_.clear();
+}
 
 lab::Launch Product::multiply(const Operands& operands) const {
     const auto chosen = plan_.size == TileSize::large    ? launch<Large>
                         : plan_.size == TileSize::medium ? launch<Medium>
                                                          : launch<Small>;
-    return chosen(operands, plan_.relayed_tiles, batons_.get());
+    return chosen(operands, plan_.split_tiles, tickets_.get(), head_done_.get());
 }
 
 }  // namespace matmul::tuned

@@ -10,7 +10,7 @@ enum class TileSize { small, medium, large };
 
 struct Plan {
     TileSize size;
-    int relayed_tiles;  // see relay.cuh; at most as many as there are
+    int split_tiles;  // see stream_k.cuh; at most as many as there are
 };
 
 // The fastest for this device.
@@ -28,7 +28,8 @@ class Product {
 
   private:
     Plan plan_;
-    DeviceBuffer<int> batons_;
+    DeviceBuffer<unsigned> tickets_;
+    DeviceBuffer<int> head_done_;
 };
 
 }  // namespace matmul::tuned

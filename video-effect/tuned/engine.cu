@@ -8,8 +8,8 @@ namespace {
 class TunedFilter : public GpuFilter {
   public:
     TunedFilter(FrameShape shape, Effect effect) : GpuFilter(shape), effect_(std::move(effect)) {
-        launch_tuned({nullptr, nullptr, shape, 0}, effect_, Target::video, nullptr);
-        CUDA_CHECK(cudaDeviceSynchronize());
+        if (effect_.side <= largest_sliding_side) load_sliding(effect_);
+        load_tiled();
     }
 
     std::optional<lab::Launch> launch() const override { return first_launch_; }

@@ -15,16 +15,19 @@ struct Frames {
     int count;
 };
 
-// Each queues one kernel and returns its shape. With no frames, that only loads the kernel.
+// A launch_ function queues one kernel, for one frame or more, and returns its shape. A load_ function brings
+// that kernel onto the card, which its first launch would otherwise do on the clock.
 
 // Whichever of the two below suits.
 lab::Launch launch_tuned(const Frames& frames, const Effect& effect, Target target, cudaStream_t stream);
 
 // For the video, with the kernels that fit in registers.
 constexpr int largest_sliding_side = 7;
+void load_sliding(const Effect& effect);
 lab::Launch launch_sliding(const Frames& frames, const Effect& effect, cudaStream_t stream);
 
 // For any kernel, and for the CSV.
+void load_tiled();
 lab::Launch launch_tiled(const Frames& frames, const Effect& effect, Target target, cudaStream_t stream);
 
 }  // namespace video

@@ -1,3 +1,5 @@
+// A sliding window in registers.
+//
 // A row is a run of values in which a pixel's neighbour is three places on, so the channels need no sorting.
 // A thread owns 16 of these columns and slides down a strip of rows. Each row is loaded and converted once,
 // and added to all the outputs that it belongs to:
@@ -61,8 +63,8 @@ __device__ void keep_only(uint32_t inside, uint32_t (&words)[4]) {
 
 template <class Taps>
 __global__ void __launch_bounds__(threads, Taps::blocks_per_multiprocessor)
-    slide_down(const uint8_t* __restrict__ in, uint8_t* __restrict__ out, FrameShape shape, int rows,
-               int strip, Taps taps) {
+    sliding_window(const uint8_t* __restrict__ in, uint8_t* __restrict__ out, FrameShape shape, int rows,
+                   int strip, Taps taps) {
     constexpr int side = Taps::side, half = side / 2, ahead = Taps::rows_ahead;
     const unsigned pitch = shape.pitch(), across = pitch / columns;
     const unsigned thread = blockIdx.x * threads + threadIdx.x;
@@ -121,28 +123,40 @@ template <class Taps>
 lab::Launch launch(const Frames& frames, const Taps& taps, cudaStream_t stream) {
     static const long resident_threads = [] {
         int blocks = 0;
-        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, slide_down<Taps>, threads, 0));
+        CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, sliding_window<Taps>, threads, 0));
         return long(blocks) * threads * lab::device::multiprocessors();
     }();
     // Strips that fill the card a whole number of times.
     const long across = long(frames.shape.pitch()) / columns,
                resident_strips = std::max(resident_threads / across, 1L);
     const int rows = frames.count * frames.shape.height;
-    const int waves = std::max(lab::ceil_div(rows, resident_strips * Taps::longest_strip), 1);
+    const int waves = lab::ceil_div(rows, resident_strips * Taps::longest_strip);
     const int strip = std::max(lab::ceil_div(rows, resident_strips * waves), shortest_strip);
-    const int blocks = int(std::max(lab::ceil_div(across * lab::ceil_div(rows, strip), threads), 1L));
-    slide_down<<<blocks, threads, 0, stream>>>(frames.in, frames.out, frames.shape, rows, strip, taps);
+    const int blocks = int(lab::ceil_div(across * lab::ceil_div(rows, strip), threads));
+    sliding_window<<<blocks, threads, 0, stream>>>(frames.in, frames.out, frames.shape, rows, strip, taps);
     check_launches();
     return {{blocks, 1}, {threads, 1}};
 }
 
+template <class Use>
+auto with_taps(const Effect& effect, const Use& use) {
+    if (ByteTaps::suits(effect)) return use(ByteTaps(effect));
+    if (effect.side == 3) return use(FloatTaps<3>(effect));
+    if (effect.side == 5) return use(FloatTaps<5>(effect));
+    return use(FloatTaps<largest_sliding_side>(effect));
+}
+
 }  // namespace
 
+void load_sliding(const Effect& effect) {
+    with_taps(effect, [](auto taps) {
+        cudaFuncAttributes attributes{};
+        CUDA_CHECK(cudaFuncGetAttributes(&attributes, sliding_window<decltype(taps)>));
+    });
+}
+
 lab::Launch launch_sliding(const Frames& frames, const Effect& effect, cudaStream_t stream) {
-    if (ByteTaps::suits(effect)) return launch(frames, ByteTaps(effect), stream);
-    if (effect.side == 3) return launch(frames, FloatTaps<3>(effect), stream);
-    if (effect.side == 5) return launch(frames, FloatTaps<5>(effect), stream);
-    return launch(frames, FloatTaps<largest_sliding_side>(effect), stream);
+    return with_taps(effect, [&](const auto& taps) { return launch(frames, taps, stream); });
 }
 
 }  // namespace video

@@ -1,3 +1,5 @@
+// Shared-memory tiling, with register tiling on top.
+//
 // A block converts a tile and its halo into shared memory, one channel at a time. A thread sums 8 pixels of a
 // row, so a value that it has loaded serves 8 taps. Taps go four at a time: a row of weights is filled up
 // with zeros, which change no sum.
@@ -55,7 +57,6 @@ __global__ void __launch_bounds__(threads)
                    int side, Target target, Weights weights) {
     __shared__ Tile tile;
     const int half = side / 2, top = blockIdx.x * tile_height, left = blockIdx.y * tile_width;
-    if (top >= rows) return;
     // A warp is 8 rows of 4 threads.
     const int own_y = threadIdx.x % 8 + threadIdx.x / 64 * 8, own_x = threadIdx.x / 8 % 8 * pixels;
     const int y = top + own_y, x = left + own_x;
@@ -86,13 +87,18 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
+void load_tiled() {
+    cudaFuncAttributes attributes{};
+    CUDA_CHECK(cudaFuncGetAttributes(&attributes, convolve_tiles));
+}
+
 lab::Launch launch_tiled(const Frames& frames, const Effect& effect, Target target, cudaStream_t stream) {
     Weights weights{};
     for (int j = 0; j < effect.side; j++) {
         std::copy_n(&effect.weights[j * effect.side], effect.side, weights.at[j]);
     }
     const int rows = frames.count * frames.shape.height;
-    const lab::Extent grid{std::max(lab::ceil_div(rows, tile_height), 1),
+    const lab::Extent grid{lab::ceil_div(rows, tile_height),
                            int(lab::ceil_div(frames.shape.pitch(), 3 * tile_width))};
     convolve_tiles<<<dim3(grid.x, grid.y), threads, 0, stream>>>(frames.in, frames.out, frames.shape, rows,
                                                                  effect.side, target, weights);

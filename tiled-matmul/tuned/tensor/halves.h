@@ -3,9 +3,9 @@
 // shared memory, so fetching them is a plain copy.
 //
 // A *line* is a row of A or a column of B: k runs along it.
-//   core    8 lines by 8 k: 128 bytes, the unit that ldmatrix and wgmma read
-//   slab    128 lines by 32 k: the high cores, line group by line group, and then the low ones
-//   panel   128 whole lines: their slabs, in ascending k
+//   core    8 lines by 8 k: 128 bytes, the "core matrix" that ldmatrix and wgmma read
+//   k-tile  128 lines by 32 k: the high cores, line group by line group, and then the low ones
+//   panel   128 whole lines: their k-tiles, in ascending k
 #pragma once
 
 #include <cstdint>
@@ -20,12 +20,12 @@ struct alignas(16) Octet {
 };
 
 constexpr int panel_lines = 128;
-constexpr int slab_depth = 32;
+constexpr int k_tile_depth = 32;
 
 enum Half { high, low };
 
-struct Slab {
-    Octet octets[2][panel_lines / 8][slab_depth / 8][8];
+struct KTile {
+    Octet octets[2][panel_lines / 8][k_tile_depth / 8][8];
 
     HOST_DEVICE Octet& at(Half half, int line, int k) { return octets[half][line / 8][k / 8][line % 8]; }
     HOST_DEVICE const Octet& at(Half half, int line, int k) const {
@@ -34,7 +34,7 @@ struct Slab {
 
     // The octets from a line's first to this one of the same line.
     HOST_DEVICE static constexpr int offset(Half half, int k) {
-        return half * panel_lines * slab_depth / 8 + k;
+        return half * panel_lines * k_tile_depth / 8 + k;
     }
 };
 
@@ -43,11 +43,11 @@ struct Slab {
 constexpr int top_exponent = 14;
 
 struct SplitMatrix {
-    Slab* slabs;      // panel after panel
-    int* exponents;   // of each line's largest value, before scaling
-    int panel_slabs;  // in one panel
+    KTile* k_tiles;     // panel after panel
+    int* exponents;     // of each line's largest value, before scaling
+    int panel_k_tiles;  // in one panel
 
-    HOST_DEVICE Slab* panel(int index) const { return slabs + size_t(index) * panel_slabs; }
+    HOST_DEVICE KTile* panel(int index) const { return k_tiles + size_t(index) * panel_k_tiles; }
 };
 
 }  // namespace matmul::tensor

@@ -6,13 +6,13 @@
 
 namespace matmul::tensor {
 
-// A barrier in shared memory that also counts the bytes of bulk copies. It opens again and again, and one
+// A barrier in shared memory that also counts the bytes of TMA copies. It opens again and again, and one
 // waits for an opening by its parity: 0 for the first, 1 for the second, 0 for the third.
-class Barrier {
+class MBarrier {
   public:
     __device__ void initialise(int arrivals) {
         asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // shows it to the copy engine
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // shows it to the TMA unit
     }
 
     __device__ void arrive() {
@@ -42,12 +42,12 @@ class Barrier {
     uint64_t state_;
 };
 
-// One thread starts it, and the copy engine reports the bytes to `arrived`.
-__device__ __forceinline__ void bulk_copy(Slab& to, const Slab& from, Barrier& arrived) {
+// One thread starts it, and the TMA unit reports the bytes to `arrived`.
+__device__ __forceinline__ void tma_copy(KTile& to, const KTile& from, MBarrier& arrived) {
     asm volatile(
         "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
             lab::shared_address(&to)),
-        "l"(&from), "n"(sizeof(Slab)), "r"(arrived.address())
+        "l"(&from), "n"(sizeof(KTile)), "r"(arrived.address())
         : "memory");
 }
 
@@ -64,7 +64,7 @@ __device__ __forceinline__ void grow_registers_to() {
 // Tells wgmma where an operand's first core lies, and how far it is to the next along k and across the lines.
 // All three count in units of 16 bytes.
 __device__ __forceinline__ uint64_t describe(const Octet& first) {
-    constexpr uint64_t along_k = 8, across_lines = slab_depth / 8 * 8;
+    constexpr uint64_t along_k = 8, across_lines = k_tile_depth / 8 * 8;
     return (lab::shared_address(&first) & 0x3ffff) >> 4 | along_k << 16 | across_lines << 32;
 }
 

@@ -23,12 +23,12 @@ class Workspace {
     void split(const Operands& operands);
     Survey survey() const;  // waits for the split
 
-    SplitMatrix a() const { return {a_slabs_.get(), a_exponents_.get(), panel_slabs_}; }
-    SplitMatrix b() const { return {b_slabs_.get(), b_exponents_.get(), panel_slabs_}; }
+    SplitMatrix a() const { return {a_k_tiles_.get(), a_exponents_.get(), panel_k_tiles_}; }
+    SplitMatrix b() const { return {b_k_tiles_.get(), b_exponents_.get(), panel_k_tiles_}; }
 
   private:
-    int panel_slabs_;
-    DeviceBuffer<Slab> a_slabs_, b_slabs_;
+    int panel_k_tiles_;
+    DeviceBuffer<KTile> a_k_tiles_, b_k_tiles_;
     DeviceBuffer<int> a_exponents_, b_exponents_, k_exponents_, b_counts_;
     DeviceBuffer<Survey> survey_;
 };

@@ -1,11 +1,11 @@
 // The product of split operands with mma, which every card from sm_80 on has. A block makes 128 by 128
 // elements, and each of its eight warps 64 by 32.
 //
-// (high + low) * (high + low) is taken as three products; low * low is too small to matter. A tensor core
-// cuts off the bits that do not fit its sum, so over a long k the errors would pile up on one side. Each slab
-// is therefore summed from 0, small products first, and then added to the total by an ordinary rounded
-// addition.
-#include "../tile_order.h"
+// As in 3xTF32, (high + low) * (high + low) is taken as three products; low * low is too small to matter. A
+// tensor core cuts off the bits that do not fit its sum, so over a long k the errors would pile up on one
+// side. Each k-tile is therefore summed from 0, small products first, and then added to the total by an
+// ordinary rounded addition.
+#include "../block_swizzle.h"
 #include "common/device/async_copy.h"
 #include "common/device/device.h"
 #include "half_float.cuh"
@@ -20,23 +20,23 @@ constexpr int warp_rows = 64, warp_columns = 32;
 constexpr int stages = 3;  // 96 KB, which every card from sm_80 on can give to a block
 
 struct Stage {
-    Slab a, b;
+    KTile a, b;
 };
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 
-// One half of 8 lines of a slab, spread over the warp: a register for each of the four cores.
+// One half of 8 lines of a k-tile, spread over the warp: a register for each of the four cores.
 struct Fragment {
-    uint32_t cores[slab_depth / 8];
+    uint32_t cores[k_tile_depth / 8];
 };
 
-__device__ __forceinline__ Fragment load_fragment(const Slab& slab, Half half, int first_line) {
+__device__ __forceinline__ Fragment load_fragment(const KTile& k_tile, Half half, int first_line) {
     const int lane = threadIdx.x % 32;
     Fragment fragment;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(fragment.cores[0]), "=r"(fragment.cores[1]), "=r"(fragment.cores[2]),
                    "=r"(fragment.cores[3])
-                 : "r"(lab::shared_address(&slab.at(half, first_line, 0) + lane))
+                 : "r"(lab::shared_address(&k_tile.at(half, first_line, 0) + lane))
                  : "memory");
     return fragment;
 }
@@ -44,7 +44,7 @@ __device__ __forceinline__ Fragment load_fragment(const Slab& slab, Half half, i
 // sums += 16 lines of A times 8 lines of B.
 __device__ __forceinline__ void multiply_add(float (&sums)[4], const Fragment (&a)[2], const Fragment& b) {
 #pragma unroll
-    for (int core = 0; core < slab_depth / 8; core += 2) {
+    for (int core = 0; core < k_tile_depth / 8; core += 2) {
         asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
             "{%0, %1, %2, %3};"
             : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
@@ -57,8 +57,8 @@ __device__ __forceinline__ void multiply_add(float (&sums)[4], const Fragment (&
 
 using Fragment = const Octet*;
 
-__device__ Fragment load_fragment(const Slab& slab, Half half, int first_line) {
-    return &slab.at(half, first_line, 0);
+__device__ Fragment load_fragment(const KTile& k_tile, Half half, int first_line) {
+    return &k_tile.at(half, first_line, 0);
 }
 
 __device__ float element(Fragment fragment, int line, int k) {
@@ -69,7 +69,7 @@ __device__ void multiply_add(float (&sums)[4], const Fragment (&a)[2], const Fra
     const int lane = threadIdx.x % 32;
     for (int i = 0; i < 4; i++) {
         double sum = sums[i];
-        for (int k = 0; k < slab_depth; k++) {
+        for (int k = 0; k < k_tile_depth; k++) {
             sum += element(a[i / 2], lane / 4, k) * element(b, lane % 4 * 2 + i % 2, k);
         }
         sums[i] = float(sum);
@@ -78,9 +78,9 @@ __device__ void multiply_add(float (&sums)[4], const Fragment (&a)[2], const Fra
 
 #endif
 
-__device__ __forceinline__ void fetch(Slab& to, const Slab& from) {
+__device__ __forceinline__ void fetch(KTile& to, const KTile& from) {
 #pragma unroll
-    for (int first = 0; first < int(sizeof(Slab) / sizeof(Octet)); first += threads) {
+    for (int first = 0; first < int(sizeof(KTile) / sizeof(Octet)); first += threads) {
         lab::async_copy<sizeof(Octet)>(reinterpret_cast<Octet*>(&to) + first + threadIdx.x,
                                        reinterpret_cast<const Octet*>(&from) + first + threadIdx.x);
     }
@@ -88,7 +88,7 @@ __device__ __forceinline__ void fetch(Slab& to, const Slab& from) {
 
 using Totals = float[warp_rows / 16][warp_columns / 8][4];
 
-__device__ __forceinline__ void add_slab(Totals& totals, const Stage& stage, int top, int left) {
+__device__ __forceinline__ void add_k_tile(Totals& totals, const Stage& stage, int top, int left) {
     Fragment b[warp_columns / 8][2];
 #pragma unroll
     for (int j = 0; j < warp_columns / 8; j++) {
@@ -115,26 +115,26 @@ __device__ __forceinline__ void add_slab(Totals& totals, const Stage& stage, int
 
 __global__ void __launch_bounds__(threads, 2) mma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
     extern __shared__ Stage ring[];
-    const int panels = lab::ceil_div(operands.n, panel_lines), slabs = a.panel_slabs;
-    const Tile tile = tile_in_bands(blockIdx.x, panels, panels);
+    const int panels = lab::ceil_div(operands.n, panel_lines), k_tiles = a.panel_k_tiles;
+    const Tile tile = swizzled_tile(blockIdx.x, panels, panels);
     const int warp = threadIdx.x / 32, warps_across = panel_lines / warp_columns;
     const int top = warp / warps_across * warp_rows, left = warp % warps_across * warp_columns;
 
-    const auto fetch_slab = [&](int slab) {
-        if (slab < slabs) {
-            fetch(ring[slab % stages].a, a.panel(tile.row)[slab]);
-            fetch(ring[slab % stages].b, b.panel(tile.column)[slab]);
+    const auto fetch_k_tile = [&](int k_tile) {
+        if (k_tile < k_tiles) {
+            fetch(ring[k_tile % stages].a, a.panel(tile.row)[k_tile]);
+            fetch(ring[k_tile % stages].b, b.panel(tile.column)[k_tile]);
         }
         lab::async_commit();
     };
-    for (int slab = 0; slab < stages - 1; slab++) fetch_slab(slab);
+    for (int k_tile = 0; k_tile < stages - 1; k_tile++) fetch_k_tile(k_tile);
 
     Totals totals = {};
-    for (int slab = 0; slab < slabs; slab++) {
+    for (int k_tile = 0; k_tile < k_tiles; k_tile++) {
         lab::async_wait<stages - 2>();
-        __syncthreads();  // this slab is whole, and nobody reads the one before it any more
-        fetch_slab(slab + stages - 1);
-        add_slab(totals, ring[slab % stages], top, left);
+        __syncthreads();  // this k-tile is whole, and nobody reads the one before it any more
+        fetch_k_tile(k_tile + stages - 1);
+        add_k_tile(totals, ring[k_tile % stages], top, left);
     }
 
 #pragma unroll

@@ -116,7 +116,7 @@ __device__ uint16_t low_half_of(float value, uint16_t high_half) {
 }
 
 // Eight values that follow each other along a line.
-__device__ void store_halves(const float (&values)[8], Slab& slab, int line, int k) {
+__device__ void store_halves(const float (&values)[8], KTile& k_tile, int line, int k) {
     Octet highs{}, lows{};
 #pragma unroll
     for (int i = 0; i < 8; i++) {
@@ -124,13 +124,13 @@ __device__ void store_halves(const float (&values)[8], Slab& slab, int line, int
         highs.pairs[i / 2] |= uint32_t(high_half) << (i % 2 * 16);
         lows.pairs[i / 2] |= uint32_t(low_half) << (i % 2 * 16);
     }
-    slab.at(high, line, k) = highs;
-    slab.at(low, line, k) = lows;
+    k_tile.at(high, line, k) = highs;
+    k_tile.at(low, line, k) = lows;
 }
 
-// A block for each slab. A warp reads 8 rows of 128 bytes, and writes four whole cores of each half.
+// A block for each k-tile. A warp reads 8 rows of 128 bytes, and writes four whole cores of each half.
 __global__ void split_a(Operands operands, const int* k_exponents, SplitMatrix split) {
-    const int k_in_slab = threadIdx.x / 8 % 4 * 8, k = blockIdx.x * slab_depth + k_in_slab;
+    const int k_in_k_tile = threadIdx.x / 8 % 4 * 8, k = blockIdx.x * k_tile_depth + k_in_k_tile;
 #pragma unroll
     for (int group = 0; group < panel_lines; group += 8 * warps) {
         const int line = group + threadIdx.x / 32 * 8 + threadIdx.x % 8, i = blockIdx.y * panel_lines + line;
@@ -141,18 +141,19 @@ __global__ void split_a(Operands operands, const int* k_exponents, SplitMatrix s
 #pragma unroll
         for (int step = 0; step < 8; step++)
             values[step] = times_two_to_the(shift + k_exponents[k + step], values[step]);
-        store_halves(values, split.panel(blockIdx.y)[blockIdx.x], line, k_in_slab);
+        store_halves(values, split.panel(blockIdx.y)[blockIdx.x], line, k_in_k_tile);
     }
 }
 
-// A block for each slab, with neighbouring threads on neighbouring columns.
+// A block for each k-tile, with neighbouring threads on neighbouring columns.
 __global__ void split_b(Operands operands, const int* k_exponents, const int* b_counts, SplitMatrix split,
                         Survey* survey) {
     const int line = threadIdx.x % panel_lines, j = blockIdx.x * panel_lines + line;
     const int shift = top_exponent - split.exponents[j];
 #pragma unroll
-    for (int group = 0; group < slab_depth; group += threads / panel_lines * 8) {
-        const int k_in_slab = group + threadIdx.x / panel_lines * 8, k = blockIdx.y * slab_depth + k_in_slab;
+    for (int group = 0; group < k_tile_depth; group += threads / panel_lines * 8) {
+        const int k_in_k_tile = group + threadIdx.x / panel_lines * 8,
+                  k = blockIdx.y * k_tile_depth + k_in_k_tile;
         float values[8];
 #pragma unroll
         for (int step = 0; step < 8; step++) values[step] = operands.b[size_t(k + step) * operands.pitch + j];
@@ -161,26 +162,28 @@ __global__ void split_b(Operands operands, const int* k_exponents, const int* b_
             const bool inside = k + step < operands.n && j < operands.n;
             values[step] = times_two_to_the(shift - k_exponents[k + step], inside ? values[step] : 0);
         }
-        store_halves(values, split.panel(blockIdx.x)[blockIdx.y], line, k_in_slab);
+        store_halves(values, split.panel(blockIdx.x)[blockIdx.y], line, k_in_k_tile);
     }
     if (blockIdx.y == 0 && threadIdx.x < panel_lines) atomicMax(&survey->fullest_b_column, b_counts[j]);
 }
 
-size_t slab_count(int n) { return size_t(padded(n) / panel_lines) * lab::ceil_div(n, slab_depth); }
+size_t k_tile_count(int n) { return size_t(padded(n) / panel_lines) * lab::ceil_div(n, k_tile_depth); }
 
 }  // namespace
 
 Workspace::Workspace(int n)
-    : panel_slabs_(lab::ceil_div(n, slab_depth)),
-      a_slabs_(slab_count(n)),
-      b_slabs_(slab_count(n)),
+    : panel_k_tiles_(lab::ceil_div(n, k_tile_depth)),
+      a_k_tiles_(k_tile_count(n)),
+      b_k_tiles_(k_tile_count(n)),
       a_exponents_(padded(n)),
       b_exponents_(padded(n)),
       k_exponents_(padded(n)),
       b_counts_(padded(n)),
       survey_(1) {}
 
-double Workspace::bytes(int n) { return 2.0 * sizeof(Slab) * slab_count(n) + 4.0 * sizeof(int) * padded(n); }
+double Workspace::bytes(int n) {
+    return 2.0 * sizeof(KTile) * k_tile_count(n) + 4.0 * sizeof(int) * padded(n);
+}
 
 void Workspace::split(const Operands& operands) {
     const int pitch = operands.pitch, panels = pitch / panel_lines;
@@ -189,10 +192,10 @@ void Workspace::split(const Operands& operands) {
                                               survey_.get());
     const dim3 stretches(pitch / threads, lab::ceil_div(operands.n, survey_depth));
     survey_b_columns<<<stretches, threads>>>(operands, k_exponents, b_exponents_.get(), b_counts_.get());
-    split_b<<<dim3(panels, panel_slabs_), threads>>>(operands, k_exponents, b_counts_.get(), b(),
-                                                     survey_.get());
+    split_b<<<dim3(panels, panel_k_tiles_), threads>>>(operands, k_exponents, b_counts_.get(), b(),
+                                                       survey_.get());
     survey_a_rows<<<pitch / warps, threads>>>(operands, k_exponents, a_exponents_.get(), survey_.get());
-    split_a<<<dim3(panel_slabs_, panels), threads>>>(operands, k_exponents, a());
+    split_a<<<dim3(panel_k_tiles_, panels), threads>>>(operands, k_exponents, a());
     check_launches();
 }
 

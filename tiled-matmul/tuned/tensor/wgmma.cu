@@ -1,8 +1,9 @@
-// The product of split operands on an H100, with the arithmetic of mma.cu. A block multiplies one panel of A
-// by one or two of B, with three groups of four warps. In the first, one thread has the copy engine fill a
-// ring of slabs. Each of the other two makes 64 rows, straight from shared memory; while one adds a slab's
-// sums to its totals, the tensor cores work for the other.
-#include "../tile_order.h"
+// The product of split operands on an H100, with the arithmetic of mma.cu and with warp specialisation. A
+// block multiplies one panel of A by one or two of B, with three warpgroups of four warps. The first is the
+// producer: one of its threads has the Tensor Memory Accelerator (TMA) fill a ring buffer of k-tiles. The
+// other two are consumers. Each makes 64 rows, straight from shared memory; while one adds a k-tile's sums to
+// its totals, the tensor cores work for the other.
+#include "../block_swizzle.h"
 #include "common/device/device.h"
 #include "kernels.h"
 #include "results.cuh"
@@ -14,14 +15,14 @@
 namespace matmul::tensor {
 namespace {
 
-constexpr int group_threads = 128, group_rows = 64;
-constexpr int multiplying_groups = panel_lines / group_rows;
-constexpr int threads = (1 + multiplying_groups) * group_threads;
+constexpr int warpgroup_threads = 128, warpgroup_rows = 64;
+constexpr int consumers = panel_lines / warpgroup_rows;
+constexpr int threads = (1 + consumers) * warpgroup_threads;
 constexpr int stages = 4;
 
 template <int Panels>
 struct Stage {
-    Slab a, b[Panels];
+    KTile a, b[Panels];
 };
 
 template <int Panels>
@@ -34,32 +35,32 @@ HOST_DEVICE lab::Extent tile_count(int n) {
 template <int Panels>
 struct Ring {
     Stage<Panels>* stage;
-    Barrier* filled;
-    Barrier* emptied;
+    MBarrier* filled;
+    MBarrier* emptied;
 };
 
 template <int Panels>
-__device__ __forceinline__ void fill_ring(Ring<Panels> ring, const SplitMatrix& a, const SplitMatrix& b,
-                                          Tile tile) {
-    for (int slab = 0; slab < a.panel_slabs; slab++) {
-        const int slot = slab % stages, lap = slab / stages;
+__device__ __forceinline__ void produce(Ring<Panels> ring, const SplitMatrix& a, const SplitMatrix& b,
+                                        Tile tile) {
+    for (int k_tile = 0; k_tile < a.panel_k_tiles; k_tile++) {
+        const int slot = k_tile % stages, lap = k_tile / stages;
         if (lap > 0) ring.emptied[slot].wait((lap - 1) % 2);
         ring.filled[slot].arrive_expecting(sizeof(Stage<Panels>));
-        bulk_copy(ring.stage[slot].a, a.panel(tile.row)[slab], ring.filled[slot]);
+        tma_copy(ring.stage[slot].a, a.panel(tile.row)[k_tile], ring.filled[slot]);
         for (int panel = 0; panel < Panels; panel++) {
-            bulk_copy(ring.stage[slot].b[panel], b.panel(tile.column * Panels + panel)[slab],
-                      ring.filled[slot]);
+            tma_copy(ring.stage[slot].b[panel], b.panel(tile.column * Panels + panel)[k_tile],
+                     ring.filled[slot]);
         }
     }
 }
 
 // sums = 64 lines of `a`, from `top` on, times all lines of `b`.
-__device__ __forceinline__ void multiply_slabs(Sums& sums, const Slab& a, int top, const Slab& b) {
+__device__ __forceinline__ void multiply_k_tiles(Sums& sums, const KTile& a, int top, const KTile& b) {
     const uint64_t a_first = describe(a.at(high, top, 0)), b_first = describe(b.at(high, 0, 0));
     const auto start = [&](Half of_a, Half of_b, bool first) {
 #pragma unroll
-        for (int k = 0; k < slab_depth; k += 16) {
-            start_product(sums, a_first + Slab::offset(of_a, k), b_first + Slab::offset(of_b, k),
+        for (int k = 0; k < k_tile_depth; k += 16) {
+            start_product(sums, a_first + KTile::offset(of_a, k), b_first + KTile::offset(of_b, k),
                           !first || k > 0);
         }
     };
@@ -71,14 +72,14 @@ __device__ __forceinline__ void multiply_slabs(Sums& sums, const Slab& a, int to
 }
 
 template <int Panels>
-__device__ __forceinline__ void add_all_slabs(Sums (&totals)[Panels], Ring<Panels> ring, int slabs, int top) {
+__device__ __forceinline__ void consume(Sums (&totals)[Panels], Ring<Panels> ring, int k_tiles, int top) {
     Sums sums = {};
-    for (int slab = 0; slab < slabs; slab++) {
-        const int slot = slab % stages;
-        ring.filled[slot].wait(slab / stages % 2);
+    for (int k_tile = 0; k_tile < k_tiles; k_tile++) {
+        const int slot = k_tile % stages;
+        ring.filled[slot].wait(k_tile / stages % 2);
 #pragma unroll
         for (int panel = 0; panel < Panels; panel++) {
-            multiply_slabs(sums, ring.stage[slot].a, top, ring.stage[slot].b[panel]);
+            multiply_k_tiles(sums, ring.stage[slot].a, top, ring.stage[slot].b[panel]);
             if (panel == Panels - 1 && threadIdx.x % 32 == 0) ring.emptied[slot].arrive();
 #pragma unroll
             for (int i = 0; i < 64; i++) totals[panel][i] += sums[i];
@@ -88,29 +89,29 @@ __device__ __forceinline__ void add_all_slabs(Sums (&totals)[Panels], Ring<Panel
 
 template <int Panels>
 __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
-    extern __shared__ __align__(128) Slab slabs[];
-    __shared__ Barrier filled[stages], emptied[stages];
-    const Ring<Panels> ring{reinterpret_cast<Stage<Panels>*>(slabs), filled, emptied};
+    extern __shared__ __align__(128) KTile k_tiles[];
+    __shared__ MBarrier filled[stages], emptied[stages];
+    const Ring<Panels> ring{reinterpret_cast<Stage<Panels>*>(k_tiles), filled, emptied};
     if (threadIdx.x < stages) {
         filled[threadIdx.x].initialise(1);
-        emptied[threadIdx.x].initialise(multiplying_groups * group_threads / 32);
+        emptied[threadIdx.x].initialise(consumers * warpgroup_threads / 32);
     }
     __syncthreads();  // the barriers are ready
 
     const lab::Extent tiles = tile_count<Panels>(operands.n);
-    const Tile tile = tile_in_bands(blockIdx.x, tiles.y, tiles.x);
+    const Tile tile = swizzled_tile(blockIdx.x, tiles.y, tiles.x);
     // The shuffle tells the compiler that a warp agrees on this, so that addresses stay in uniform registers.
-    const int group = __shfl_sync(0xffffffff, threadIdx.x / group_threads, 0);
-    if (group == 0) {
+    const int warpgroup = __shfl_sync(0xffffffff, threadIdx.x / warpgroup_threads, 0);
+    if (warpgroup == 0) {
         shrink_registers_to<40>();
-        if (threadIdx.x == 0) fill_ring(ring, a, b, tile);
+        if (threadIdx.x == 0) produce(ring, a, b, tile);
     } else {
         grow_registers_to<232>();  // for up to 128 totals and 64 sums
-        const int top = (group - 1) * group_rows;
+        const int top = (warpgroup - 1) * warpgroup_rows;
         Sums totals[Panels] = {};
-        add_all_slabs(totals, ring, a.panel_slabs, top);
+        consume(totals, ring, a.panel_k_tiles, top);
 
-        const int row = tile.row * panel_lines + top + threadIdx.x % group_threads / 32 * 16;
+        const int row = tile.row * panel_lines + top + threadIdx.x % warpgroup_threads / 32 * 16;
 #pragma unroll
         for (int j = 0; j < Panels * panel_lines; j += 8) {
             store_sums(&totals[j / panel_lines][j % panel_lines / 2], row,
