@@ -3,11 +3,7 @@
 MAKEFLAGS += --no-print-directory
 SHELL := bash
 
-# A login node has many cores, and as many users.
-ifeq ($(JOBS),)
-  JOBS := $(shell cores=$$(nproc); echo $$((cores < 16 ? cores : 16)))
-endif
-export JOBS
+include common/make/jobs.mk
 
 having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
 ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))

@@ -10,8 +10,11 @@ sanitize-programs: $(PROGRAMS:%=$(BIN)/%)
 
 .PHONY: demo $(PROGRAMS:%=test-%)
 ## demo: runs the four programs, each of which checks itself
+demo: $(PROGRAMS)
+	@for name in $^; do echo ./$$name && ./$$name || exit; done
+test: demo
+
 ## test-1-vec_init: builds and runs that one, and likewise for the others
-demo test: $(PROGRAMS:%=test-%)
 $(PROGRAMS:%=test-%): test-%: %
 	./$<
 

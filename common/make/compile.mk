@@ -42,8 +42,8 @@ $(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags
 $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(call say,NVCC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(NVCC) $(NVCC_FLAGS) $(call gencode,$(or $(FILE_ARCHS),$(ARCHS))) $(FILE_FLAGS) \
-	    -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+	$(Q)$(NVCC) $(NVCC_FLAGS) $(shell ../common/make/nvcc-targets '$(CXX)' $< $(or $(FILE_ARCHS),$(ARCHS))) \
+	    $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 $(BUILD)/%.cu.cpp: ../%.cu ../common/host/compile/rewrite ../common/host/compile/rewrite.awk
 	@mkdir -p $(@D)

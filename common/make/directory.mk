@@ -37,6 +37,18 @@ stage:
 	for name in $(ALIASES); do ln -s $(PROGRAM) "$$STAGE/$$name"; done
 	printf '%s\n' $(INSTALLED) $(ALIASES) > "$$STAGE/commands"
 
+# One goal is built on all cores, unless -j says otherwise. Those of `make sweep report` must take turns.
+include ../common/make/jobs.mk
+ifeq ($(MAKELEVEL)$(word 2,$(MAKECMDGOALS)),0)
+  MAKEFLAGS += -j$(JOBS)
+  # A make older than 4.3, such as RHEL 8's, only hands that on to the next one.
+  ifneq ($(filter 4.0 4.1 4.2%,$(MAKE_VERSION)),)
+    .DEFAULT_GOAL := all-in-parallel
+  endif
+endif
+all-in-parallel: FORCE
+	@$(MAKE) all
+
 # `make -j clean all` would delete what it builds.
 ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:

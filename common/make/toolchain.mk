@@ -68,11 +68,6 @@ ifneq ($(HAVE_NVCC),)
   cuda_top = $(shell $(NVCC) $(NVCC_HOST) --dryrun -x cu -E /dev/null 2>&1 | sed -n 's/^.. TOP=//p')
 endif
 
-# Machine code for each of $(1), and PTX for the driver to compile: the newest for later cards, and that of
-# sm_60 for a V100, which can run neither sm_60 nor sm_75 code.
-gencode = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-    $(foreach arch,$(sort $(filter 60,$(ARCHS)) $(lastword $(ARCHS))),-gencode arch=compute_$(arch),code=compute_$(arch))
-
 # A compiler from a module brings a libstdc++ that is newer than the system's.
 CXX_RUNTIME = $(call link_from,$(dir $(realpath $(shell $(CXX) -print-file-name=libstdc++.so.6))))
 

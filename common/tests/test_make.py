@@ -17,7 +17,7 @@ SOURCES = {
     "one/Makefile": "PROGRAM := one\nALIASES := first\ninclude ../common/make/assignment.mk\n",
     "one/assignment.json": "{}\n",
     "one/one.h": "int kernel();\n",
-    "one/one.cu": '#include "one.h"\nint kernel() { return 0; }\n',
+    "one/one.cu": '#include "one.h"\nint kernel() { return 0; }  // stands for a __global__\n',
     "one/driver.cpp": "int kernel();\nint shared();\nint main() { return kernel() + shared(); }\n",
     "one/handin/main.cpp": "",
 }
@@ -39,7 +39,7 @@ echo "$0 $*" >> "$CALLS"
 kept=()
 while (($#)); do
     case $1 in
-        -ccbin | -gencode | -Xcompiler | -x | -Werror) shift ;;
+        -ccbin | -gencode | -include | -Xcompiler | -x | -Werror) shift ;;
         -lineinfo | --no-device-link | -Wno-deprecated-gpu-targets) ;;
         *.cu | /dev/null) kept+=(-x c++ "$1") ;;
         *) kept+=("$1") ;;
@@ -137,6 +137,17 @@ class Rebuilding(SmallProject):
         for name in "one", "two", "three":
             self.run_program(program=self.top / name / name)
 
+    def test_one_goal_takes_the_granted_cores_and_two_take_turns(self):
+        self.add_assignment("two", "flags:\n\t@echo $(MAKEFLAGS)\n")
+        for words, variables, expected in (
+            ([], {}, [min(len(os.sched_getaffinity(0)), 16)]),
+            ([], {"SLURM_CPUS_PER_TASK": "1"}, [1]),
+            (["JOBS=3"], {}, [3]),
+            (["missing"], {}, []),
+        ):
+            flags = self.make("flags", *words, at="two", **variables).stdout
+            self.assertEqual(list(map(int, re.findall(r"-j(\d+)", flags))), expected)
+
     def test_two_targets_of_one_directory_build_each_file_once(self):
         self.put(self.top / "one/bench/bench.cpp", "int main() {}\n")
         self.put(self.top / "common/testing/unit_main.cpp", "")
@@ -152,13 +163,24 @@ class Rebuilding(SmallProject):
 
 class Toolchain(SmallProject):
     def codes(self, *words):
+        """Each is the PTX version and what is made of it."""
         self.make(*words)
-        return [word.split("code=")[1] for word in self.calls["one.gpu.o"].split() if "code=" in word]
+        return " ".join(map(":".join, re.findall(r"compute_(\w+),code=(\w+)", self.calls["one.gpu.o"])))
 
     def test_architectures_are_those_wanted_that_nvcc_offers(self):
-        self.assertEqual(self.codes(), ["sm_60", "sm_75", "sm_80", "compute_60", "compute_80"])
-        self.assertEqual(self.codes("ARCH=8.6,sm_70"), ["sm_70", "sm_86", "compute_86"])
+        self.assertEqual(self.codes(), "60:sm_60 60:compute_60 75:sm_75 75:sm_80 75:compute_75")
+        self.assertEqual(self.codes("ARCH=8.6"), "86:sm_86 86:compute_86")
         self.assertIn("it offers 50 60 70 75 80 86", self.make("ARCH=90", status=2).stderr)
+
+    def test_a_header_that_asks_for_the_card_gets_each_cards_own_ptx(self):
+        self.put(self.top / "one/one.h", '#include "common/base/card.h"\n')
+        for text in "#if __CUDA_ARCH__ >= 800\n#endif\n", "#if 0\n#include <cuda_fp16.h>\n#endif\n":
+            self.put(self.top / "common/base/card.h", text)
+            self.assertEqual(self.codes("ARCH=8.6,sm_70"), "70:sm_70 86:sm_86 86:compute_86")
+
+    def test_a_file_without_kernels_is_not_compiled_for_any_card(self):
+        self.put(self.top / "one/one.cu", "int kernel() { return 0; }\n")
+        self.assertEqual(self.codes(), "")
 
     def test_nvcc_comes_from_nvcc_then_cuda_home_then_the_path(self):
         named, home, conda = (
