@@ -13,7 +13,7 @@ from cuda_labs.student.drawing import require_matplotlib
 from cuda_labs.student.findings import Findings
 from cuda_labs.student.folder import Folder
 from cuda_labs.student.report import Writer, blocks, is_outdated
-from cuda_labs.student.results import Row, read_results, write_results
+from cuda_labs.student.results import Row, read_results, save_row
 from toy_assignment import ToyTest
 
 # The format of the first release. Every later one must read it.
@@ -76,7 +76,8 @@ class SweepFile(SweepFileTest):
 
     def test_text_that_looks_like_a_formula_stays_text(self):
         rows = [replace(self.rows()[0], input="=1+1", code="'@mine")]
-        write_results(self.dir / "sweep.csv", self.plan, rows)
+        (self.dir / "sweep.csv").unlink()
+        save_row(self.dir / "sweep.csv", self.plan, rows[0])
         self.assertEqual(self.columns("input", "code"), [("'=1+1", "''@mine")])
         self.assertEqual(read_results(self.dir / "sweep.csv", self.plan), rows)
 

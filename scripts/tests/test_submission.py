@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 
 from cuda_labs.student.handin import Rules, read_sources
+from cuda_labs.student.written import RECORD
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
 
@@ -154,6 +155,10 @@ class StudentsCode(SubmissionTest):
         self.assertEqual(len(good), 4)
         self.assertEqual(good[f"{top}/game-of-life.cu"], self.kernel.read_bytes())
         self.assertEqual(good[f"{top}/{NAME}-report.pdf"], b"%PDF mine")
+
+        for record in ("with its record", "as an earlier release left it"):
+            self.assertIn("without SRC= our worked solution would replace it", self.submit(status=1), record)
+            (self.results / RECORD).unlink(missing_ok=True)
 
         self.edit("X_limit; x += gridDim.x * blockDim.x", "X_limit; x = X_limit")
         self.assertIn("grid-stride loop", self.submit(option, status=1))

@@ -1,11 +1,15 @@
 """The sweep's loop on the toy assignment, and the changes to a student's source."""
 
+import contextlib
+import csv
 import fcntl
+import io
 import os
 import unittest
 
 from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
 from cuda_labs.student.sources import with_constant
+from cuda_labs.student.written import OURS, OWN, replace_file
 from toy_assignment import DESCRIPTION, ToyTest
 
 
@@ -83,6 +87,34 @@ class Sweep(ToyTest):
         self.assertIn("is complete", self.sweep().stderr)
         self.assertEqual(self.read("runs"), "7 2 16 gpu\n" * 4)
 
+    def test_what_a_user_typed_stays_when_the_sweep_goes_on(self):
+        self.sweep()
+        header, first, second, _ = csv.reader(self.read("sweep.csv").replace(".0", "٫0").splitlines())
+        second[header.index("note")] = "noisy neighbour"
+        lines = [["My sweep"], ["mine", *header], ["=B4*2", *second], ["a; b", *first], ["a remark"]]
+        with (self.dir / "sweep.csv").open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file, delimiter=";").writerows(
+                [cell.replace("٫", ",") for cell in line] for line in lines
+            )
+        before = self.read("sweep.csv")
+        self.sweep()
+        self.assertRegex(self.read("sweep.csv").removeprefix(before), r"\A;100 × 20;16;ok;3;7,000000;.*\n\Z")
+
+        self.sweep("--repeats", "4")
+        after = list(csv.reader(self.read("sweep.csv").splitlines(), delimiter=";"))
+        self.assertEqual(
+            [line[0] for line in after], ["\ufeffMy sweep", "mine", "=B4*2", "a; b", "a remark", ""]
+        )
+        self.assertEqual(
+            [after[2][1 + header.index(name)] for name in ("runs", "note")], ["4", "noisy neighbour"]
+        )
+        self.assertNotIn("sweep.1.csv", self.files())
+
+    def test_a_column_that_is_added_while_it_runs_stays(self):
+        self.write("fault-16", "rm fault-16; sed -i '1s/$/,mine/; 2s/$/,typed/' sweep.csv")
+        self.sweep()
+        self.assertEqual(self.columns("block", "mine"), [("4", "typed"), ("8", None), ("16", "")])
+
     def test_times_of_other_conditions_are_kept_and_never_mixed_in(self):
         self.sweep()
         changes = (
@@ -118,6 +150,19 @@ class Sweep(ToyTest):
         self.assertIn("is 100 × 20, and this sweep is for x", self.sweep(status=1).stderr)
         self.describe(problems=[{"name": "x", "arguments": "{blok}", "values": {"block": [1]}}])
         self.assertIn("assignment.json is not valid: it lacks 'blok'", self.sweep(status=1).stderr)
+
+
+class WrittenFiles(ToyTest):
+    def test_only_our_own_unchanged_file_of_the_same_origin_is_replaced(self):
+        path = self.dir / "a.tar.gz"
+        with contextlib.redirect_stderr(io.StringIO()):
+            replace_file(path, b"first", OWN)
+            replace_file(path, b"second", OWN)
+            replace_file(path, b"ours", OURS)
+            path.write_text("edited")
+            replace_file(path, b"last", OURS)
+        found = {path.name: path.read_text() for path in self.dir.glob("a.*")}
+        self.assertEqual(found, {"a.1.tar.gz": "second", "a.2.tar.gz": "edited", "a.tar.gz": "last"})
 
 
 class StudentSource(unittest.TestCase):

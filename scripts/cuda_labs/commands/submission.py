@@ -9,12 +9,12 @@ import argparse
 from pathlib import Path
 
 from ..errors import Failure, note
-from ..files import check_writable, write_whole
+from ..files import check_writable
 from ..handins.archives import pack
 from ..student.author import BLANK, Author, add_author_arguments, read_author
 from ..student.drawing import require_matplotlib
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder
-from ..student.handin import gather, load_rules
+from ..student.handin import gather, load_rules, protect_own_archive
 from ..student.machine import Machine, add_machine_arguments, read_machine
 from ..student.plan import load_plan
 from ..student.proof import Disproved, prove
@@ -22,6 +22,7 @@ from ..student.report import is_ours, is_outdated, make_report, report_path
 from ..student.results import read_results
 from ..student.sources import code_digest
 from ..student.sweep import Settings, run_sweep
+from ..student.written import replace_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
     archive = folder.results / rules.archive.format(name=author.name)
     folder.results.mkdir(parents=True, exist_ok=True)
     check_writable(archive)
+    if not folder.source:
+        protect_own_archive(archive, files)
 
     report = _report(folder, author, machine, data)
     files[report.name] = report.read_bytes()
@@ -54,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not arguments.anyway:
             raise Failure(f"{error}\n{archive} was not written. ANYWAY=1 writes it all the same.") from None
         note(f"warning: {error}")
-    write_whole(archive, content)
+    replace_file(archive, content, folder.origin)
     print(
         f"Hand in {archive}. It holds:",
         *(f"    {Path(inside, name)}" for name in files),

@@ -12,8 +12,9 @@ from ..student.findings import Findings
 from ..student.folder import add_folder_arguments, directory, read_folder
 from ..student.machine import add_machine_arguments, read_machine
 from ..student.plan import load_plan
-from ..student.plot import save_plot
+from ..student.plot import plot_png
 from ..student.sweep import Settings, run_sweep
+from ..student.written import replace_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     findings = Findings(plan, rows)
     print(*findings.best(), f"The times are in {folder.sweep}.", sep="\n", flush=True)
     try:
-        save_plot(folder.plot, folder.assignment.section("title"), findings)
+        replace_file(folder.plot, plot_png(folder.assignment.section("title"), findings), folder.origin)
         print(f"The plot is {folder.plot}.")
     except Failure as error:
         note(f"There is no new plot: {error}\n`make report` draws it from {folder.sweep}, on any machine.")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import itertools
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..assignment import Assignment, find_assignment
 from ..errors import UsageError
+from .written import OURS, OWN
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Folder:
     assignment: Assignment
     results: Path
     source: Path | None
+
+    @property
+    def origin(self) -> str:
+        return OWN if self.source else OURS
 
     @property
     def sweep(self) -> Path:
@@ -59,9 +63,3 @@ def directory(variable: str, word: str) -> Path | None:
     if word and not path.is_dir():
         raise UsageError(f"{variable}={word} is not a directory")
     return path if word else None
-
-
-def set_aside(path: Path) -> Path:
-    """Saves a file from being overwritten: renames sweep.csv to sweep.1.csv, or sweep.2.csv."""
-    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
-    return path.rename(next(name for name in names if not os.path.lexists(name)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import fnmatch
 import os
 import re
@@ -13,11 +14,14 @@ from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure, note
+from ..files import scratch_directory
+from ..handins.archives import BadHandin, unpack
 from ..handins.building import CPP_SUFFIXES, MAKEFILES
 from ..text import read_text
 from .author import Author
 from .folder import Folder
 from .sources import source_files
+from .written import OURS, origin_of
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,25 @@ def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str
         )
         files[named(name)] = _head(heading, "") + text.encode()
     return files
+
+
+def protect_own_archive(archive: Path, ours: Mapping[str, bytes]) -> None:
+    """Forgetting SRC must not put our solution in the place of a student's."""
+    if not archive.is_file() or origin_of(archive) == OURS:
+        return
+
+    def code(source: bytes) -> bytes:
+        return re.sub(rb"//.*|\s", b"", source)  # the heading has a date
+
+    with scratch_directory() as scratch:
+        with contextlib.suppress(BadHandin):
+            unpack(archive, scratch / "old")
+        held = {code(path.read_bytes()) for path in scratch.rglob("*.cu")}
+    if held - set(map(code, ours.values())):
+        raise Failure(
+            f"{archive} holds other code than ours, and without SRC= our worked solution would replace it.\n"
+            "Add SRC=DIR to hand in your own code. If you do mean ours, move that archive away first."
+        )
 
 
 def _head(heading: Mapping[str, str], comment: str) -> bytes:

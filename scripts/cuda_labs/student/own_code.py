@@ -8,11 +8,10 @@ from pathlib import Path
 
 from ..comparison.verdict import Rules
 from ..errors import Failure, note
-from ..grading.rubric import Form, Row
 from ..handins.archives import BadHandin
 from ..handins.building import Builder, NeedsGpu
 from ..handins.machine import choose_gpu, prepare_machine
-from ..handins.running import Program
+from ..handins.running import Form, Program, Row
 from .folder import Folder
 from .plan import Problem, Shape
 from .sources import source_files, with_constant

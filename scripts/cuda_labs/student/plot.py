@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import io
 from typing import Any
 
-from ..files import replacing
 from .drawing import GREY, INK, RULE, WARNING, literal, new_figure, require_matplotlib
 from .findings import CPU_LABEL, Findings, fastest, figure
 from .results import Row
@@ -25,14 +24,15 @@ def plot_height(findings: Findings) -> float:
     return PANEL_HEIGHT * -(-len(findings.problems) // 2) + legend + FOOTNOTE
 
 
-def save_plot(path: Path, title: str, findings: Findings) -> None:
+def plot_png(title: str, findings: Findings) -> bytes:
     require_matplotlib()
     width, height, margin = 520, plot_height(findings), 12
     canvas = new_figure(width + 2 * margin, height + 2 * margin + 20)
     canvas.suptitle(literal(title), fontsize=12, fontweight="bold", y=1 - margin / (height + 44))
     draw_plot(canvas, (margin, margin, width), findings)
-    with replacing(path) as draft:
-        canvas.savefig(draft, dpi=160, format="png")
+    content = io.BytesIO()
+    canvas.savefig(content, dpi=160, format="png")
+    return content.getvalue()
 
 
 def draw_plot(canvas: Any, place: tuple[float, float, float], findings: Findings) -> None:

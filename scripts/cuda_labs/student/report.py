@@ -11,16 +11,17 @@ from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure, note
-from ..files import check_writable, write_whole
+from ..files import check_writable
 from ..text import read_text
 from .author import BLANK, Author
 from .drawing import GREY, require_matplotlib
 from .findings import CPU_LABEL, Findings, fastest, listed
-from .folder import Folder, set_aside
+from .folder import Folder
 from .pages import BODY, Pages, Span, Style
 from .plan import load_plan
 from .plot import draw_plot, plot_height
 from .results import read_results
+from .written import replace_file
 
 # A comment at the end of our PDFs says what each was made from. Saving from another program displaces it.
 STAMP = re.compile(rb"%cuda-labs (\w+)\nstartxref\n\d+\n%%EOF\n\Z")
@@ -66,10 +67,8 @@ def make_report(folder: Folder, author: Author) -> Path:
     if missing:
         note(f"The report's font has only a box for {listed(chr(int(code)) for code in sorted(missing))}.")
 
-    if path.is_file() and not is_ours(path):
-        note(f"{path} was not made by `make report`, or was changed since. It is kept as {set_aside(path)}.")
     body, keyword, end = pdf.rpartition(b"startxref")
-    write_whole(path, body + b"%cuda-labs " + _recipe(folder, author) + b"\n" + keyword + end)
+    replace_file(path, body + b"%cuda-labs " + _recipe(folder, author) + b"\n" + keyword + end, folder.origin)
     for remark in ([CPU_LABEL + "."] if findings.on_cpu else []) + findings.left_out():
         note(f"The report says: {remark}")
     if folder.source and folder.report_text.parent != folder.source:

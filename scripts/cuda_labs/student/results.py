@@ -1,23 +1,19 @@
 """sweep.csv: one row for each launch shape.
 
 Users keep these files, and save them again from spreadsheets. So columns are found by name, unknown ones are
-ignored, and a column that is added later must be optional. docs/students.md describes the format.
+kept, and a column that is added later must be optional. docs/students.md describes the format.
 """
 
 from __future__ import annotations
 
-import csv
-import io
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import Failure
-from ..files import write_whole
-from ..text import read_text
 from .plan import Plan, Shape
+from .sheet import Sheet, read_sheet
 
 STATUSES = ("ok", "refused", "failed")
 TIMES = ("median_ms", "min_ms", "max_ms")
@@ -53,17 +49,25 @@ class Row:
         return self.ms["median"]
 
 
-def write_results(path: Path, plan: Plan, rows: Sequence[Row]) -> None:
-    times = [*TIMES, *(f"{name}_ms" for name in plan.also)]
-    texts = [*TEXTS, *(["output"] if plan.keep_output else [])]
-    content = io.StringIO()
-    writer = csv.writer(content, lineterminator="\n")
-    writer.writerow(["problem", *plan.parameters, "status", "runs", *times, *texts])
-    for row in rows:
-        figures = [f"{row.ms[name[:-3]]:.6f}" if name[:-3] in row.ms else "" for name in times]
-        words = [_as_text(getattr(row, name)) for name in texts]
-        writer.writerow([_as_text(row.problem), *row.shape, row.status, row.runs, *figures, *words])
-    write_whole(path, content.getvalue())
+def save_row(path: Path, plan: Plan, row: Row) -> None:
+    """Reads the file anew, since its user may have saved it while the sweep ran."""
+    sheet, rows, mark = _read(path, plan) if path.exists() else (Sheet(path), {}, None)
+    cells = {"problem": _as_text(row.problem), **dict(zip(plan.parameters, map(str, row.shape)))}
+    cells |= {"status": row.status, "runs": str(row.runs)}
+    for name in _time_columns(plan):
+        cells[name] = f"{row.ms[name[:-3]]:.6f}".replace(".", mark or ".") if name[:-3] in row.ms else ""
+    cells |= {name: _as_text(getattr(row, name)) for name in (*TEXTS, *["output"] * plan.keep_output)}
+    places = [place for place, old in rows.items() if (old.problem, old.shape) == (row.problem, row.shape)]
+    for place in places:
+        typed = rows[place].note if rows[place].status == "ok" else ""  # we write none beside a time
+        sheet.put(place, {**cells, "note": _as_text("; ".join(filter(None, [row.note, typed])))})
+    if not places:
+        sheet.put(None, cells)
+    sheet.save()
+
+
+def _time_columns(plan: Plan) -> list[str]:
+    return [*TIMES, *(f"{name}_ms" for name in plan.also)]
 
 
 def _as_text(cell: str) -> str:
@@ -72,58 +76,30 @@ def _as_text(cell: str) -> str:
 
 
 def read_results(path: Path, plan: Plan) -> list[Row]:
-    records = _read_records(path, [name.lower() for name in plan.parameters])
-    times = [*TIMES, *(f"{name}_ms" for name in plan.also)]
-    mark = _decimal_mark([record.get(name, "") for _, record in records for name in times])
-    rows: dict[tuple[str, Shape], Row] = {}
-    for line, record in records:
+    return list({(row.problem, row.shape): row for row in _read(path, plan)[1].values()}.values())
+
+
+def _read(path: Path, plan: Plan) -> tuple[Sheet, dict[int, Row], str | None]:
+    """The file, its rows by their place in it, and its decimal mark."""
+    needed = ["problem", *(name.lower() for name in plan.parameters), "status", "runs", *TIMES, "device"]
+    sheet = read_sheet(path, needed, "a sweep of this assignment")
+    # Empty rows, and the totals and remarks that people add, name no status and no device.
+    records = {place: cells for place, cells in sheet.records() if cells.get("status") or cells.get("device")}
+    mark = _decimal_mark(
+        [record.get(name, "") for record in records.values() for name in _time_columns(plan)]
+    )
+    rows: dict[int, Row] = {}
+    first: dict[tuple[str, Shape], Row] = {}
+    for place, record in records.items():
         try:
-            row = _row(record, plan, mark)
-            if rows.setdefault((row.problem, row.shape), row) != row:
+            if any(cell.strip() for cell in sheet.lines[place][len(sheet.header) :]):
+                raise ValueError("there are more cells than the header has columns")
+            row = rows[place] = _row(record, plan, mark)
+            if first.setdefault((row.problem, row.shape), row) != row:
                 raise ValueError(f"{plan.describe(row.shape)} has two rows that differ")
         except ValueError as error:
-            raise Failure(f"{path}:{line}: {error}") from None
-    return list(rows.values())
-
-
-def _read_records(path: Path, parameters: list[str]) -> list[tuple[int, dict[str, str]]]:
-    """The rows under the header, each with its line number."""
-    text = read_text(path)
-    needed = ["problem", *parameters, "status", "runs", *TIMES, "device"]
-    missing = needed
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            lines = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
-        except csv.Error:
-            continue
-        for index, (_, cells) in enumerate(lines):
-            header = _column_names(cells)
-            missing = min(missing, [name for name in needed if name not in header], key=len)
-            if not missing:
-                return _records(path, header, lines[index + 1 :])
-    if text.startswith("PK"):
-        raise Failure(f"{path} is a spreadsheet in its own format: save it as CSV")
-    raise Failure(f"{path} is not a sweep of this assignment: it has no column {', '.join(missing)}")
-
-
-def _column_names(cells: list[str]) -> list[str]:
-    return [re.sub("[ -]", "_", cell.lower()) for cell in cells]
-
-
-def _records(
-    path: Path, header: list[str], lines: list[tuple[int, list[str]]]
-) -> list[tuple[int, dict[str, str]]]:
-    records = []
-    for line, cells in lines:
-        record = dict(zip(header, cells))
-        # Empty rows, and the totals and remarks that people add, name no status and no device.
-        if _column_names(cells) == header or not (record.get("status") or record.get("device")):
-            continue
-        if any(cells[len(header) :]):
-            raise Failure(f"{path}:{line}: there are more cells than the header has columns")
-        records.append((line, record))
-    return records
+            raise Failure(f"{path}:{sheet.line_numbers[place]}: {error}") from None
+    return sheet, rows, mark
 
 
 def _row(record: dict[str, str], plan: Plan, mark: str | None) -> Row:

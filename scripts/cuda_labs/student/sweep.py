@@ -16,14 +16,15 @@ from pathlib import Path
 from ..errors import Failure, note
 from ..files import check_writable, scratch_directory
 from .findings import figure
-from .folder import Folder, set_aside
+from .folder import Folder
 from .inputs import find_input
 from .machine import Machine
 from .own_code import OwnCode
 from .plan import Plan, Problem, Shape
-from .results import Row, read_results, write_results
+from .results import Row, read_results, save_row
 from .sources import code_digest
 from .subject import OurProgram, Refused, Sample, Subject, Wrong
+from .written import set_aside
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
                     row, status="refused" if isinstance(error, Refused) else "failed", note=str(error)
                 )
             rows[problem.name, shape] = row
-            write_results(folder.sweep, plan, list(rows.values()))
+            save_row(folder.sweep, plan, row)
             note(f"[{number}/{len(wanted)}] {_progress(plan, problem, row)}")
     return list(rows.values())
 
@@ -110,11 +111,13 @@ def _no_gpu(folder: Folder, machine: Machine, settings: Settings) -> str:
         "QUICK": 1 if settings.quick else None,
     }
     words = "".join(f" {name}={shlex.quote(str(value))}" for name, value in values.items() if value)
-    advice = (
-        "Ask for one with --gres=gpu:1, as this does" if "SLURM_JOB_ID" in os.environ else "On a cluster, run"
-    )
+    advice, command = "On a cluster, run", "sbatch submit.sh sweep"
+    if "SLURMD_NODENAME" in os.environ:
+        advice = "Ask for one with --gres=gpu:1, as this does"
+    elif "SLURM_JOB_ID" in os.environ:
+        advice, command = "The shell of salloc is still on the login node, so run", "srun make sweep"
     return (
-        f"no GPU ({machine.why_no_gpu}). {advice}:\n    sbatch submit.sh sweep{words}\n"
+        f"no GPU ({machine.why_no_gpu}). {advice}:\n    {command}{words}\n"
         "DEVICE=cpu sweeps on the CPU, whose times say nothing about a GPU."
     )
 
