@@ -11,7 +11,7 @@ import tarfile
 import zipfile
 
 from cuda_labs.student.handin import Rules, read_sources
-from cuda_labs.student.written import RECORD
+from cuda_labs.written import RECORD
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
 

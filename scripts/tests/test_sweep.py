@@ -7,9 +7,9 @@ import io
 import os
 import unittest
 
+from cuda_labs.handins.sources import with_constant
 from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
-from cuda_labs.student.sources import with_constant
-from cuda_labs.student.written import OURS, OWN, replace_file
+from cuda_labs.written import OURS, OWN, replace_file
 from toy_assignment import DESCRIPTION, ToyTest
 
 

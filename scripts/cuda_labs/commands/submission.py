@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import Failure, note
 from ..files import check_writable
 from ..handins.archives import pack
+from ..handins.sources import code_digest
 from ..student.author import BLANK, Author, add_author_arguments, read_author
 from ..student.drawing import require_matplotlib
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder
@@ -20,9 +21,8 @@ from ..student.plan import load_plan
 from ..student.proof import Disproved, prove
 from ..student.report import is_ours, is_outdated, make_report, report_path
 from ..student.results import read_results
-from ..student.sources import code_digest
 from ..student.sweep import Settings, run_sweep
-from ..student.written import replace_file
+from ..written import replace_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

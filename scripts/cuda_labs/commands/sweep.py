@@ -14,7 +14,7 @@ from ..student.machine import add_machine_arguments, read_machine
 from ..student.plan import load_plan
 from ..student.plot import plot_png
 from ..student.sweep import Settings, run_sweep
-from ..student.written import replace_file
+from ..written import replace_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..assignment import Assignment, find_assignment
 from ..errors import UsageError
-from .written import OURS, OWN
+from ..written import OURS, OWN
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from ..errors import Failure, note
 from ..files import scratch_directory
 from ..handins.archives import BadHandin, unpack
 from ..handins.building import CPP_SUFFIXES, MAKEFILES
+from ..handins.sources import source_files
 from ..text import read_text
+from ..written import OURS, origin_of
 from .author import Author
 from .folder import Folder
-from .sources import source_files
-from .written import OURS, origin_of
 
 
 @dataclass(frozen=True)

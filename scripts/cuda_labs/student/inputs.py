@@ -10,8 +10,8 @@ from pathlib import Path
 from ..assignment import ROOT, Assignment, find_data
 from ..child import run_child
 from ..errors import Failure, note
+from ..handins.sources import digest
 from .plan import Problem
-from .sources import digest
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from ..handins.archives import BadHandin
 from ..handins.building import Builder, NeedsGpu
 from ..handins.machine import choose_gpu, prepare_machine
 from ..handins.running import Form, Program, Row
+from ..handins.sources import source_files, with_constant
 from .folder import Folder
 from .plan import Problem, Shape
-from .sources import source_files, with_constant
 from .subject import REFUSAL, OurProgram, Refused, Sample, Wrong, require_success
 
 RUN_SECONDS = 600

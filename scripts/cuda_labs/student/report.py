@@ -13,6 +13,7 @@ from ..assignment import Assignment
 from ..errors import Failure, note
 from ..files import check_writable
 from ..text import read_text
+from ..written import replace_file
 from .author import BLANK, Author
 from .drawing import GREY, require_matplotlib
 from .findings import CPU_LABEL, Findings, fastest, listed
@@ -21,7 +22,6 @@ from .pages import BODY, Pages, Span, Style
 from .plan import load_plan
 from .plot import draw_plot, plot_height
 from .results import read_results
-from .written import replace_file
 
 # A comment at the end of our PDFs says what each was made from. Saving from another program displaces it.
 STAMP = re.compile(rb"%cuda-labs (\w+)\nstartxref\n\d+\n%%EOF\n\Z")

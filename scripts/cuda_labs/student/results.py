@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import Failure
+from ..sheet import Sheet, read_sheet
 from .plan import Plan, Shape
-from .sheet import Sheet, read_sheet
 
 STATUSES = ("ok", "refused", "failed")
 TIMES = ("median_ms", "min_ms", "max_ms")

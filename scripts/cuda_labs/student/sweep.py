@@ -15,6 +15,8 @@ from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import check_writable, scratch_directory
+from ..handins.sources import code_digest
+from ..written import set_aside
 from .findings import figure
 from .folder import Folder
 from .inputs import find_input
@@ -22,9 +24,7 @@ from .machine import Machine
 from .own_code import OwnCode
 from .plan import Plan, Problem, Shape
 from .results import Row, read_results, save_row
-from .sources import code_digest
 from .subject import OurProgram, Refused, Sample, Subject, Wrong
-from .written import set_aside
 
 
 @dataclass(frozen=True)

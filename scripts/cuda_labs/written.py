@@ -8,8 +8,8 @@ import json
 import os
 from pathlib import Path
 
-from ..errors import note
-from ..files import write_whole
+from .errors import note
+from .files import write_whole
 
 RECORD = ".cuda-labs-written"
 OURS, OWN = "our code", "SRC"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..handins.building import CPP_SUFFIXES, MAKEFILES
+from .building import CPP_SUFFIXES, MAKEFILES
 
 SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", *CPP_SUFFIXES)
 COMMENT_OR_STRING = rb'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'

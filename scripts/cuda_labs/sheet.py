@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import Failure
-from ..files import write_whole
-from ..text import read_text
+from .errors import Failure
+from .files import write_whole
+from .text import read_text
 
 
 def column_name(cell: str) -> str:
