@@ -4,10 +4,10 @@ constexpr int blockDimSize = 16;
 
 // One generation on the CPU: copy the board inside the dead border, then apply the rule to each cell.
 void compute(int* life, int* previous_life, int X_limit, int Y_limit) {
-    const long pitch = Y_limit + 2L;  // the length of a padded row; offsets may not fit an int
+    const size_t pitch = Y_limit + 2u;  // the length of a padded row; offsets may not fit an int
     for (int x = 0; x < X_limit; x++) {
         for (int y = 0; y < Y_limit; y++) {
-            previous_life[(x + 1) * pitch + y + 1] = life[long(x) * Y_limit + y];
+            previous_life[(x + 1) * pitch + y + 1] = life[size_t(x) * Y_limit + y];
         }
     }
     for (int x = 0; x < X_limit; x++) {
@@ -16,7 +16,7 @@ void compute(int* life, int* previous_life, int X_limit, int Y_limit) {
             const int *above = cell - pitch, *below = cell + pitch;
             const int neighbours =
                 above[-1] + above[0] + above[1] + cell[-1] + cell[1] + below[-1] + below[0] + below[1];
-            life[long(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
+            life[size_t(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
         }
     }
 }
@@ -26,10 +26,10 @@ __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, in
     //@@ Copy each cell, in a way that is right for a grid of any size. The grid's x is meant for a row.
     // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
     // A warp's threads differ in threadIdx.x. That goes along a row, so they touch neighbouring addresses.
-    const long pitch = height + 2L * padding;
+    const size_t pitch = height + 2u * padding;
     for (int x = blockIdx.y * blockDim.y + threadIdx.y; x < width; x += gridDim.y * blockDim.y) {
         for (int y = blockIdx.x * blockDim.x + threadIdx.x; y < height; y += gridDim.x * blockDim.x) {
-            dst[(x + padding) * pitch + y + padding] = src[long(x) * height + y];
+            dst[(x + padding) * pitch + y + padding] = src[size_t(x) * height + y];
         }
     }
     //@@
@@ -38,14 +38,14 @@ __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, in
 // One generation: reads `previous_life` and writes `life`.
 __global__ void compute_on_gpu(int* life, int* previous_life, int X_limit, int Y_limit) {
     //@@ Apply the rule to each cell, in a way that is right for a grid of any size.
-    const long pitch = Y_limit + 2L;
+    const size_t pitch = Y_limit + 2u;
     for (int x = blockIdx.y * blockDim.y + threadIdx.y; x < X_limit; x += gridDim.y * blockDim.y) {
         for (int y = blockIdx.x * blockDim.x + threadIdx.x; y < Y_limit; y += gridDim.x * blockDim.x) {
             const int* cell = &previous_life[(x + 1) * pitch + y + 1];
             const int *above = cell - pitch, *below = cell + pitch;
             const int neighbours =
                 above[-1] + above[0] + above[1] + cell[-1] + cell[1] + below[-1] + below[0] + below[1];
-            life[long(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
+            life[size_t(x) * Y_limit + y] = cell[0] ? neighbours == 2 || neighbours == 3 : neighbours == 3;
         }
     }
     //@@

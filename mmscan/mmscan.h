@@ -2,12 +2,12 @@
 // The matrices lie one after another, each row by row.
 #pragma once
 
-// The blocks of a launch and the side of a block, unless the command line says otherwise: make G=500 S=16
+// The blocks of a launch and the side of a block, unless the command line says otherwise: make G=500 S=8
 #ifndef G
 #define G 264
 #endif
 #ifndef S
-#define S 32
+#define S 16
 #endif
 
 // The sequential baseline.
