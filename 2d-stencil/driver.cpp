@@ -15,7 +15,7 @@ void require_memory(const lab::Run& run, const std::string& engine, Extent size)
     if (engine == "serial") return run.require_memory(2 * plate, 0);
 
     const bool course = engine == "course";
-    const double first = course ? plate : sizeof(double) * double(array_length(best_layout(size)));
+    const double first = engine == "tuned" ? sizeof(double) * double(array_length(best_layout(size))) : plate;
     const double second = course ? sizeof(double) * (size.x + 2.0) * (size.y + 2.0) : first;
     run.require_memory(0, first + second);  // the host's copy is gone while the second array exists
     run.require_memory(plate, first);
@@ -34,6 +34,8 @@ Plate read_plate(const Arguments& arguments) {
 std::unique_ptr<Simulation> make_engine(const lab::CommandLine& line, const Arguments& arguments) {
     if (line.engine == "tuned") return make_tuned(read_plate(arguments));
     if (line.engine == "course") return make_course(read_plate(arguments), arguments.grid, line.block);
+    if (const auto* rung = lab::find_rung(ladder::rungs, line.engine))
+        return make_rung(*rung, read_plate(arguments));
     return make_serial(read_plate(arguments));
 }
 

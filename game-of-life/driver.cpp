@@ -17,9 +17,11 @@ namespace {
 void require_memory(const lab::Run& run, const std::string& engine, const Arguments& arguments) {
     const double bits = Board::bytes(arguments.size),
                  ints = sizeof(int) * (arguments.size.x + 2.0) * (arguments.size.y + 2.0);
+    const ladder::Rung* rung = lab::find_rung(ladder::rungs, engine);
     // Placing a pattern takes a second board.
-    if (engine == "tuned") return run.require_memory(arguments.seed ? bits : 2 * bits, 2 * bits);
-    if (engine == "course") return run.require_memory(bits + ints, 2 * ints);
+    if (engine == "tuned" || (rung != nullptr && rung->packed))
+        return run.require_memory(arguments.seed ? bits : 2 * bits, 2 * bits);
+    if (engine != "serial") return run.require_memory(bits + ints, 2 * ints);
     run.require_memory(bits + 2 * ints, 0);
 }
 
@@ -45,6 +47,7 @@ std::unique_ptr<Simulation> make_engine(const lab::CommandLine& line, const Argu
                                         const Board& board) {
     if (line.engine == "tuned") return make_tuned(board);
     if (line.engine == "course") return make_course(board, arguments.grid, line.block);
+    if (const auto* rung = lab::find_rung(ladder::rungs, line.engine)) return make_rung(*rung, board);
     return make_serial(board);
 }
 

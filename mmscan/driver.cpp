@@ -8,6 +8,7 @@
 #include "common/files/table_writer.h"
 #include "common/run/overflow.h"
 #include "common/run/run.h"
+#include "ladder/rungs.h"
 #include "program/arguments.h"
 #include "program/check.h"
 
@@ -33,7 +34,8 @@ Engine choose_engine(const lab::Run& run, const std::string& name, const Argumen
         run.require_memory(host_bytes, tuned_device_bytes(size, limit));
         return [=](const float* x, float* y) { return scan_tuned(size, x, y, limit); };
     }
-    const double device_bytes = course_device_bytes(size, arguments.shape);
+    const ladder::Rung* rung = lab::find_rung(ladder::rungs, name);
+    const double device_bytes = course_device_bytes(size, rung ? ladder::most_runs : arguments.shape.blocks);
     if (device_bytes > limit) {
         throw lab::RunError(lab::text("this size needs ", lab::format_bytes(device_bytes),
                                       " on the device, and --device-memory allows ", lab::format_bytes(limit),
@@ -41,6 +43,10 @@ Engine choose_engine(const lab::Run& run, const std::string& name, const Argumen
     }
     require_course_fits(size.b);
     run.require_memory(host_bytes, device_bytes);
+    if (rung != nullptr) {
+        const auto phases = [=](const float* X, float* Y) { return rung->run(X, Y, size.n, size.b); };
+        return [=](const float* x, float* y) { return scan_with_copies(size, x, y, phases); };
+    }
     return [=](const float* x, float* y) { return scan_course(size, x, y, arguments.shape); };
 }
 

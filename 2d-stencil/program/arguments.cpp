@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include "../ladder/rungs.h"
 #include "common/base/errors.h"
 #include "common/cli/values.h"
 #include "common/run/recording.h"
@@ -15,7 +16,7 @@ lab::Program describe() {
         "INPUT and OUTPUT have one line of comma-separated numbers a row; - is standard input or output.\n"
         "INPUT may also be sample, for the course's layout, or random:SEED, for values from 32 to 212.\n"
         "Without OUTPUT it writes <X_limit>x<Y_limit>-output.csv.\n",
-        {"course", "tuned", "serial"},
+        lab::with_rungs({"course", "tuned", "serial"}, ladder::rungs),
         {{"--every", "K", "also write a numbered snapshot beside OUTPUT every K steps"}}};
 }
 

@@ -62,15 +62,15 @@ std::vector<Maker> tiles(int halo) {
     return {tuned(Pass{Kernel::tiles, halo, halo}), tuned(Pass{Kernel::resident_tiles, 2 * halo + 1, halo})};
 }
 
+std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
+    for (const ladder::Rung& rung : ladder::rungs)
+        makers.emplace_back([&rung](Plate plate) { return make_rung(rung, std::move(plate)); });
+    return makers;
+}
+
 std::vector<Maker> every_kernel() {
-    return {make_serial,
-            course(Extent{2, 3}, 7),
-            tuned(Pass{Kernel::cells, 1}),
-            tiles(6)[0],
-            tiles(10)[1],
-            strips()[0],
-            strips()[1],
-            tuned({})};
+    return with_rungs({make_serial, course(Extent{2, 3}, 7), tuned(Pass{Kernel::cells, 1}), tiles(6)[0],
+                       tiles(10)[1], strips()[0], strips()[1], tuned({})});
 }
 
 void expect_all_right(const std::vector<Maker>& makers, Extent size, int steps) {
@@ -144,6 +144,11 @@ TEST(Stencil, TunedIsRightForAnySizeAndHalo) {
 }
 
 TEST(Stencil, APlateWithAMarginOnItsOwnPlan) { expect_all_right({tuned({})}, {1087, 967}, 29); }
+
+TEST(Stencil, RungsAreRightAroundATile) {
+    for (Extent size : {Extent{56, 40}, {57, 41}, {104, 84}, {105, 169}})
+        expect_all_right(with_rungs(), size, 13);
+}
 
 TEST(Stencil, StoppingToReadChangesNothing) {
     const Extent size{131, 70};

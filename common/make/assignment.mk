@@ -1,7 +1,7 @@
 # The rules of an assignment. Its Makefile sets these, and those of directory.mk, and then includes this file:
 #   PROGRAM          the executable
 #   KERNEL_FILE      the assignment's .cu file, if it is not PROGRAM.cu
-#   ENGINES          those that the reference cases run on
+#   ENGINES          those that the reference cases run on, besides the rungs of ladder/
 #   HANDIN_DRIVER    a file name, if handin/main.cpp ships beside the .cu file and not inside it
 #   HANDIN_GENCODE   the architecture flags in the hand-in's Makefile
 #   HANDIN_MAKE_FLAGS  variables that this machine needs to build the hand-in
@@ -12,7 +12,10 @@
 KERNEL_FILE ?= $(PROGRAM).cu
 ENGINES ?= course tuned serial
 HANDIN_GENCODE ?= $$(foreach n,$$(ARCHS),-gencode arch=compute_$$n,code=sm_$$n -gencode arch=compute_$$n,code=compute_$$n)
-own_files = $(wildcard $(foreach folder,. program tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu))
+# The rung ladder/2-bits.cu is the engine `bits`.
+RUNG_FILES := $(sort $(wildcard ladder/[1-9]-*.cu))
+ENGINES += $(foreach file,$(RUNG_FILES),$(word 2,$(subst -, ,$(basename $(file)))))
+own_files = $(wildcard $(foreach folder,. program tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu)) $(RUNG_FILES)
 SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp,$(own_files:./%=%)))
 
 include ../common/make/directory.mk

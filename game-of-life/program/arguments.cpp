@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include "../ladder/rungs.h"
 #include "common/base/errors.h"
 #include "common/cli/values.h"
 #include "common/run/recording.h"
@@ -25,7 +26,7 @@ lab::Program describe() {
         "INPUT and OUTPUT have one x,y line for each live cell; - is standard input or output.\n"
         "INPUT may also be a pattern (RLE, plaintext, Life 1.05 or 1.06), which is centred, or random:SEED.\n"
         "An OUTPUT that ends in .rle is written as RLE.\n",
-        {"course", "tuned", "serial"},
+        lab::with_rungs({"course", "tuned", "serial"}, ladder::rungs),
         {{"--at", "X,Y", "put the corner of a pattern here"},
          {"--every", "K", "also write a numbered snapshot beside OUTPUT every K generations"}}};
 }

@@ -47,8 +47,15 @@ Maker tuned(std::optional<Plan> plan) {
     return [=](const Board& board) { return make_tuned(board, plan); };
 }
 
+std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
+    for (const ladder::Rung& rung : ladder::rungs)
+        makers.emplace_back([&rung](const Board& board) { return make_rung(rung, board); });
+    return makers;
+}
+
 std::vector<Maker> every_kernel() {
-    return {make_serial, course(Extent{2, 3}, 7), tuned(Plan{true, 96}), tuned(Plan{false, 20}), tuned({})};
+    return with_rungs(
+        {make_serial, course(Extent{2, 3}, 7), tuned(Plan{true, 96}), tuned(Plan{false, 20}), tuned({})});
 }
 
 void expect_all_right(const std::vector<Maker>& makers, const Board& start, int generations) {
@@ -122,6 +129,11 @@ TEST(Life, TunedIsRightForAnySizeAndPlan) {
         expect_all_right({tuned(Plan{true, 80 + up_to(176)}), tuned(Plan{false, 2 * up_to(50)}), tuned({})},
                          start, up_to(70));
     }
+}
+
+TEST(Life, RungsAreRightAroundATile) {
+    for (Extent size : {Extent{112, 960}, {113, 961}, {225, 31}, {9, 1985}})
+        expect_all_right(with_rungs(), random_board(size, 6), 17);
 }
 
 TEST(Life, StoppingToReadChangesNothing) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "../ladder/rungs.h"
 #include "build_flags.h"
 #include "common/base/errors.h"
 #include "common/cli/values.h"
@@ -12,7 +13,10 @@
 namespace mmscan {
 namespace {
 
-constexpr int largest_b = 32768;  // B * B has to fit an int
+int largest_b_of(const std::string& engine) {
+    if (engine == "tuned") return largest_tuned_b;
+    return lab::find_rung(ladder::rungs, engine) ? ladder::largest_b : 32768;  // B * B has to fit an int
+}
 
 // "512M", "1.5GB" and "2GiB". Without the i a unit is a power of 1000, as in the messages.
 double parse_bytes(const std::string& name, const std::string& word) {
@@ -57,7 +61,7 @@ lab::Program describe() {
                       ".\n"
                       "A file has N*B rows of B numbers; - is standard input or output.\n"
                       "Without --input or --random, X[0] is all 1 and X[n] is all (n+1) / (B*n).\n"),
-            {"course", "tuned", "serial"},
+            lab::with_rungs({"course", "tuned", "serial"}, ladder::rungs),
             {{"--input", "FILE", "read X"},
              {"--output", "FILE", "write Y"},
              {"--random", "SEED", "let X be random rotations"},
@@ -73,8 +77,7 @@ Arguments parse(const lab::CommandLine& line) {
     const BuildFlags built = build_flags();
     Arguments arguments{};
     arguments.size.n = lab::parse_int("N", line.positional[0], 1);
-    arguments.size.b =
-        lab::parse_int("B", line.positional[1], 1, line.engine == "tuned" ? largest_tuned_b : largest_b);
+    arguments.size.b = lab::parse_int("B", line.positional[1], 1, largest_b_of(line.engine));
     arguments.shape = parse_shape(line, built);
     arguments.verbose = built.verbose || line.has("--verbose");
     arguments.check = built.checking || line.has("--check");

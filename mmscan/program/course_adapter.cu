@@ -10,25 +10,6 @@
 #include "engines.h"
 
 namespace mmscan {
-namespace {
-
-// Copies x in and y out around `phases`, which works in device memory.
-template <class Phases>
-Times with_copies(Size size, const float* x, float* y, Phases phases) {
-    DeviceBuffer<float> x_gpu(size.floats()), y_gpu(size.floats());
-    GpuTimer copy_in;
-    x_gpu.upload(x);
-    const double copy_in_seconds = copy_in.seconds();
-    Times times = phases(x_gpu.get(), y_gpu.get());
-    GpuTimer copy_out;
-    y_gpu.download(y);
-    times.copy_out = copy_out.seconds();
-    times.copy_in = copy_in_seconds;
-    times.elapsed = times.copy_in + times.kernels() + times.copy_out;
-    return times;
-}
-
-}  // namespace
 
 double scan_serial(Size size, const float* x, float* y) {
     const lab::Stopwatch watch;
@@ -36,8 +17,8 @@ double scan_serial(Size size, const float* x, float* y) {
     return watch.seconds();
 }
 
-double course_device_bytes(Size size, CourseShape shape) {
-    return 2 * size.bytes() + 2 * Size{shape.blocks, size.b}.bytes();
+double course_device_bytes(Size size, int blocks) {
+    return 2 * size.bytes() + 2 * Size{blocks, size.b}.bytes();
 }
 
 void require_course_fits(int b) {
@@ -52,10 +33,25 @@ void require_course_fits(int b) {
                   " here, --engine tuned to ", largest_tuned_b, ", and serial further"));
 }
 
+Times scan_with_copies(Size size, const float* x, float* y,
+                       const std::function<Times(const float* X, float* Y)>& phases) {
+    DeviceBuffer<float> x_gpu(size.floats()), y_gpu(size.floats());
+    GpuTimer copy_in;
+    x_gpu.upload(x);
+    const double copy_in_seconds = copy_in.seconds();
+    Times times = phases(x_gpu.get(), y_gpu.get());
+    GpuTimer copy_out;
+    y_gpu.download(y);
+    times.copy_out = copy_out.seconds();
+    times.copy_in = copy_in_seconds;
+    times.elapsed = times.copy_in + times.kernels() + times.copy_out;
+    return times;
+}
+
 Times scan_course(Size size, const float* x, float* y, CourseShape shape) {
     if (shape.strided)
-        return with_copies(size, x, y,
-                           [&](const float* X, float* Y) { return strided_phases(X, Y, size, shape); });
+        return scan_with_copies(size, x, y,
+                                [&](const float* X, float* Y) { return strided_phases(X, Y, size, shape); });
     const PartSeconds parts = MMScanCUDA(x, y, size.n, size.b, shape.blocks, shape.side);
     return {parts.copy_in,
             parts.phase_1,

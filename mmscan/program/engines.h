@@ -1,6 +1,7 @@
-// The three ways to scan. None of them opens a file or prints, and the caller owns the memory.
+// The ways to scan. None of them opens a file or prints, and the caller owns the memory.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "common/device/launch.h"
@@ -24,7 +25,7 @@ struct CourseShape {
     bool strided = false;
 };
 
-double course_device_bytes(Size size, CourseShape shape);
+double course_device_bytes(Size size, int blocks);
 
 // Throws unless three matrices fit a block's shared memory on this device.
 void require_course_fits(int b);
@@ -33,6 +34,10 @@ Times scan_course(Size size, const float* x, float* y, CourseShape shape);
 
 // What scan_course runs if the shape is `strided`. X and Y are in device memory.
 Times strided_phases(const float* X, float* Y, Size size, CourseShape shape);
+
+// Copies x in and y out around `phases`, which works in device memory.
+Times scan_with_copies(Size size, const float* x, float* y,
+                       const std::function<Times(const float* X, float* Y)>& phases);
 
 constexpr int largest_tuned_b = 128;
 

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "../ladder/rungs.h"
 #include "../program/check.h"
 #include "../program/engines.h"
 #include "common/base/errors.h"
@@ -22,6 +23,13 @@ Engine course(int blocks, int side, bool strided = false) {
 
 Engine tuned(double limit = HUGE_VAL) {
     return [=](Size size, const float* x, float* y) { scan_tuned(size, x, y, limit); };
+}
+
+Engine on_rung(const ladder::Rung& rung) {
+    return [&rung](Size size, const float* x, float* y) {
+        scan_with_copies(size, x, y,
+                         [&](const float* X, float* Y) { return rung.run(X, Y, size.n, size.b); });
+    };
 }
 
 Floats scanned(const Engine& engine, Size size, const Floats& x) {
@@ -62,7 +70,10 @@ void expect_right(const Engine& engine, Size size) {
 }
 
 TEST(Scan, TinySizesOnEveryKernel) {
-    expect_exact_on_permutations(course(3, 7), {8, 9});
+    for (int b : {9, 32, 64}) {
+        for (bool strided : {false, true}) expect_exact_on_permutations(course(3, 7, strided), {5, b});
+    }
+    for (int b : {7, 8}) expect_exact_on_permutations(on_rung(ladder::rungs[1]), {37, b});
     for (int b : {2, 3, 8, 16}) expect_exact_on_permutations(tuned(), {b == 16 ? 600 : 37, b});
     for (int b : {17, 32, 33, 64, 65, 128}) expect_exact_on_permutations(tuned(), {b <= 33 ? 13 : 3, b});
 }
@@ -86,6 +97,14 @@ TEST(Scan, CourseIsRightForAnyGAndS) {
     }
     expect_right(course(2, 5), {4, 64});
     expect_right(course(2, 8), {5, 70});  // more than 48 KB of shared memory
+}
+
+TEST(Scan, RungsAreRightForAnySize) {
+    for (const ladder::Rung& rung : ladder::rungs) {
+        SCOPED_TRACE(rung.name);
+        for (Size size : {Size{1, 1}, {2, 3}, {17'001, 2}, {301, 5}, {77, 14}, {40, 32}, {9, 67}})
+            expect_right(on_rung(rung), size);
+    }
 }
 
 TEST(Scan, TunedIsRightForEveryB) {

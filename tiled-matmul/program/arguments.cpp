@@ -1,5 +1,6 @@
 #include "arguments.h"
 
+#include "../ladder/rungs.h"
 #include "common/base/errors.h"
 #include "common/cli/values.h"
 
@@ -43,7 +44,7 @@ lab::Program describe() {
                   default_n, " by default, or the size of the files. TILE_WIDTH is 2, 4, 8, 16 or 32, and ",
                   default_tile(),
                   " by default.\nA FILE is a table of numbers; - is standard input or output.\n"),
-        {"course", "tuned", "tensor", "serial"},
+        lab::with_rungs({"course", "tuned", "tensor", "serial"}, ladder::rungs),
         {{"--a", "FILE", "the left matrix, in place of the handout's"},
          {"--b", "FILE", "the right matrix"},
          {"--output", "FILE", "write the product"},

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "../ladder/rungs.h"
 #include "common/device/launch.h"
 
 namespace matmul {
@@ -35,7 +36,8 @@ int default_tile();
 DeviceRun multiply_course(const Problem& problem, int tile, float* out,
                           std::optional<lab::Extent> grid = std::nullopt);
 
-// The same bits as multiply_course.
+// These two give the same bits as multiply_course.
+DeviceRun multiply_rung(const ladder::Rung& rung, const Problem& problem, float* out);
 DeviceRun multiply_tuned(const Problem& problem, float* out);
 double tuned_device_bytes(int n);
 

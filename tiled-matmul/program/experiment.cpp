@@ -24,13 +24,15 @@ double Experiment::host_bytes(const Arguments& arguments, int n) {
 double Experiment::device_bytes(const Arguments& arguments, int n) {
     if (arguments.engine == "tuned") return tuned_device_bytes(n);
     if (arguments.engine == "tensor") return tensor_device_bytes(n);
-    return arguments.engine == "course" ? 3 * matrix_bytes(n) : 0;
+    return arguments.engine == "serial" ? 0 : 3 * matrix_bytes(n);
 }
 
 void Experiment::run_on_device(int tile, Figures& figures) {
     on_device_.assign(input_.a.size(), 0);
     if (arguments_.engine == "course") {
         figures.device = multiply_course(problem(), tile, on_device_.data());
+    } else if (const auto* rung = lab::find_rung(ladder::rungs, arguments_.engine)) {
+        figures.device = multiply_rung(*rung, problem(), on_device_.data());
     } else if (arguments_.engine == "tuned") {
         figures.device = multiply_tuned(problem(), on_device_.data());
     } else {

@@ -43,6 +43,14 @@ Floats by_course(const Pair& pair, int tile, std::optional<lab::Extent> grid = s
     return product;
 }
 
+void expect_rungs_give(const Pair& pair, const Floats& expected) {
+    for (const ladder::Rung& rung : ladder::rungs) {
+        Floats product(pair.a.size());
+        multiply_rung(rung, pair.problem(), product.data());
+        EXPECT_TRUE(same_bits(product, expected)) << rung.name << ", N " << pair.n;
+    }
+}
+
 template <class Multiply>
 Floats on_operands(const Pair& pair, Multiply multiply) {
     DeviceOperands operands(pair.n);
@@ -93,6 +101,7 @@ TEST(Floats, SmallOddSizeOnEveryKernel) {
     const Floats expected = by_definition<float>(pair);
     for (const int tile : {2, 4, 8, 16, 32})
         EXPECT_TRUE(same_bits(by_course(pair, tile, {{2, 1}}), expected)) << tile;
+    expect_rungs_give(pair, expected);
     for (const TileSize size : tile_sizes()) {
         EXPECT_TRUE(same_bits(by_tuned(pair, {size, 1}), expected)) << int(size);
     }
@@ -106,6 +115,13 @@ TEST(Floats, CourseIsRightForRandomSizesTilesAndGrids) {
         const lab::Extent grid{1 + int(random() % 7), 1 + int(random() % 7)};
         EXPECT_TRUE(same_bits(by_course(pair, tile, grid), by_definition<float>(pair)))
             << "N " << pair.n << ", tile " << tile << ", grid " << grid.x << " by " << grid.y;
+    }
+}
+
+TEST(Floats, RungsAreRightAroundATile) {
+    for (const int n : {1, 15, 64, 65, 128, 129, 150}) {
+        const Pair pair = random_pair(n, -1);
+        expect_rungs_give(pair, by_definition<float>(pair));
     }
 }
 
@@ -157,6 +173,7 @@ TEST(Floats, PaddingKeepsTheSignOfAZeroAndHidesNoInfinity) {
     Floats expected(25, -0.0f);
     std::fill_n(&expected[5], 5, INFINITY);
     EXPECT_TRUE(same_bits(by_course(pair, 4), expected));
+    expect_rungs_give(pair, expected);
     EXPECT_TRUE(same_bits(by_tuned(pair, tuned::plan_for(5)), expected));
 }
 
