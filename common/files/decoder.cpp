@@ -57,6 +57,7 @@ const char* foreign_format(std::string_view start) {
         {0, "{\\rtf", "rich text (save it as plain text)"},
         {0, "\x1F\x8B", "a gzip archive (unpack it first)"},
         {0, "\x93NUMPY", "a NumPy array (write it with numpy.savetxt)"},
+        {0, "[M2]", "Golly's macrocell format (save the pattern as RLE)"},
         {0, "\177ELF", "a program"},
     };
     for (const Signature& signature : signatures) {

@@ -10,8 +10,8 @@
 namespace lab {
 namespace {
 
-constexpr std::array<char, 4> separators = {'\t', ';', ',', ' '};  // the first that fits wins
-constexpr size_t most_titles = 100;                                // more is prose
+constexpr std::array<char, 5> separators = {'\t', ';', '|', ',', ' '};  // the first that fits wins
+constexpr size_t most_titles = 100;                                     // more is prose
 constexpr size_t sample_lines = most_titles + 50;
 constexpr size_t sample_fields = 32;
 
@@ -67,7 +67,8 @@ char choose_separator(std::string_view head) {
     for (const char separator : separators) {
         for (const std::string_view line : lines) {
             if (line.find(separator) == std::string_view::npos) continue;
-            const Fields fields = split(line, separator, separator == ' ' ? 1 : sample_fields);
+            const bool may_be_prose = separator == ' ' && line[0] != '"';
+            const Fields fields = split(line, separator, may_be_prose ? 1 : sample_fields);
             if (std::any_of(fields.begin(), fields.end(), is_number)) return separator;
         }
     }
@@ -84,13 +85,16 @@ std::optional<char> declared_separator(std::string_view line) {
     return line[4];
 }
 
-// Whether the line's fields are 0, 1, 2 and so on, after `corner` empty ones.
+// What pandas and R put above an index.
+bool is_corner(std::string_view field) { return field.empty() || field == "Unnamed: 0"; }
+
+// Whether the line's fields are 0, 1, 2 and so on, after `corner` fields that head an index.
 bool counts_up(std::string_view line, char separator, size_t corner) {
     for (const size_t most : {sample_fields, std::string_view::npos}) {  // most rows fail on the sample
         const Fields fields = split(line, separator, most);
         if (fields.size() <= corner) return false;
         for (size_t i = 0; i < fields.size(); ++i) {
-            if (fields[i] != (i < corner ? "" : std::to_string(i - corner))) return false;
+            if (i < corner ? !is_corner(fields[i]) : fields[i] != std::to_string(i - corner)) return false;
         }
     }
     return true;
@@ -114,12 +118,16 @@ bool is_empty(std::string_view line, char separator) {
     return true;
 }
 
-// ",a,b" over "0,5,7": a name for every column but the first.
-bool leaves_corner_empty(std::string_view header, std::string_view row, char separator) {
-    if (!read_field(header.data(), separator).text.empty()) return false;
-    const Fields names = split(header, separator);
-    return std::count(names.begin(), names.end(), std::string_view()) == 1 &&
-           names.size() == split(row, separator).size();
+// Whether a header names every column but the first: ,a,b over 0,5,7 or, from R, "a" "b" over "1" 5 7.
+bool heads_index(std::string_view header, std::string_view row, char separator) {
+    const Fields names = split(header, separator), values = split(row, separator);
+    if (std::count(names.begin() + 1, names.end(), std::string_view()) > 0) return false;
+    if (is_corner(names[0])) return names.size() == values.size();
+    if (names.size() + 1 != values.size()) return false;
+
+    // A title may have as many words, so it takes R's own names, or its quotes around all but the values.
+    const bool has_label = row[0] == '"' && values[0].find(',') == std::string_view::npos;
+    return names[0] == "V1" || (header[0] == '"' && has_label && row.back() != '"');
 }
 
 // What pandas writes for a board with no live cell. Any other text with no data under it is prose.
@@ -177,7 +185,7 @@ Layout settle_layout(const std::string& file, std::string_view head, bool is_who
     if (first_row) {
         layout.dialect.index_column =
             has_numbered_header ||
-            (!titles.empty() && leaves_corner_empty(titles.back().text, *first_row, separator));
+            (!titles.empty() && heads_index(titles.back().text, *first_row, separator));
         layout.first_row_counts = !layout.dialect.index_column && counts_up(*first_row, separator, 0);
     } else if (!titles.empty() && !(titles.size() == 1 && heads_empty_board(titles[0].text))) {
         throw table_error(file, {titles[0].number, 1}, quoted_excerpt(titles[0].text),

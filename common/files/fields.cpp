@@ -12,7 +12,8 @@ namespace {
 // The length of the blank at `at`, or 0.
 size_t blank_length(const char* at, char separator) {
     if (*at == ' ' || *at == '\t') return *at == '\t' && separator == '\t' ? 0 : 1;
-    if (int8_t(*at) >= 0) return *at == '\x1A' ? 1 : 0;  // Ctrl-Z, with which Windows' `copy` ends a file
+    if (int8_t(*at) >= 0)
+        return *at == '\f' || *at == '\x1A' ? 1 : 0;  // Windows' `copy` ends a file with Ctrl-Z
     // No-break, figure, thin, zero-width, narrow and ideographic spaces, and the byte order mark that
     // joining two files leaves in the middle.
     for (const std::string_view blank :
@@ -79,10 +80,10 @@ bool is_comment(const Field& field, char separator) {
     if (field.text.substr(0, 3) == "```") return true;  // the fence around a table copied from Markdown
     if (field.text.empty() || field.text[0] != '#' || is_sheet_error(field.text)) return false;
     // "####,5" is a row with a bad cell, and "#4,5" is a row that was commented out.
-    const bool stands_in_a_row = separator != ' ' && field.next && is_hash_and_capitals(field.text) &&
-                                 std::none_of(field.text.begin(), field.text.end(), is_digit) &&
-                                 scan_decimal(skip_blanks(field.next, separator), false).end;
-    return !stands_in_a_row;
+    if (separator == ' ' || !field.next || !is_hash_and_capitals(field.text)) return true;
+    const char* const next = skip_blanks(field.next, separator);
+    const bool has_neighbour = scan_decimal(next, false).end || (next[0] == '#' && next[1] == '#');
+    return !has_neighbour || std::any_of(field.text.begin(), field.text.end(), is_digit);
 }
 
 // Digits in groups of three, as in 1,234.5 or 1 234 or 1'234.
@@ -104,6 +105,14 @@ bool has_thousands(std::string_view field) {
     return false;
 }
 
+// 1/9, or a row of such that no separator was found for. A date has a second slash.
+bool is_fraction(std::string_view field) {
+    const size_t slash = field.find('/');
+    if (slash == field.npos || field.find_first_not_of("0123456789+-./; \t") != field.npos) return false;
+    const size_t after = field.find_first_not_of("0123456789", slash + 1);
+    return scan_decimal(field.data(), false).end && (after == field.npos || field[after] != '/');
+}
+
 bool is_not_finite(std::string_view field) {
     if (!field.empty() && (field[0] == '-' || field[0] == '+')) field.remove_prefix(1);
     return is_one_of(field, {"nan", "inf", "infinity", "\u221E"});
@@ -120,7 +129,7 @@ Field read_field(const char* at, char separator) {
 
 bool is_failed_number(std::string_view field) {
     return is_not_finite(field) || is_sheet_error(field) || is_one_of(field, {"na", "n/a"}) ||
-           has_thousands(field);
+           field.substr(0, 3) == "###" || has_thousands(field) || is_fraction(field);
 }
 
 std::string quoted_excerpt(std::string_view text) {
@@ -157,6 +166,8 @@ RunError field_error(const std::string& file, Place place, std::string_view fiel
         cause = " (a formula in the spreadsheet failed)";
     } else if (!is_number && has_thousands(field)) {
         cause = " (thousands separators are not read)";
+    } else if (is_fraction(field)) {
+        cause = " (write a fraction with decimals, as 0.25 for 1/4)";
     } else if (field.substr(0, 2) == "\xEF\xBC") {
         cause = " (type it in ordinary digits, not full-width ones)";
     } else if (is_digit(field[0]) ? field.back() == '-' : field[0] == '(' && field.back() == ')') {

@@ -16,7 +16,7 @@
 
 namespace lab {
 
-constexpr size_t head_bytes = 64 << 10;
+constexpr size_t head_bytes = 4 << 20;          // pattern files open with long essays
 constexpr size_t file_piece_bytes = 256 << 10;  // a piece and its values stay in one core's cache
 
 struct InputFile::State {

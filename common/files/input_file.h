@@ -23,7 +23,7 @@ class InputFile {
     // What messages call the file.
     const std::string& name() const;
 
-    // The start of the text, about 64 KB of it, without consuming it. Call it before read().
+    // The start of the text, 4 MB of it, without consuming it. Call it before read().
     std::string_view head();
 
     // Replaces `text` with the next piece: UTF-8, lines ended by LF, cut anywhere and never empty.

@@ -38,6 +38,10 @@ class Rectangle {
             first_row_end = stream.place(width);
             if (part.ends_row && width == 0) throw field_error(name_, first_row_end, "", "a number");
         }
+        if (part.first == 0 && part.count > 0) {
+            if (row == 0) first_value_ = part.values[0];
+            counts_rows_ = counts_rows_ && part.values[0] == first_value_ + T(row);
+        }
         found.rows += part.ends_row;
         return true;
     }
@@ -48,6 +52,13 @@ class Rectangle {
         note(
             text(name_, ": skipped line ", first_row_end.line, " as a header, since it numbers the columns"));
         return true;
+    }
+
+    // For a message about surplus columns: the likely cause, if the first one counts the rows from 0 or 1.
+    std::string index_hint() const {
+        const bool is_likely = counts_rows_ && found.rows > 1 && (first_value_ == 0 || first_value_ == 1);
+        return is_likely ? " (the first column looks like an index, and was read as data: delete it if so)"
+                         : "";
     }
 
     void require_rows() const {
@@ -73,6 +84,8 @@ class Rectangle {
 
     std::string name_;
     size_t usual_;
+    T first_value_ = 0;
+    bool counts_rows_ = true;
 };
 
 }  // namespace
@@ -113,10 +126,11 @@ void read_matrix(InputFile& file, Shape shape, T* out, Surplus surplus) {
 
     const std::string size = (read_all ? "" : "at least ") + describe(data);
     const bool too_few = data.rows < shape.rows || data.columns < shape.columns;
+    const std::string index_hint = !too_few && data.columns > shape.columns ? table.index_hint() : "";
     if (!too_few && surplus == Surplus::leave_out) {
         const bool kept_header = may_have_header && !has_header;
         return note(text("warning: ", file.name(), " has ", size, "; using the first ", describe(shape),
-                         " and leaving out the rest",
+                         " and leaving out the rest", index_hint,
                          kept_header ? " (the row that numbers the columns counts as data)" : ""));
     }
 
@@ -128,7 +142,7 @@ void read_matrix(InputFile& file, Shape shape, T* out, Surplus surplus) {
     const bool look_swapped = data.columns == shape.rows &&
                               (data.rows == shape.columns || data.rows - may_have_header == shape.columns);
     throw table_error(file.name(), place, size,
-                      describe(shape) + (look_swapped ? " (the two sizes look swapped)" : ""));
+                      describe(shape) + (look_swapped ? " (the two sizes look swapped)" : index_hint));
 }
 
 template <class T>
@@ -156,7 +170,8 @@ Matrix<T> read_square_matrix(InputFile& file, size_t largest_side) {
     table.stream.check_decimal_marks();
 
     if (found.rows < found.columns) {
-        throw table_error(file.name(), {table.last_line + 1, 1}, describe(found), square());
+        throw table_error(file.name(), {table.last_line + 1, 1}, describe(found),
+                          square() + table.index_hint());
     }
     if (table.drop_header(found.columns)) values.erase(values.begin(), values.begin() + found.columns);
     return {{found.columns, found.columns}, std::move(values)};

@@ -16,8 +16,8 @@ enum class PatternFormat { rle, picture, life_106 };
 // From the start of a file. Nothing for any other file, such as a list of x,y cells.
 std::optional<PatternFormat> recognise_pattern(std::string_view head);
 
-// The box around the live cells goes to `corner`. Without one, an RLE file that was saved from a board of
-// this size keeps its place, and any other pattern is centred.
+// The box around the live cells goes to `corner`. Without one, a file that names a plane of the board's
+// size is placed as Golly places it, and any other pattern is centred.
 Board read_pattern(lab::InputFile& input, PatternFormat format, Extent size, std::optional<Extent> corner);
 
 // With the position and the board, as Golly writes them.

@@ -1,4 +1,5 @@
 #include <cctype>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 
@@ -37,9 +38,18 @@ class PatternReader {
         if (count_ != 0) text_.refuse("a count at the end of the file", "b, o or $ after it");
     }
 
+    // Where Golly puts the file's first cell on its bounded plane. Without a position it centres the
+    // header's box, and starts in the corner if that box is empty or too large.
+    Point origin() const {
+        const Point middle{plane->x / 2, plane->y / 2};
+        if (position_) return {middle.x + position_->x, middle.y + position_->y};
+        if (!box_) return middle;
+        const bool fits = box_->x > 0 && box_->x <= plane->x && box_->y > 0 && box_->y <= plane->y;
+        return fits ? Point{middle.x - box_->x / 2, middle.y - box_->y / 2} : Point{0, 0};
+    }
+
     Canvas canvas;
     std::optional<Extent> plane;
-    std::optional<Point> position;  // of the file's first cell, from the middle of the plane
 
   private:
     // Lines that start with # are comments, but for these.
@@ -53,7 +63,7 @@ class PatternReader {
             if (rest.find_first_not_of(" \t") != rest.npos) pen_ = parse_point(rest, ' ');
             left_ = pen_.x;
         } else if (const size_t at = rest.find("Pos="); word == "#CXRLE" && at != rest.npos) {
-            position = parse_point(rest.substr(at + 4), ',');
+            position_ = parse_point(rest.substr(at + 4), ',');
         }
     }
 
@@ -88,9 +98,14 @@ class PatternReader {
         pen_ = {left_, pen_.y + 1};
     }
 
-    // "x = 3, y = 3, rule = B3/S23". The size is only a claim, so the cells decide.
+    // "x = 3, y = 3, rule = B3/S23". The size places the pattern on a plane, but the cells may exceed it.
     void read_rle_header() {
         const std::string line = text_.rest_of_line();
+        const auto number_after = [&](size_t at) {
+            return at == line.npos ? 0 : std::strtol(&line[at + 1], nullptr, 10);
+        };
+        const size_t first = line.find('=');
+        box_ = Point{number_after(first), number_after(line.find('=', first + 1))};
         const char* rule = strcasestr(line.c_str(), "rule");
         const size_t equals = rule == nullptr ? line.npos : line.find('=', rule - line.c_str());
         if (equals != line.npos) plane = require_life_rule(line.substr(equals + 1), text_);
@@ -131,6 +146,8 @@ class PatternReader {
     }
 
     Scanner text_;
+    std::optional<Point> position_;  // of the file's first cell, from the middle of the plane
+    std::optional<Point> box_;       // the header's x and y
     Point pen_{0, 0};
     long left_ = 0;   // where a picture's rows start
     long count_ = 0;  // its digits may be spread over lines
@@ -153,9 +170,9 @@ Board read_pattern(lab::InputFile& input, PatternFormat format, Extent size, std
     Point target{(size.x - box.x) / 2, (size.y - box.y) / 2};
     if (corner) {
         target = {corner->x, corner->y};
-    } else if (same_plane && pattern.position) {
-        target = {size.x / 2 + pattern.position->x + pattern.canvas.corner().x,
-                  size.y / 2 + pattern.position->y + pattern.canvas.corner().y};
+    } else if (same_plane) {
+        const Point origin = pattern.origin(), first = pattern.canvas.corner();
+        target = {origin.x + first.x, origin.y + first.y};
     }
     if (target.x < 0 || target.y < 0 || target.x + box.x > size.x || target.y + box.y > size.y) {
         throw lab::RunError(lab::text(input.name(), ": the pattern of ", box.x, " x ", box.y,

@@ -41,6 +41,10 @@ std::optional<Extent> require_life_rule(const std::string& rule, const Scanner& 
         for (size_t at = name.find(blank); at != name.npos; at = name.find(blank, at))
             name.erase(at, blank.size());
     }
+    // A comma ends the rule, unless it stands in a plane's size.
+    for (size_t at = name.find(','); at != name.npos; at = name.find(',', at + 1)) {
+        if (!std::isdigit((unsigned char)name[at + 1])) name.erase(at);
+    }
     const size_t colon = std::min(name.find(':'), name.size());
     if (!is_life(name.substr(0, colon))) {
         where.refuse("the rule " + lab::quoted_excerpt(name), "Conway's, B3/S23");
