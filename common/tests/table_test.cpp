@@ -4,10 +4,13 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <iterator>
 #include <random>
 #include <thread>
 
@@ -102,32 +105,41 @@ std::string printed(const char* format, int precision, double value) {
 
 const Values six = {1, -2.5, 100, 0.5, 5, 6.25};
 
-TEST(TableReader, OrdinaryFilesEqualTheCleanOne) {
-    for (const char* bytes : {
-             "1,-2.5,100\n0.5,5,6.25\n",
-             "1,-2.5,100\r\n0.5,5,6.25\r\n",
-             "1,-2.5,100\r\n0.5,5,6.25\r\n\x1A",
-             "1,-2.5,100\r0.5,5,6.25\r",
-             "\uFEFF1,-2.5,100\n\uFEFF0.5,5,6.25",
-             "\n,,,\n1,-2.5,100\n  \n,,\n\"\",\"\"\n0.5,5,6.25\n\n,,,\n",
-             " 1 ,\t-2.5,\u00A0100\u00A0\n0.5\u202F, 5, 6.25\t\n",
-             "1\xA0,-2.5,100\n0.5,\xA0+5,6.25\xA0",
-             "1\t-2.5\t100\n0.5\t5\t6.25\n",
-             "   1  -2.5  100 \n 0.5     5 6.25\n",
-             "1;-2.5;100\n0.5;5;6.25\n",
-             "1;-2,5;100\n;;\n,5;5;6,25\n",
-             "1\t-2,5\t100\n0,5\t5\t6,25\n",
-             "1 -2,5 100\n0,5 5 6,25\n",
-             "1,\"-2,5\",100\n\"0,5\",5,\"6,25\"\n",
-             "\"1\",\"-2.5\", \" 100 \"\n\"0.5\",\"5\",\"6.25\"\n",
-             "1,-2.5,100,\n0.5,5,6.25,,\n",
-             "sep=;\n1;-2,5;100\n0,5;5;6,25\n",
-             "\"sep=|\"\r\n1|-2,5|100\r\n0,5|5|6,25\r\n",
-             "# a; b\n1,-2.5,100 # 7\n#7,8,9\n#####\n\"# c, d\",,\n#DO NOT EDIT!\n0.5,5,6.25,#end",
-             "```csv\n1,-2.5,100\n0.5,5,6.25\n```\n",
-             "+1,\u22122.5,1E+02\n.5,5.,625e\u221202\n",
-         }) {
-        reads(grid(2, 3), bytes, six);
+std::string unescaped(const std::string& line) {
+    std::string bytes;
+    for (size_t i = 0; i < line.size(); ++i) {
+        if (line[i] != '\\') {
+            bytes += line[i];
+        } else if (line[++i] == 'x') {
+            bytes += char(std::stoi(line.substr(i + 1, 2), nullptr, 16));
+            i += 2;
+        } else {
+            bytes += line[i] == 'n' ? '\n' : line[i] == 'r' ? '\r' : '\t';
+        }
+    }
+    return bytes;
+}
+
+// tables.txt explains its own form.
+void expect_case(const std::string& heading, const std::string& bytes) {
+    const size_t colon = heading.find(':');
+    const std::string words = heading.substr(std::min(colon + 2, heading.size()));
+    std::string numbers = heading.substr(1, colon - 1);
+    const size_t rows = 1 + std::count(numbers.begin(), numbers.end(), '/');
+    std::replace(numbers.begin(), numbers.end(), '/', ' ');
+    std::istringstream stream(numbers);
+    const Values values(std::istream_iterator<double>{stream}, {});
+    if (heading[0] == '=') return reads(grid(rows, values.size() / rows), bytes, values, words);
+    refuses(grid(2, 3), bytes, words);
+    if (values[0] > 0) refuses(grid(2, 3), bytes, text("line ", values[0], ", column ", values[1], ":"));
+}
+
+TEST(TableReader, PassesTheCasesThatTheToolsPass) {
+    std::ifstream cases("../common/tests/tables.txt");
+    ASSERT_TRUE(cases.is_open());
+    for (std::string line, heading; std::getline(cases, line);) {
+        if (line[0] == '=' || line[0] == '!') heading = line;
+        if (line[0] == '>') expect_case(heading, unescaped(line.substr(1)));
     }
 }
 
@@ -147,20 +159,14 @@ TEST(TableReader, SkipsTitlesAndSaysSo) {
     reads(grid(2, 3), "a,b,c\n" + data, six, "t.csv: skipped line 1 (\"a,b,c\") as a title or header\n");
     reads(grid(2, 3), "\nPlate 3 x 2; hot\tside,,\n,,\na,b,c\n" + data, six, "skipped line 2");
     reads(grid(2, 3), "Temp\xE9rature\n" + data, six, "Temp\u00E9rature");
-    reads(grid(2, 1), "Run 2 of 3\n4\n5\n", {4, 5}, "skipped line 1");
-    refuses(grid(2, 3), "a,2,c\n" + data, "line 1, column 1: found \"a\", expected a number");
-    refuses(grid(2, 3), data + "a,b,c\n", "line 3, column 1: found \"a\"");
     for (const char* lost : {"nan,nan", "#N/A,#N/A", "n/a,n/a", "1 200,1 300", "3;4", "3 4"}) {
         refuses(board, lost + "\n5,6\n7,8\n"s, "line 1, column 1");
     }
 }
 
 TEST(TableReader, KnowsTheHeadersOfPandas) {
-    reads(grid(2, 3), ",0,1,2\n0,1,-2.5,100\n1,0.5,5,6.25\n", six, "the first column as an index");
-    reads(grid(2, 3), "\"\";\"a\";\"b\";\"c\"\n\"r\";1;-2,5;100\n\"s\";0,5;5;6,25\n", six, "index");
     reads(board, ",x,y\n0,7,8\n", {7, 8}, "index");
     reads(board, ",0,1\n0,7,8\n", {7, 8}, "index");
-    refuses(grid(2, 2), ",0,1\n0,1,2\n1,3,x\n", "line 3, column 3: found \"x\"");
     refuses(grid(2, 2), ",0,1\n0,1,2\n1,,\n2,3,4\n", "line 3, column 2: found a row of 0 values");
     refuses(board, ",0,1\n,7,8\n", "line 1, column 1: found an empty cell");
 
@@ -171,6 +177,17 @@ TEST(TableReader, KnowsTheHeadersOfPandas) {
     reads(grid(1, 2, Surplus::leave_out), "0.0,1.0\n5,6\n", {0, 1}, "leaving out");
     reads(grid(1, 2, Surplus::leave_out), "0,1\n5,6\n7,8\n", {0, 1}, "counts as data");
     reads(board, "0,1\n5,6\n", {0, 1, 5, 6});
+}
+
+TEST(TableReader, PointsOutAnIndexThatItCannotBeSureOf) {
+    const std::string hint = "the first column looks like an index";
+    reads(grid(2, 2, Surplus::leave_out), "y,a,b\n0,1.5,2.25\n1,4.5,5\n", {0, 1.5, 1, 4.5}, hint);
+    refuses(grid(2, 2), "\"1\" 1.5 2.25\n\"2\" 4.5 5\n", hint);
+    refuses(square, "y,a,b\n0,1.5,2.25\n1,4.5,5\n", hint);
+    for (const char* bytes : {"1,5,6\n1,7,8\n", "4,5,6\n5,7,8\n", "0,5\n1,6\n2,7\n"}) {
+        const Outcome outcome = attempt(grid(2, 2, Surplus::leave_out), InputFile("t.csv", bytes, 64));
+        expect_holds(outcome.notes, "leaving out the rest\n");
+    }
 }
 
 TEST(TableReader, ReadsLifeCells) {
@@ -205,15 +222,11 @@ TEST(TableReader, NamesTheBadCell) {
 }
 
 TEST(TableReader, NeverReadsThousandsSeparators) {
-    refuses(grid(1, 2), "\"1,234.5\",2\n", "thousands separators are not read");
-    refuses(grid(1, 2), "1.234,5;2\n", "thousands separators are not read");
-    refuses(grid(1, 2), "1\u00A0234;2\n", "thousands separators are not read");
     refuses(grid(2, 2), "1;2,5\n3.5;4\n",
             "line 1, column 2: found \"2,5\", expected a number without a comma");
     refuses(grid(1, 2), "\"1,234\",2\n", "found \"1,234\" among whole numbers");
     refuses(board, "1.000;2\n", "found \"1.000\" among whole numbers");
     refuses(grid(2, 2, Surplus::leave_out), "1,2\n1,234.5,6\n", "line 2, column 3");
-    reads(grid(1, 2), "1,125;2\n", {1.125, 2});
     reads(grid(1, 3), "1,125\t0,5\t2\n", {1.125, 0.5, 2});
     reads(grid(1, 2), "1,125\t2,000\n", {1.125, 2}, "read as a decimal mark");
 }

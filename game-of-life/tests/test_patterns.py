@@ -3,13 +3,16 @@ import shutil
 import subprocess
 import unittest
 
+from cuda_labs.pictures.content import Unreadable
+from cuda_labs.pictures.reading import read_content
 from programs import ProgramTest
 
 # A glider beside a block, with an empty row: 13 columns and 5 rows, and no symmetry.
 CELLS = [(1, 0), (2, 1), (0, 2), (1, 2), (2, 2), (11, 4), (12, 4)]
 RUNS = "bo$2bo$3o2$11b2o!"
 PICTURE = ".O\n..O\nOOO\n\n...........OO\n"
-FORMS = {
+# Life and `show` must both pass RLE, ON_A_PLANE and BAD_RLE.
+RLE = {
     "rle": f"#N name\n#C x = 1\nx = 13, y = 5, rule = B3/S23\n{RUNS}\nremarks\n",
     "no header": RUNS,
     "no rule, no closing mark": "x=13,y=5\n" + RUNS[:-1],
@@ -20,6 +23,33 @@ FORMS = {
     "position without a plane": f"#CXRLE Pos=-900,40 Gen=7\nx = 13, y = 5\n{RUNS}",
     "states": "x = 13, y = 5\n.A$2.A$3A2$11.2A!",
     "windows": f"\ufeffx = 13, y = 5\r\n{RUNS}\r\n",
+    "Ctrl-Z": f"x = 13, y = 5\r\n{RUNS}\r\n\x1a",
+    "capitals": f"X = 13, Y = 5, Rule = B3/S23\n{RUNS}",
+    "a long essay": "#C as in the collections\n" * 3000 + f"x = 13, y = 5\n{RUNS}",
+    "a comma after the rule": f"x = 13, y = 5, rule = B3/S23,\n{RUNS}",
+    "more after the rule": f"x = 13, y = 5, rule = B3/S23, gen = 4\n{RUNS}",
+    "a header among the remarks": f"{RUNS}\nx = 1, y = 1, rule = B3/S23:P20,10\n",
+}
+# What stands above RUNS on a board of 20 by 10, and where Golly then puts their corner.
+ON_A_PLANE = {
+    "x = 13, y = 5, rule = B3/S23:P20,10\n": (4, 3),
+    "x = 16, y = 6, rule = B3/S23:P20,10,\n$": (2, 3),
+    "x = 20, y = 10, rule = B3/S23:P20,10\n": (0, 0),
+    "x = 0, y = 0, rule = B3/S23:P20,10\n": (0, 0),
+    "x = 21, y = 5, rule = B3/S23:P20,10\n2$": (0, 2),
+    "#r B3/S23:P20,10\nx = 14, y = 2\n": (3, 4),
+    "#CXRLE Pos=-9,-1\nx = 20, y = 10, rule = B3/S23:P20,10\n": (1, 4),
+}
+BAD_RLE = (
+    "x = 3, y = 1\n2oq!",
+    "x = 3, y = 1\n2o3",
+    "999999999999o!",
+    "#CXRLE Pos=-11,0\nx = 1, y = 1, rule = B3/S23:P20,10\no!",
+    "[M2] (golly 3.3)\n#R B3/S23\n$$..*$\n4 1 0 0 0\n",
+    "#MCell 4.20\n#GAME Life\n#L .A$2.A$3A\n",
+)
+FORMS = {
+    **RLE,
     "plaintext": "!Name: 2 things\n!\n" + PICTURE,
     "bare plaintext": "\n" + PICTURE.replace("O", "*"),
     "life 1.05": "#Life 1.05\n#D two blocks\n#N\n#P -20 -7\n.*\n..*\n***\n#P -9 -3\n**\n",
@@ -75,7 +105,7 @@ class Reading(PatternTest):
             self.assert_refused(*arguments, "--engine", "serial", status=1, saying="does not end")
 
     def test_lifes_spellings_are_taken(self):
-        for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23\u00a0", "B3/S23:P20,10":
+        for rule in "b3/s23", "B3S23", "23/3", "S23/B3", "B3/S32", "Life", "B3/S23\u00a0", "B3/S23:P30,10":
             self.assertEqual(self.board(f"x = 13, y = 5, rule = {rule}\n{RUNS}"), listed(CELLS, 3, 2))
 
     def test_refusals_give_the_reason(self):
@@ -87,6 +117,7 @@ class Reading(PatternTest):
             ("#Life 1.05\n#R 125/36\n*", "125/36"),
             ("x = 1, y = 1, rule = B3/S23:T20,10\no!", "torus"),
             ("#MCell 4.20\n#GAME Life\n#L .A$2.A$3A\n", "MCell"),
+            ("[M2] (golly 3.3)\n$$..*$\n4 1 0 0 0\n", "macrocell"),
             ("21o!", "21 x 1"),
             ("o10$o!", "1 x 11"),
             ("999999999999o!", "999999999999 x 1"),
@@ -101,6 +132,30 @@ class Reading(PatternTest):
         ):
             with self.subTest(text[:50]):
                 self.assert_pattern_refused(text, saying)
+
+
+class BothReaders(PatternTest):
+    def shown(self, text):
+        board = read_content("in", text.encode(), None)
+        cells = [(x + n, y) for x, y, length in zip(board.xs, board.ys, board.lengths) for n in range(length)]
+        return listed(cells)
+
+    def test_show_reads_every_form_of_rle(self):
+        for name, text in RLE.items():
+            with self.subTest(name):
+                self.assertEqual(self.shown(text), listed(CELLS))
+
+    def test_a_plane_of_the_boards_size_places_the_pattern(self):
+        for head, corner in ON_A_PLANE.items():
+            with self.subTest(head):
+                self.assertEqual(self.board(head + RUNS), listed(CELLS, *corner))
+                self.assertEqual(self.shown(head + RUNS), listed(CELLS, *corner))
+
+    def test_both_refuse_bad_files(self):
+        for text in BAD_RLE:
+            with self.subTest(text):
+                self.assert_pattern_refused(text, "in")
+                self.assertRaises(Unreadable, self.shown, text)
 
 
 class Writing(PatternTest):
@@ -135,7 +190,14 @@ class AgainstGolly(PatternTest):
             self.run_program("start.rle", 200, *size, "end.rle", "--engine", "tuned")
             self.assertEqual(self.golly("start.rle", 200), self.read("end.rle").split("\n", 1)[1])
 
+    def test_golly_places_a_pattern_on_a_plane_as_we_do(self):
+        # This pattern grows until it meets the walls, so the result tells where it stood.
+        for head in *ON_A_PLANE, "#r B3/S23:P20,10\n":
+            with self.subTest(head):
+                self.run_program(self.write("in", head + "10o$o!"), 12, 20, 10, "end.rle")
+                self.assertEqual(self.golly("in", 12), self.read("end.rle").split("\n", 1)[1])
+
     def test_golly_reads_the_forms_as_we_do(self):
-        for name in FORMS.keys() - {"broken, no header", "windows"}:
+        for name in FORMS.keys() - {"broken, no header", "windows", "capitals"}:
             with self.subTest(name):
                 self.assertIn(RUNS, self.golly(self.write("in", FORMS[name]), 0))

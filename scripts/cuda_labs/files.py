@@ -6,16 +6,28 @@ import contextlib
 import os
 import re
 import shutil
-import sys
+import stat
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import Failure
 
+LONGEST_STREAM = 128 << 20
 
-def read_input(name: str) -> bytes:
-    return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+
+def read_input(name: str, most: int = LONGEST_STREAM) -> bytes:
+    """A file may have any size. A pipe or a device may never end, so it gets `most` bytes."""
+    with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return file.read()
+        data = file.read(most + 1)
+    if len(data) > most:
+        raise Failure(
+            f"{'standard input' if name == '-' else name} goes on beyond {most >> 20} MB:"
+            " if it does end, save it as a file first"
+        )
+    return data
 
 
 @contextlib.contextmanager

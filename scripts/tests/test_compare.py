@@ -4,10 +4,14 @@ import contextlib
 import io
 import os
 import struct
+import subprocess
+import tracemalloc
 import zlib
 from unittest import mock
 
 from cuda_labs.assignment import SCRIPTS
+from cuda_labs.comparison.files import compare
+from cuda_labs.comparison.verdict import Rules
 from cuda_labs.main import main
 from programs import ProgramTest
 
@@ -153,7 +157,7 @@ class Causes(CompareTest):
             (text([["", *range(7)], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
             (text([["", *"abcdefg"], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
             (text([["Unnamed: 0", *range(7)], *([y, *row] for y, row in enumerate(GRID))]), "only layout"),
-            ("0,1,2,3,4,5,6\n" + plain, "only layout"),
+            (plain + "\x1a", "only layout"),
             (text(GRID, '"{:.3f}"').replace(".", ","), "only layout"),
         ):
             with self.subTest(actual[:20]):
@@ -177,6 +181,18 @@ class Causes(CompareTest):
             with self.subTest(row):
                 self.check("4,5.5,6\n", f"{row}\n4,5.5,6\n", "--tolerance", 0)
 
+    def test_a_first_row_that_counts_is_data(self):
+        rows = "0.5,1.5,2.5\n1.5,2.5,3.5\n"
+        self.check(
+            "0,1,2\n" + rows, rows, "--tolerance", 0, saying=["expected 3 rows", "numbers the columns"]
+        )
+
+    def test_patterns_are_named(self):
+        for pattern in "#C A\nx = 3, y = 1, rule = B3/S23\n3o!\n", "bo$2bo$3o!", "!Name\n.O\n":
+            self.check(pattern, pattern + "\n", status=2, saying=["a Life pattern", "0 generations"])
+            self.check(CELLS, pattern, saying="the actual file is a Life pattern")
+        self.check(CELLS, "#MCell 4.20\n#L 3A\n", saying="MCell's format")
+
     def test_a_mark_that_may_be_for_thousands_is_named(self):
         for actual, word in (('"1,234",5\n', "1,234"), ("1.234;5\n", "1.234"), ("1,234\t5\n", "1,234")):
             self.check(
@@ -194,6 +210,25 @@ class Causes(CompareTest):
         self.check(GRID, b"PK\3\4\0", saying="save the sheet as CSV")
         self.check(GRID, b"\x7fELF\0\1", saying="not a text file")
         self.check("Segmentation fault\n", GRID, status=2, saying="the expected file has")
+
+
+class LargeInput(CompareTest):
+    def test_a_cell_takes_under_150_bytes(self):
+        cells = [[x, y] for x in range(1000, 1250) for y in range(1000, 1240)]
+        expected, actual = text(cells).encode(), text([x + 1, y] for x, y in reversed(cells)).encode()
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        verdict = compare(expected, actual, Rules())
+        self.assertLess(tracemalloc.get_traced_memory()[1] + len(expected + actual), 150 * len(cells))
+        self.assertIn("240 of the 60,000 expected are missing, and 240 are extra", verdict.text())
+        self.assertIn("every cell is +1 in x and +0 in y", verdict.text())
+
+    def test_endless_input_is_refused(self):
+        self.write("a", "1,2\n")
+        self.assertIn("/dev/zero goes on beyond", self.run_program("/dev/zero", "a", status=2).stderr)
+        with subprocess.Popen(["yes", "1,2"], stdout=subprocess.PIPE) as endless:
+            done = self.run_program("a", "-", stdin=endless.stdout, status=2)
+        self.assertIn("standard input goes on beyond", done.stderr)
 
 
 class Pictures(CompareTest):

@@ -182,6 +182,7 @@ class CommandLine(ShowTest):
             ("1,2,3,4,5,6\n", ["--kind", "grid"], "grid of 6x1"),
             ("1,2,3,4,5,256\n", [], "grid of 6x1"),
             ("1,2,3\n" * 3, [], "grid of 3x3"),
+            ("0,1,2\n0.5,1.5,2.5\n1.5,2.5,3.5\n", [], "grid of 3x3"),
             ("1,2,3\n" * 3, ["--kind", "frame"], "video frame of 1x3"),
         ):
             with self.subTest(content):

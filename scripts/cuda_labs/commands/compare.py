@@ -15,7 +15,7 @@ from pathlib import Path
 from ..comparison.files import compare
 from ..comparison.verdict import KINDS, Rules
 from ..errors import UsageError, note
-from ..files import check_writable, read_input, write_whole
+from ..files import LONGEST_STREAM, check_writable, read_input, write_whole
 from ..options import board_size
 
 FAILURE_STATUS = 2
@@ -64,7 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
         if picture.exists() and any(name != "-" and picture.samefile(name) for name in names):
             raise UsageError(f"--picture {picture} would overwrite a file that is being compared")
         check_writable(picture)
-    expected, actual = map(read_input, names)
+    on_disk = sum(Path(name).stat().st_size for name in names if name != "-")  # a pipe's is 0
+    expected, actual = (read_input(name, LONGEST_STREAM + 2 * on_disk) for name in names)
     rules = Rules(
         arguments.kind, arguments.tolerance, arguments.modulo, arguments.ignore_border, arguments.size
     )

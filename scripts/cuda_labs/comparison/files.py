@@ -9,7 +9,8 @@ from itertools import zip_longest
 from ..errors import Failure
 from .cells import compare_cells, is_cell_list
 from .grids import compare_grids
-from .table import NotATable, Table, plain_text, read_table
+from .reading import NotATable, plain_text, read_table
+from .table import Table
 from .verdict import Rules, Verdict, count
 
 
@@ -26,7 +27,7 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
     except NotATable as error:
         return Verdict(False, [f"the actual file {error}"], _truncation(expected, actual))
 
-    rules = replace(rules, kind=rules.kind or _kind(wanted if wanted.rows else found, rules))
+    rules = replace(rules, kind=rules.kind or _kind(wanted if wanted.widths else found, rules))
     verdict = (compare_cells if rules.kind == "cells" else compare_grids)(wanted, found, rules)
     if not verdict.same:
         verdict.causes = _truncation(expected, actual) or verdict.causes
@@ -44,11 +45,11 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
 
 
 def _kind(table: Table, rules: Rules) -> str:
-    if any(re.search(r"[.eEnN-]", line) for line in table.lines):
+    if not table.has_plain_whole_numbers():
         return "grid"
     if not rules.tolerance and not rules.modulo and is_cell_list(table):
         return "cells"
-    if table.rows and all(len(row) % 3 == 0 and max(row) <= 255 for row in table.rows):
+    if table.widths and all(width % 3 == 0 for width in table.widths) and max(table.values) <= 255:
         return "frame"
     return "grid"
 
@@ -77,7 +78,7 @@ def _spelling(wanted: Table, found: Table) -> list[str]:
     habits = set(wanted.habits) ^ set(found.habits)
     name = "only line ends" if all("line end" in habit for habit in habits) else "only layout"
     causes = [f"{name}: {habit}" for habit in _habits(wanted, found)]
-    for ours, theirs in zip(wanted.lines, found.lines):
+    for ours, theirs in zip(wanted.lines(), found.lines()):
         if ours == theirs or "decimal commas" in habits:
             continue
         words = (re.findall(r'[^\s,;|"]+', line) for line in (ours, theirs))
@@ -86,4 +87,4 @@ def _spelling(wanted: Table, found: Table) -> list[str]:
                 return [*causes, f"only number format: {right} is written as {written}"]
         if habits:
             break
-    return causes or [f"only layout: the {count(len(found.rows), 'line')} are spaced or ended otherwise"]
+    return causes or [f"only layout: the {count(len(found.widths), 'line')} are spaced or ended otherwise"]

@@ -7,7 +7,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, islice
 
 from ..errors import UsageError
 from .picture import draw_marks
@@ -23,37 +23,46 @@ def compare_grids(expected: Table, actual: Table, rules: Rules) -> Verdict:
 
 
 def _shape(table: Table) -> str:
-    widths = sorted({len(row) for row in table.rows}) or [0]
+    widths = sorted(set(table.widths)) or [0]
     span = count(widths[0], "value") if len(widths) == 1 else f"{widths[0]:,} to {widths[-1]:,} values"
-    return f"{count(len(table.rows), 'row')} of {span}"
+    return f"{count(len(table.widths), 'row')} of {span}"
 
 
 class _Comparison:
     def __init__(self, expected: Table, actual: Table, rules: Rules) -> None:
         self.expected, self.actual, self.rules = expected, actual, rules
         self.channels = 3 if rules.kind == "frame" else 1
-        self.height = len(expected.rows)
-        self.width = -(-max(map(len, expected.rows), default=0) // self.channels)
+        self.height = len(expected.widths)
+        self.width = -(-max(expected.widths, default=0) // self.channels)
         if rules.border and 2 * rules.border >= min(self.width, self.height):
             raise UsageError(
                 f"a border of {rules.border} leaves nothing of {self.width}x{self.height} to compare"
             )
-        self.same_shape = list(map(len, expected.rows)) == list(map(len, actual.rows))
+        self.same_shape = expected.widths == actual.widths
 
         # From here on, rows and places are those inside the border.
-        self.wanted, self.found = self.inside(expected.rows), self.inside(actual.rows)
-        rows = [mark_row(ours, theirs, rules) for ours, theirs in zip(self.wanted, self.found)]
-        self.marks = [marks for marks, _, _ in rows]
+        self.marks: list[bytes] = []
+        self.largest, self.largest_at = 0.0, (0, 0)
+        shared: dict[bytes, bytes] = {}  # a long list of short rows has few patterns of marks
+        for row, (ours, theirs) in enumerate(zip(self.wanted(), self.found())):
+            marks, distance, place = mark_row(ours, theirs, rules)
+            self.marks.append(shared.setdefault(marks, marks))
+            if distance > self.largest:
+                self.largest, self.largest_at = distance, (row, place)
         self.wrong = sum(marks.count(1) for marks in self.marks)
-        distances = ((distance, (row, place)) for row, (_, distance, place) in enumerate(rows))
-        self.largest, self.largest_at = max(distances, key=lambda pair: pair[0], default=(0.0, (0, 0)))
 
-    def inside(self, rows: list[Row]) -> list[Row]:
+    def wanted(self) -> Iterator[Row]:
+        return self.inside(self.expected)
+
+    def found(self) -> Iterator[Row]:
+        return self.inside(self.actual)
+
+    def inside(self, table: Table) -> Iterator[Row]:
         border = self.rules.border
         if not border:
-            return rows
+            return table.rows()
         first, last = border * self.channels, (self.width - border) * self.channels
-        return [row[first:last] for row in rows[border : self.height - border]]
+        return (row[first:last] for row in islice(table.rows(), border, self.height - border))
 
     def verdict(self) -> Verdict:
         compared = sum(map(len, self.marks))
@@ -87,7 +96,8 @@ class _Comparison:
             if self.channels == 1
             else f"pixel x={x}, y={y}, channel {'BGR'[place % 3]}"
         )
-        return f"{where}: expected {self.wanted[row][place]:.12g}, got {self.found[row][place]:.12g}"
+        ours, theirs = (next(islice(rows, row, None))[place] for rows in (self.wanted(), self.found()))
+        return f"{where}: expected {ours:.12g}, got {theirs:.12g}"
 
     def draw(self) -> bytes:
         return draw_marks(self.marks, self.width, self.height, self.channels, self.rules.border)
@@ -97,38 +107,38 @@ class _Comparison:
         if self.transposed():
             yield "transposed: the values are right with rows and columns swapped"
         if not self.same_shape:
-            if not self.wrong and sum(map(len, self.actual.rows)) < sum(map(len, self.expected.rows)):
+            if not self.wrong and len(self.actual.values) < len(self.expected.values):
                 yield "truncated: the actual file is right as far as it goes"
             return
-        if not any(map(any, self.found)):
+        if not any(map(any, self.found())):
             yield "only zeros: nothing was computed, or nothing was copied back"
         if self.negated():
             yield "flipped sign: each value that differs is the negative of the expected one"
-        if self.channels == 3 and rows_agree(self.wanted, map(_other_order, self.found), self.rules):
+        if self.channels == 3 and rows_agree(self.wanted(), map(_other_order, self.found()), self.rules):
             yield "channels swapped: the values are right as R,G,B, and a frame is B,G,R"
         if depth := self.border_depth():
             noun = "pixel" if self.channels == 3 else "cell"
             yield f"only the border: all but the outer {count(depth, noun)} agree (--ignore-border {depth})"
-        if sorted(self.expected.lines) == sorted(self.actual.lines):
+        if sum(map(hash, self.expected.lines())) == sum(map(hash, self.actual.lines())):
             yield "unsorted: the same lines are there, in another order"
         yield from self.rounding()
 
     def transposed(self) -> bool:
-        rows, step = self.actual.rows, self.channels
-        if len(rows) != self.width or {len(row) for row in rows} != {self.height * step}:
+        values, step, border = self.actual.values, self.channels, self.rules.border
+        if len(self.actual.widths) != self.width or set(self.actual.widths) != {self.height * step}:
             return False
-        border = self.rules.border
+        starts = range(0, len(values), self.height * step)[border : self.width - border]
         columns = (
-            [value for row in rows[border : self.width - border] for value in row[y * step : (y + 1) * step]]
+            [value for start in starts for value in values[start + y * step : start + (y + 1) * step]]
             for y in range(border, self.height - border)
         )
-        return rows_agree(self.wanted, columns, self.rules)
+        return rows_agree(self.wanted(), columns, self.rules)
 
     def negated(self) -> bool:
         rules = replace(self.rules, modulo=256) if self.channels == 3 else self.rules
         return rows_agree(
-            ([-value for value in compress(row, marks)] for row, marks in zip(self.wanted, self.marks)),
-            (list(compress(row, marks)) for row, marks in zip(self.found, self.marks)),
+            ([-value for value in compress(row, marks)] for row, marks in zip(self.wanted(), self.marks)),
+            (list(compress(row, marks)) for row, marks in zip(self.found(), self.marks)),
             rules,
         )
 
@@ -145,7 +155,7 @@ class _Comparison:
 
     def rounding(self) -> Iterator[str]:
         if self.channels == 3:
-            if rows_agree(self.wanted, self.found, Rules(tolerance=1, modulo=256)):
+            if rows_agree(self.wanted(), self.found(), Rules(tolerance=1, modulo=256)):
                 yield "rounding: another order of summation moves values by 1 (--tolerance 1 --modulo 256)"
             return
         ours, theirs = _decimals(self.expected), _decimals(self.actual)
@@ -163,4 +173,4 @@ def _other_order(row: Row) -> Row:
 
 
 def _decimals(table: Table) -> int:
-    return max((len(digits) for line in table.lines for digits in re.findall(r"\.(\d+)", line)), default=0)
+    return max((len(digits) for line in table.lines() for digits in re.findall(r"\.(\d+)", line)), default=0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..png import encode_png
 
 AGREES, WRONG, IGNORED, MISSING, LIVE = range(5)
@@ -22,15 +24,11 @@ def draw_marks(marks: list[bytes], width: int, height: int, channels: int, borde
     return _enlarged([edge * width] * border + rows + [edge * width] * border or [edge])
 
 
-def draw_cells(expected: set[tuple[int, int]], actual: set[tuple[int, int]], size: tuple[int, int]) -> bytes:
-    """x goes across. Where cells share a pixel, a wrong one wins."""
+def draw_cells(layers: dict[int, Iterable[tuple[int, int]]], size: tuple[int, int]) -> bytes:
+    """The cells of each colour, with x across. Where they share a pixel, the later colour wins."""
     shrink = -(-max(size) // LARGEST_SIDE)
     rows = [bytearray(-(-size[0] // shrink)) for _ in range(-(-size[1] // shrink))]
-    for colour, cells in (
-        (LIVE, expected & actual),
-        (MISSING, expected - actual),
-        (WRONG, actual - expected),
-    ):
+    for colour, cells in layers.items():
         for x, y in cells:
             if 0 <= x < size[0] and 0 <= y < size[1]:
                 rows[y // shrink][x // shrink] = colour
