@@ -38,8 +38,8 @@ void require_memory(const lab::Run& run, const std::string& engine, FrameShape s
     const double frame = double(shape.bytes()), batch = frame * frames_per_batch(shape);
     const double host = FrameFilter::slots * batch + least_frames_in_codecs * frame;
     const double device = 2 * FrameFilter::slots * batch + 2 * frame;
-    if (engine == "tuned") return run.require_memory(host, device);
     if (engine == "course") return run.require_memory(host, device + 2 * sizeof(float) * batch);
+    if (engine != "serial") return run.require_memory(host, device);
     run.require_memory(host + 2 * sizeof(float) * frame, 0);
 }
 
@@ -51,6 +51,7 @@ std::unique_ptr<FrameFilter> make_engine(const lab::CommandLine& line, const Arg
     }
     if (line.engine == "tuned") return make_tuned(shape, effect);
     if (line.engine == "course") return make_course(shape, effect, arguments.grid, line.block);
+    if (const auto* rung = lab::find_rung(ladder::rungs, line.engine)) return make_rung(*rung, shape, effect);
     return make_serial(shape, effect);
 }
 

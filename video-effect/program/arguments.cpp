@@ -3,6 +3,7 @@
 #include <cctype>
 #include <filesystem>
 
+#include "../ladder/rungs.h"
 #include "common/base/errors.h"
 #include "common/cli/values.h"
 #include "effect.h"
@@ -52,7 +53,7 @@ lab::Program describe() {
         "Convolves every frame of a video. KERNEL is identity, edge, sharpen, blur, or a file with a square\n"
         "table of weights, of odd side from 3 to 31. Without OUTPUT, it writes <stem>_out.mp4 beside INPUT.\n"
         "Frame number FRAME, counted from 0, also goes to FRAME_CSV. - is standard input or output.\n",
-        {"course", "tuned", "serial"},
+        lab::with_rungs({"course", "tuned", "serial"}, ladder::rungs),
         {{"--codec", "NAME", "mp4v (the default), h264, or ffv1, which is lossless and goes into .mkv"},
          {"--writer", "NAME", "ffmpeg (the default, where it is built in) or opencv"},
          {"--frame-rule", "RULE", "index (the default), or starter: the frame that the starter code dumps"}},

@@ -1,9 +1,10 @@
-// The three ways to filter frames. None of them opens a file or prints.
+// The ways to filter frames. None of them opens a file or prints.
 #pragma once
 
 #include <memory>
 #include <optional>
 
+#include "../ladder/rungs.h"
 #include "frames.h"
 
 namespace video {
@@ -42,6 +43,8 @@ std::unique_ptr<FrameFilter> make_serial(FrameShape shape, const Effect& effect)
 // Without a grid, one that covers the frame. Without a block, blockDimSize.
 std::unique_ptr<FrameFilter> make_course(FrameShape shape, const Effect& effect,
                                          std::optional<lab::Extent> grid, std::optional<int> block);
+
+std::unique_ptr<FrameFilter> make_rung(const ladder::Rung& rung, FrameShape shape, const Effect& effect);
 
 std::unique_ptr<FrameFilter> make_tuned(FrameShape shape, const Effect& effect);
 

@@ -51,6 +51,13 @@ Maker course(std::optional<lab::Extent> grid, int block) {
     return [=](FrameShape shape, const Effect& effect) { return make_course(shape, effect, grid, block); };
 }
 
+std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
+    for (const ladder::Rung& rung : ladder::rungs)
+        makers.emplace_back(
+            [&rung](FrameShape shape, const Effect& effect) { return make_rung(rung, shape, effect); });
+    return makers;
+}
+
 const Maker tuned = make_tuned, serial = make_serial;
 
 class Engines : public testing::Test {
@@ -102,12 +109,13 @@ class Engines : public testing::Test {
 
 TEST_F(Engines, TinyFramesReachEveryKernel) {
     check({tuned}, {13, 11}, load_effect("sharpen"), 2);
-    for (const int side : {3, 5, 7, 9}) check({course({{2, 1}}, 4), tuned}, {13, 11}, random_effect(side), 2);
+    for (const int side : {3, 5, 7, 9})
+        check(with_rungs({course({{2, 1}}, 4), tuned}), {13, 11}, random_effect(side), 2);
 }
 
 TEST_F(Engines, NamedEffects) {
     for (const char* name : {"identity", "edge", "sharpen", "blur"}) {
-        check({serial, course(std::nullopt, 8), tuned}, {131, 47}, load_effect(name), 3);
+        check(with_rungs({serial, course(std::nullopt, 8), tuned}), {131, 47}, load_effect(name), 3);
     }
 }
 
@@ -122,8 +130,8 @@ TEST_F(Engines, CourseKernelSuitsAnyGridAndBlock) {
 
 TEST_F(Engines, EverySide) {
     for (int side = 3; side <= Effect::largest_side; side += 2) {
-        check({serial, course({{3, 2}}, 8), tuned}, {side + between(0, 70), side + between(0, 12)},
-              random_effect(side), 2);
+        check(with_rungs({serial, course({{3, 2}}, 8), tuned}),
+              {side + between(0, 70), side + between(0, 12)}, random_effect(side), 2);
     }
 }
 
@@ -133,6 +141,12 @@ TEST_F(Engines, EveryWidth) {
         check({tuned}, {width, between(1, 20)}, whole_effect(2), between(1, 8));
         for (const int side : {3, 5, 7})
             check({tuned}, {width, between(1, 20)}, random_effect(side), between(1, 8));
+    }
+}
+
+TEST_F(Engines, RungsAroundATileAndBelowTheKernel) {
+    for (const FrameShape shape : {FrameShape{1, 1}, {4, 2}, {81, 16}, {84, 17}, {250, 5}}) {
+        for (const int side : {3, 5, 7}) check(with_rungs(), shape, random_effect(side), 2);
     }
 }
 
@@ -154,7 +168,7 @@ TEST_F(Engines, ResultsThatTieOrOverflow) {
     const Effect large{3, {3e6f, 0, 0, 0, -1e7f, 0, 0, 0, 7e6f}};
     const Effect beyond_float{3, {3e38f, 3e38f, 0, 0, -3e38f, 0, 0, -3e38f, 0}};
     for (const Effect& effect : {halves, large, beyond_float})
-        check({serial, course(std::nullopt, 8), tuned}, {50, 30}, effect, 1);
+        check(with_rungs({serial, course(std::nullopt, 8), tuned}), {50, 30}, effect, 1);
 }
 
 TEST(Bytes, TheCsvWrapsWhereTheVideoClamps) {
