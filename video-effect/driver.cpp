@@ -55,16 +55,23 @@ std::unique_ptr<FrameFilter> make_engine(const lab::CommandLine& line, const Arg
     return make_serial(shape, effect);
 }
 
-Filtered filter_clip(Reader& reader, FrameFilter& engine, Writer& writer,
+Filtered filter_clip(const Clip& clip, FrameReader& reader, FrameFilter& engine, Writer& writer,
                      std::optional<long long> csv_frame) {
-    lab::Progress progress("frames", reader.clip().stated_frames);
+    lab::Progress progress("frames", clip.stated_frames);
     long long written = 0;
-    const auto read = [&](uint8_t* frame) { return reader.read(frame); };
-    const auto write = [&](const uint8_t* frame, double time) {
-        writer.write(frame, time);
-        progress.update(++written);
+    const auto read = [&](uint8_t* frames, size_t most) { return reader.read(frames, most); };
+    const auto write = [&](const uint8_t* frames, const std::vector<double>& times) {
+        writer.write(frames, times);
+        progress.update(written += (long long)times.size());
     };
-    return run_pipeline({reader.clip().shape, read, write, csv_frame}, engine);
+    return run_pipeline({clip.shape, read, write, csv_frame}, engine);
+}
+
+// The frame CSV must equal that of a student's program, so it comes from OpenCV even if the video does not.
+std::vector<uint8_t> filter_one_frame(OpenCvReader& reader, FrameFilter& engine, long long frame) {
+    reader.skip(frame);
+    if (reader.read(engine.pixels(0), 1).empty()) return {};
+    return engine.csv_bytes(engine.pixels(0));
 }
 
 void apply_effect(const lab::CommandLine& line) {
@@ -75,15 +82,20 @@ void apply_effect(const lab::CommandLine& line) {
     lab::OutputFile* const csv = arguments.frame ? &run.open_output(arguments.frame_csv) : nullptr;
     const Effect effect = load_effect(arguments.effect);
 
-    Reader reader(input);
-    const Clip& clip = reader.clip();
+    OpenCvReader opencv(input);
+    const Clip& clip = opencv.clip();
     const std::optional<long long> csv_frame = choose_csv_frame(arguments, clip);
     require_encodable(arguments.format.codec, clip.shape.width, clip.shape.height);
     require_memory(run, line.engine, clip.shape);
     const auto writer =
         (arguments.ffmpeg_writer ? make_ffmpeg_writer : make_opencv_writer)(output, clip, arguments.format);
+    const auto ffmpeg = arguments.ffmpeg_writer ? make_ffmpeg_reader(clip, line.engine == "tuned") : nullptr;
     const auto engine = make_engine(line, arguments, clip.shape, effect);
-    const Filtered filtered = filter_clip(reader, *engine, *writer, csv_frame);
+    Filtered filtered = ffmpeg ? filter_clip(clip, *ffmpeg, *engine, *writer, std::nullopt)
+                               : filter_clip(clip, opencv, *engine, *writer, csv_frame);
+    if (ffmpeg && csv_frame && *csv_frame < filtered.frames) {
+        filtered.csv_bytes = filter_one_frame(opencv, *engine, *csv_frame);
+    }
     writer->finish();
 
     if (csv != nullptr && filtered.csv_bytes.empty()) {

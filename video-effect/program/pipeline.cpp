@@ -66,31 +66,26 @@ class Ring {
 }  // namespace
 
 Filtered run_pipeline(const Pipeline& pipeline, FrameFilter& filter) {
-    const auto frame_of = [&](const Batch& batch, size_t i) {
-        return filter.pixels(batch.slot) + i * pipeline.shape.bytes();
-    };
     const size_t capacity = frames_per_batch(pipeline.shape);
     bool ended = false;
     Filtered filtered;
 
     const auto decode = [&](Batch& batch) {
         batch.times.clear();
-        while (!ended && batch.times.size() < capacity) {
-            const std::optional<double> time = pipeline.read(frame_of(batch, batch.times.size()));
-            if (time) batch.times.push_back(*time);
-            ended = !time;
-        }
+        if (!ended) batch.times = pipeline.read(filter.pixels(batch.slot), capacity);
+        ended = batch.times.size() < capacity;
     };
     const auto apply = [&](Batch& batch) {
         for (size_t i = 0; i < batch.times.size(); i++) {
             if (filtered.frames++ == pipeline.csv_frame)
-                filtered.csv_bytes = filter.csv_bytes(frame_of(batch, i));
+                filtered.csv_bytes = filter.csv_bytes(filter.pixels(batch.slot) + i * pipeline.shape.bytes());
         }
         if (!batch.times.empty()) filter.start(batch.slot, int(batch.times.size()));
     };
     const auto encode = [&](Batch& batch) {
-        if (!batch.times.empty()) filtered.kernel_seconds += filter.finish(batch.slot);
-        for (size_t i = 0; i < batch.times.size(); i++) pipeline.write(frame_of(batch, i), batch.times[i]);
+        if (batch.times.empty()) return;
+        filtered.kernel_seconds += filter.finish(batch.slot);
+        pipeline.write(filter.pixels(batch.slot), batch.times);
     };
 
     Ring ring;

@@ -11,9 +11,9 @@ namespace video {
 
 struct Pipeline {
     FrameShape shape;
-    // Fills in the next frame and returns its time, or nothing at the end.
-    std::function<std::optional<double>(uint8_t* frame)> read;
-    std::function<void(const uint8_t* frame, double time)> write;
+    // Fills in the next frames and returns their times. Fewer than `most` end the clip.
+    std::function<std::vector<double>(uint8_t* frames, size_t most)> read;
+    std::function<void(const uint8_t* frames, const std::vector<double>& times)> write;
     std::optional<long long> csv_frame;
 };
 

@@ -23,15 +23,20 @@ struct Counter {
     std::atomic<long long> read{0}, written{0}, most_under_way{0};
 
     Pipeline pipeline(std::optional<long long> csv_frame = std::nullopt) {
-        const auto give = [this](uint8_t* frame) -> std::optional<double> {
-            if (read == frames) return std::nullopt;
-            std::fill_n(frame, shape.bytes(), uint8_t(read));
-            most_under_way = std::max<long long>(most_under_way, read - written);
-            return double(read++);
+        const auto give = [this](uint8_t* pixels, size_t most) {
+            std::vector<double> times;
+            while (times.size() < most && read != frames) {
+                std::fill_n(pixels + times.size() * shape.bytes(), shape.bytes(), uint8_t(read));
+                most_under_way = std::max<long long>(most_under_way, read - written);
+                times.push_back(double(read++));
+            }
+            return times;
         };
-        const auto take = [this](const uint8_t* frame, double time) {
-            EXPECT_EQ(time, double(written));
-            EXPECT_EQ(frame[middle], uint8_t(written++));
+        const auto take = [this](const uint8_t* pixels, const std::vector<double>& times) {
+            for (size_t i = 0; i < times.size(); i++) {
+                EXPECT_EQ(times[i], double(written));
+                EXPECT_EQ(pixels[i * shape.bytes() + middle], uint8_t(written++));
+            }
         };
         return {shape, give, take, csv_frame};
     }
@@ -77,14 +82,14 @@ TEST(Pipeline, AnErrorInAnyStageStopsThemAll) {
     EXPECT_THROW(run_pipeline(first.pipeline(), filter), Broken);
 
     Pipeline reading = second.pipeline();
-    reading.read = [&, read = reading.read](uint8_t* frame) {
-        return second.read < 50 ? read(frame) : throw Broken();
+    reading.read = [&, read = reading.read](uint8_t* pixels, size_t most) {
+        return second.read < 50 ? read(pixels, most) : throw Broken();
     };
     EXPECT_THROW(run_pipeline(reading, *filter.sound), Broken);
 
     Pipeline writing = third.pipeline();
-    writing.write = [](const uint8_t*, double time) {
-        if (time > 50) throw Broken();
+    writing.write = [](const uint8_t*, const std::vector<double>& times) {
+        if (times[0] > 50) throw Broken();
     };
     EXPECT_THROW(run_pipeline(writing, *filter.sound), Broken);
 }

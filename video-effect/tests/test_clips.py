@@ -249,6 +249,40 @@ class FfmpegWriter(VideoTest):
                 self.assert_same_colour(output, "in.mkv")
             self.assertIn("lacks the colour tags", self.filter("in.mkv", "out.avi"))
 
+    def test_strong_colours_survive_and_the_csv_stays_opencvs(self):
+        stripes = (
+            "-vf drawbox=c=lime:t=fill,drawbox=x=16:c=red:t=fill,drawbox=x=32:c=blue:t=fill,format=rgb24,"
+        )
+        for scale, tags, engine in (
+            ("out_color_matrix=bt709", "-colorspace bt709", "course"),
+            ("out_color_matrix=bt2020", "-colorspace bt2020nc", "serial"),
+            ("out_color_matrix=bt709:out_range=pc", "-colorspace bt709 -color_range pc", "tuned"),
+        ):
+            self.make("in.mkv", f"{stripes}scale={scale} {tags} -c:v ffv1 -pix_fmt yuv420p", seconds=0.3)
+            self.filter("in.mkv", "old.mkv", 2, "opencv.csv", "--writer", "opencv")
+            for codec in "mp4v", "ffv1":
+                words = "identity", 2, "frame.csv", "--codec", codec, "--engine", engine
+                self.run_program("in.mkv", "out.mkv", *words)
+                self.assertTrue(self.read("frame.csv") == self.read("opencv.csv"))
+                row = self.pictures("out.mkv")[46 * 3 * 15 :]
+                for x, bgr in (8, (0, 255, 0)), (24, (0, 0, 255)), (40, (255, 0, 0)):
+                    self.assertLess(math.dist(row[3 * x : 3 * x + 3], bgr), 8, (scale, codec, x))
+
+    def test_both_readers_give_the_same_file(self):
+        for name, options, size in (
+            ("whole-vectors.mp4", VARYING, "64x32"),
+            ("ragged.avi", "", "62x34"),
+            ("late.ts", "-c:v mpeg2video -bf 2", "42x18"),
+            ("bare.m2v", "-c:v mpeg2video -bf 2", "48x32"),
+            ("full-range.mkv", "-c:v mjpeg -pix_fmt yuvj420p", "48x32"),
+        ):
+            self.make(name, options, size, rate=30, seconds=1.5)
+            for engine in "serial", "tuned":
+                self.run_program(name, f"{engine}.mkv", "edge", 29, f"{engine}.csv", "--engine", engine)
+            files = self.files()
+            self.assertTrue(files["serial.mkv"] == files["tuned.mkv"], name)
+            self.assertTrue(files["serial.csv"] == files["tuned.csv"], name)
+
     def test_hdr_is_kept_or_tagged_as_what_it_has_become(self):
         self.make_green(
             "-vf scale=out_color_matrix=bt2020,setparams=color_primaries=bt2020:color_trc=arib-std-b67"

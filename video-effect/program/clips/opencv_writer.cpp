@@ -106,11 +106,12 @@ class OpenCvWriter : public Writer {
         }
     }
 
-    void write(const uint8_t* frame, double time) override {
-        check_.add(time);
-        watching_the_disk([&] {
-            writer_.write(cv::Mat(size_, CV_8UC3, const_cast<uint8_t*>(frame), clip_.shape.pitch()));
-        });
+    void write(const uint8_t* frames, const std::vector<double>& times) override {
+        for (size_t i = 0; i < times.size(); i++) {
+            check_.add(times[i]);
+            auto* const pixels = const_cast<uint8_t*>(frames + i * clip_.shape.bytes());
+            watching_the_disk([&] { writer_.write(cv::Mat(size_, CV_8UC3, pixels, clip_.shape.pitch())); });
+        }
     }
 
     void finish() override {

@@ -8,21 +8,6 @@
 namespace video {
 namespace {
 
-struct Turn {
-    bool transposes = false, flips_x = false, flips_y = false;  // in this order
-
-    bool changes_anything() const { return transposes || flips_x || flips_y; }
-
-    void apply(const cv::Mat& stored, cv::Mat& shown) const {
-        if (transposes) {
-            cv::transpose(stored, shown);
-        } else {
-            stored.copyTo(shown);
-        }
-        if (flips_x || flips_y) cv::flip(shown, shown, flips_x && flips_y ? -1 : int(flips_x));
-    }
-};
-
 // OpenCV 4.6 alone gives the angle the other way round.
 std::array<double, 4> matrix_from_opencv(const Capture& capture) {
     const int clockwise = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6 ? -1 : 1;
@@ -57,19 +42,35 @@ double find_rate(const Clip& clip, const Capture& capture) {
 
 }  // namespace
 
-struct Reader::State {
+void Turn::apply(const uint8_t* stored, size_t stored_pitch, uint8_t* shown, FrameShape shown_shape) const {
+    cv::Mat to(shown_shape.height, shown_shape.width, CV_8UC3, shown, shown_shape.pitch());
+    const cv::Size size = transposes ? cv::Size(to.rows, to.cols) : to.size();
+    const cv::Mat from(size, CV_8UC3, const_cast<uint8_t*>(stored), stored_pitch);
+    if (transposes) {
+        cv::transpose(from, to);
+    } else {
+        from.copyTo(to);
+    }
+    if (flips_x || flips_y) cv::flip(to, to, flips_x && flips_y ? -1 : int(flips_x));
+}
+
+void refuse_new_size(const std::string& clip_name, int width, int height, long long frame) {
+    throw lab::RunError(lab::text(clip_name, " changes its size to ", width, "x", height, " at frame ", frame,
+                                  "; scale it to one size first"));
+}
+
+struct OpenCvReader::State {
     explicit State(const LocalFile& file) : capture(file.path(), Capture::frames) {}
 
     Capture capture;
     Clip clip{};
-    Turn turn;
     cv::Mat stored;  // the first frame, and later those that need turning
     cv::Size stored_size;
-    long long frames = 0;
+    long long frame = -1;  // the one that was read or skipped last
 };
 
-Reader::Reader(const LocalFile& file) : state_(std::make_unique<State>(file)) {
-    auto& [capture, clip, turn, stored, stored_size, frames] = *state_;
+OpenCvReader::OpenCvReader(const LocalFile& file) : state_(std::make_unique<State>(file)) {
+    auto& [capture, clip, stored, stored_size, frame] = *state_;
     clip.name = file.name();
     clip.path = file.path();
     std::ifstream bytes(clip.path, std::ios::binary);
@@ -91,33 +92,38 @@ Reader::Reader(const LocalFile& file) : state_(std::make_unique<State>(file)) {
     if (clip.pixel_width <= 0 || clip.pixel_height <= 0) clip.pixel_width = clip.pixel_height = 1;
     clip.rate = find_rate(clip, capture);
     clip.stated_frames = capture.stated_frames();
-    turn = find_turn(clip, capture);
-    if (turn.transposes) {
+    clip.turn = find_turn(clip, capture);
+    if (clip.turn.transposes) {
         std::swap(clip.shape.width, clip.shape.height);
         std::swap(clip.pixel_width, clip.pixel_height);
     }
 }
 
-Reader::~Reader() = default;
+OpenCvReader::~OpenCvReader() = default;
 
-const Clip& Reader::clip() const { return state_->clip; }
+const Clip& OpenCvReader::clip() const { return state_->clip; }
 
-std::optional<double> Reader::read(uint8_t* frame) {
-    auto& [capture, clip, turn, stored, stored_size, frames] = *state_;
-    cv::Mat shown(clip.shape.height, clip.shape.width, CV_8UC3, frame, clip.shape.pitch());
-    const bool goes_straight = frames > 0 && !turn.changes_anything();
-    if (frames > 0) {
-        if (!capture.grab()) return std::nullopt;
+// The constructor has grabbed frame 0.
+bool OpenCvReader::advance() { return ++state_->frame == 0 || state_->capture.grab(); }
+
+void OpenCvReader::skip(long long frames) {
+    while (frames > 0 && advance()) frames--;
+}
+
+std::vector<double> OpenCvReader::read(uint8_t* frames, size_t most) {
+    auto& [capture, clip, stored, stored_size, frame] = *state_;
+    std::vector<double> times;
+    while (times.size() < most && advance()) {
+        uint8_t* const pixels = frames + times.size() * clip.shape.bytes();
+        cv::Mat shown(clip.shape.height, clip.shape.width, CV_8UC3, pixels, clip.shape.pitch());
+        const bool goes_straight = frame > 0 && !clip.turn.changes_anything();
         cv::Mat& decoded = goes_straight ? shown : stored;
-        capture.retrieve(decoded, clip.name);
-        if (decoded.size() != stored_size) {
-            throw lab::RunError(lab::text(clip.name, " changes its size to ", decoded.cols, "x", decoded.rows,
-                                          " at frame ", frames, "; scale it to one size first"));
-        }
+        if (frame > 0) capture.retrieve(decoded, clip.name);
+        if (decoded.size() != stored_size) refuse_new_size(clip.name, decoded.cols, decoded.rows, frame);
+        if (!goes_straight) clip.turn.apply(stored.data, stored.step, pixels, clip.shape);
+        times.push_back(capture.seconds());
     }
-    if (!goes_straight) turn.apply(stored, shown);
-    frames++;
-    return capture.seconds();
+    return times;
 }
 
 }  // namespace video

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "clip.h"
 #include "common/files/output_file.h"
@@ -14,8 +15,8 @@ class Writer {
   public:
     virtual ~Writer() = default;
 
-    // `time` is as the Reader gives it.
-    virtual void write(const uint8_t* frame, double time) = 0;
+    // The frames lie one after another, and their times are as the reader gives them.
+    virtual void write(const uint8_t* frames, const std::vector<double>& times) = 0;
 
     // When this returns the video is whole, and the output may be committed.
     virtual void finish() = 0;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "../clips/writer.h"
-#include "av.h"
+#include "colours.h"
 
 namespace video {
 
@@ -12,16 +12,6 @@ namespace video {
 constexpr int group_frames = 12;
 
 using Packets = std::vector<av::Packet>;
-
-// What the output is tagged with.
-struct Colours {
-    Colours(const Clip& clip, const AVCodecParameters& source);
-
-    AVColorPrimaries primaries;
-    AVColorTransferCharacteristic transfer;
-    AVColorSpace matrix;
-    int opencv_matrix = SWS_CS_ITU601;  // the one that OpenCV decodes by, whatever the tag says
-};
 
 class Encoder {
   public:
@@ -34,16 +24,6 @@ class Encoder {
 
   private:
     av::Context context_;
-};
-
-// From BGR to what an encoder takes. Not for several threads.
-class Converter {
-  public:
-    Converter(const AVCodecContext& encoder, const Colours& colours);
-    void convert(const AVFrame& from, AVFrame& to) const;
-
-  private:
-    std::unique_ptr<SwsContext, void (*)(SwsContext*)> context_;
 };
 
 }  // namespace video

@@ -11,7 +11,7 @@ class Muxer {
     Muxer(lab::OutputFile& output, const Clip& clip, const Format& format, const AVCodecContext& encoder,
           Source& source);
 
-    // Each frame's time, from the Reader, must come before its packet.
+    // Each frame's time, from the reader, must come before its packet.
     void add_frame(double seconds);
 
     // In decoding order, with frame numbers for timestamps.

@@ -11,12 +11,21 @@
 
 namespace video {
 
+// The clip, opened by FFmpeg.
+struct Input {
+    explicit Input(const Clip& clip);
+
+    std::string failure;  // how a message about it starts
+    av::Owner<AVFormatContext, avformat_close_input> file;
+    AVStream* video = nullptr;
+};
+
 class Source {
   public:
     explicit Source(const Clip& clip);
 
-    const AVFormatContext& file() const { return *file_; }
-    const AVStream& video() const { return *video_; }
+    const AVFormatContext& file() const { return *input_.file; }
+    const AVStream& video() const { return *input_.video; }
 
     // The rate on whose grid the frames lie.
     AVRational base_rate() const;
@@ -28,7 +37,7 @@ class Source {
         int64_t start, duration;  // in the video stream's time base
     };
 
-    // Call it for each frame in turn, with the Reader's time. Where that is unknown, the packets tell.
+    // Call it for each frame in turn, with the reader's time. Where that is unknown, the packets tell.
     Span place_frame(double seconds);
 
     // The next kept packet, if it is due by `time` of the video stream; without a time, up to the end. Else
@@ -43,8 +52,7 @@ class Source {
     void require_same_size(const AVPacket& key_frame);
 
     std::string name_;
-    av::Owner<AVFormatContext, avformat_close_input> file_;
-    AVStream* video_ = nullptr;
+    Input input_;
     av::Context parsed_;
     std::unique_ptr<AVCodecParserContext, void (*)(AVCodecParserContext*)> parser_{nullptr, av_parser_close};
     std::pair<int, int> size_{0, 0};
