@@ -14,9 +14,19 @@ demo: $(PROGRAMS)
 	@for name in $^; do echo ./$$name && ./$$name || exit; done
 test: demo
 
-## test-1-vec_init: builds and runs that one, and likewise for the others
+## test-1-vec_init: builds and runs that one, and likewise for the others; SRC=DIR takes your own
+TAKES_SRC := $(PROGRAMS:%=test-%)
+include ../common/make/student.mk
+ifeq ($(source),)
 $(PROGRAMS:%=test-%): test-%: %
 	./$<
+else
+$(PROGRAMS:%=test-%): test-%:
+	@mkdir -p $(BIN)/own
+	@folder=$(call quote,$(source)); NVCC=$(NVCC) ../common/starter/nvcc-both -O2 $(call gencode,$(ARCHS)) \
+	    "$${folder/#\~/$$HOME}/$*.cu" -o $(BIN)/own/$*
+	$(BIN)/own/$*
+endif
 
 # The grader's control, and what `make starter` blanks.
 .PHONY: handin

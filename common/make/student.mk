@@ -1,28 +1,56 @@
-# make sweep, make report and make submission. docs/students.md describes them and their settings.
+# A student's targets, in the project and in a starter. docs/students.md describes them and their settings.
+
+TOOLS ?= ..
+ASSIGNMENT ?= .
+quote = '$(subst ','\'',$(1))'
+# These hold users' text. To export them, make would expand it.
+unexport NAME TEAM PROFESSOR SRC DATA RESULTS
 
 # The first Python that can draw, unless PYTHON names one.
 can_draw := import sys, importlib.util as u; sys.exit(sys.version_info < (3, 9) or not u.find_spec("matplotlib"))
 drawing_python = $(shell for python in python3 /usr/bin/python3; do \
     $$python -c '$(can_draw)' 2>/dev/null && echo $$python && break; done)
-tool = $(or $(PYTHON),$(drawing_python),python3) ../scripts/cuda-labs $@ .
+tool = $(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs $@ $(ASSIGNMENT)
 
+# A student's own Makefile may have a variable SRC too.
+source = $(or $(if $(filter file,$(origin SRC)),,$(value SRC)),$(DEFAULT_SRC))
 # $(call option,name,VARIABLE) hands a setting on as it was typed: neither make nor the shell expands it.
 option = $(if $(value $(2)),--$(1)=$(call quote,$(value $(2))))
-folder_options = $(call option,src,SRC) $(call option,results,RESULTS)
-machine_options = $(call option,device,DEVICE) $(call option,data,DATA) --built=$(BIN)
+folder_options = --src=$(call quote,$(source)) $(call option,results,RESULTS)
+machine_options = $(call option,device,DEVICE) $(call option,data,DATA) $(BIN:%=--built=%)
 # Some systems keep the computer's name in the environment as NAME.
 author_options = $(if $(filter command line,$(origin NAME)),$(call option,name,NAME)) \
     $(call option,team,TEAM) $(call option,professor,PROFESSOR)
 switch = $(if $(filter-out 0 no,$(value $(2))),--$(1))
 
-.PHONY: sweep report submission student-programs
-student-programs: $(BIN)/$(PROGRAM) $(BIN)/which-gpu handin
+# A target that passed over SRC would seem to have tried the student's code.
+TAKES_SRC += review $(if $(PROGRAM),sweep report submission)
+ifeq ($(origin SRC)$(if $(value SRC),,empty),command line)
+  $(foreach goal,$(filter-out help $(TAKES_SRC),$(or $(MAKECMDGOALS),all)), \
+      $(error `make $(goal)` does not use your code in SRC. These targets do: $(strip $(TAKES_SRC))))
+endif
 
-sweep: student-programs
+.PHONY: review sweep report submission student-programs
+## review: says what is wrong with your own code in SRC=DIR, and at which line
+review:
+	@$(tool) $(folder_options) $(machine_options)
+
+ifneq ($(PROGRAM),)
+student-programs: $(BIN)/$(PROGRAM) $(BIN)/which-gpu handin
+# A student's own code needs nothing of ours to be built.
+ifeq ($(DEFAULT_SRC)$(if $(source),$(shell test $(call quote,$(source)) -ef . || echo elsewhere)),)
+sweep submission: student-programs
+endif
+
+## sweep: times each launch shape for the report; SRC=DIR times your own code
+sweep:
 	@$(tool) $(folder_options) $(machine_options) $(call option,repeats,REPEATS) $(call switch,quick,QUICK)
 
+## report: makes the PDF from the sweep and report.md; it needs NAME=Last-First
 report:
 	@$(tool) $(folder_options) $(author_options)
 
-submission: student-programs
+## submission: writes the archive to hand in, once it has passed; it needs NAME=Last-First
+submission:
 	@$(tool) $(folder_options) $(machine_options) $(author_options) $(call switch,anyway,ANYWAY)
+endif

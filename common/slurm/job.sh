@@ -3,6 +3,7 @@
 #   directory   the assignment's directory
 #   program     its executable; without one, the job is `make demo`, whose programs check themselves
 #   modules     what to load, on a machine that has modules
+#   starter     set in a starter, whose job always runs the student's code
 #   full_size   optional: a function that runs the course's cases that are too large for a CPU
 
 stop() {
@@ -16,10 +17,11 @@ usage: sbatch [-A ACCOUNT] [-p PARTITION] submit.sh [sweep] [SETTING=VALUE...]
        bash submit.sh [sweep] [SETTING=VALUE...]
 
 Builds the program, runs its cases, and fails if a result differs. With \`sweep\`, runs \`make sweep\` instead.
+  SRC=DIR          your own code in place of ours, as in a starter; its cases are run by \`make review\`
   DATA=DIR         the course's own files, in place of our stand-ins
   DEVICE=cpu       run the kernels on the CPU
   MODULES="A B"    the modules to load, in place of: ${modules:?}
-Other settings (ARCH=80, SRC=DIR, REPEATS=3) go to make.
+Other settings (ARCH=80, REPEATS=3) go to make.
 END
 }
 
@@ -37,7 +39,7 @@ read_arguments() {
     done
     [[ ${DEVICE:-auto} =~ ^(auto|gpu|cpu)$ ]] || stop 2 "DEVICE must be auto, gpu or cpu, not '$DEVICE'"
     [[ $task != sweep || -n ${program:-} ]] || stop 2 "this assignment has no sweep"
-    [[ -z ${SRC:-} || $task == sweep ]] || stop 2 "SRC= is for the sweep; scripts/grade runs your own code on the cases"
+    [[ -z ${SRC:-}${starter:-} || $task == sweep ]] || task=review
     [[ -z ${DATA:-} || -d $DATA ]] || stop 2 "DATA=$DATA is not a directory"
     [[ -z ${DEVICE:-} ]] || export CUDA_LABS_DEVICE=$DEVICE
 }
@@ -64,7 +66,7 @@ load_modules() {
     done
     # The courses' clusters come with a compiler and a Python that are too old.
     if [[ -z ${CXX:-} && $(g++ -dumpversion 2>/dev/null) =~ ^([0-8](\.|$)|$) ]]; then module load gcc; fi
-    if [[ $task == sweep && -z ${PYTHON:-} ]] && ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 9))'; then
+    if [[ $task != cases && -z ${PYTHON:-} ]] && ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 9))'; then
         module load python
     fi
 }
@@ -109,6 +111,7 @@ run_full_size() {
 read_arguments "$@"
 enter_directory
 load_modules
+[[ -z ${SRC:-}${starter:-} ]] || exec make -s "${settings[@]}" "$task"
 which_gpu=../build/${VARIANT:-release}/${PWD##*/}/which-gpu
 build all "$which_gpu"
 if [[ $task == sweep ]]; then

@@ -36,10 +36,15 @@ inline void fill_random(std::vector<float>& X, long B, double bend) {
     }
 }
 
+struct Error {
+    double size;
+    long first_wrong;  // the first matrix over the limit, or -1
+};
+
 // The largest max|Y - Y64| / max|Y64| of any matrix, where Y64 is the scan in double. NaN gives infinity.
-inline double largest_error(const std::vector<float>& X, const std::vector<float>& Y, long B) {
+inline Error largest_error(const std::vector<float>& X, const std::vector<float>& Y, long B, double limit) {
     std::vector<double> Y64(X.begin(), X.begin() + B * B), before(B * B);
-    double largest = 0;
+    Error largest{0, -1};
     for (size_t at = 0; at < X.size(); at += B * B) {
         if (at > 0) before = Y64, std::fill(Y64.begin(), Y64.end(), 0.0);
         for (long ik = 0; at > 0 && ik < B * B; ik++) {
@@ -48,10 +53,11 @@ inline double largest_error(const std::vector<float>& X, const std::vector<float
         }
         double error = 0, scale = 0;
         for (long e = 0; e < B * B; e++) {
-            if (std::isnan(Y[at + e] - Y64[e])) return INFINITY;
+            if (std::isnan(Y[at + e] - Y64[e])) error = INFINITY;
             error = std::max(error, std::abs(Y[at + e] - Y64[e])), scale = std::max(scale, std::abs(Y64[e]));
         }
-        if (error > 0) largest = std::max(largest, error / scale);
+        if (error > 0) largest.size = std::max(largest.size, std::isinf(error) ? error : error / scale);
+        if (largest.size > limit && largest.first_wrong < 0) largest.first_wrong = long(at) / (B * B);
     }
     return largest;
 }
@@ -81,18 +87,30 @@ int main(int argc, char** argv) try {
     std::printf("Execution time for CUDA:\t%f sec.\n", seconds);
 #ifdef CHECKING
 #if defined(RANDOM) && !defined(INTERACTIVE)
-    const double bound = 1e-6 * std::sqrt(N) + 1e-6, error = largest_error(X, Y, B);
+    const double bound = 1e-6 * std::sqrt(N) + 1e-6;
 #else
-    const double bound = std::ldexp(double(N) * B, -24) + 1e-6, error = largest_error(X, Y, B);
+    const double bound = std::ldexp(double(N) * B, -24) + 1e-6;
 #endif
+    const Error given = largest_error(X, Y, B, bound);
     const auto start = std::chrono::steady_clock::now();
     MMScan(X.data(), Y.data(), N, B);
     const double serial = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     fill_random(X, B, 0);
     MMScanCUDA(X.data(), Y.data(), N, B, blocks, side);
-    const bool passed = error < bound && largest_error(X, Y, B) == 0;
+    const Error exact = largest_error(X, Y, B, 0);
     std::printf("Execution time for SEQ:\t%f sec.\nSpeed-up:\t%.2f\n", serial, serial / seconds);
-    std::printf("Largest error:\t%.3g (limit %.3g)\nTEST %s\n", error, bound, passed ? "PASSED" : "FAILED");
+    std::printf("Largest error:\t%.3g (limit %.3g)\n", given.size, bound);
+    if (given.first_wrong >= 0)
+        std::printf("On this input, Y[%ld] is the first matrix over that limit.\n", given.first_wrong);
+    if (exact.first_wrong >= 0) {
+        std::printf(
+            "A second run, on permutation matrices, must be exact, and Y[%ld] is the first matrix that is "
+            "not.\n"
+            "Unlike the usual input, they show a product in the wrong order and a matrix that is left out.\n",
+            exact.first_wrong);
+    }
+    const bool passed = given.first_wrong < 0 && exact.first_wrong < 0;
+    std::printf("TEST %s\n", passed ? "PASSED" : "FAILED");
     if (!passed) return 1;
 #endif
     return 0;

@@ -32,4 +32,7 @@ class Handin(ProgramTest):
     def test_its_check_fails_a_wrong_start_and_passes_rotations(self):
         self.build("FLAGS=-DRANDOM", change=("g > 0 ?", "g > 0 && g != 3 ?"))
         self.assertTrue(self.run_program(200, 6, 3, 4).stdout.endswith("TEST PASSED\n"))
-        self.assertTrue(self.run_program(200, 6, 4, 4, status=1).stdout.endswith("TEST FAILED\n"))
+        self.assertRegex(
+            self.run_program(200, 6, 4, 4, status=1).stdout,
+            r"On this input, Y\[150\] .*\nA second run, .* Y\[150\] .*\n.*\nTEST FAILED\n\Z",
+        )

@@ -43,6 +43,12 @@ class ProjectTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         return Path(folder.name)
 
+    def plain_scratch(self):
+        """For a path that make itself has to read."""
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        return Path(folder.name)
+
     def run_here(self, *command, status=0, cwd=None, **variables):
         """Returns stdout and stderr as one."""
         done = subprocess.run(

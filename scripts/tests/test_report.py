@@ -12,7 +12,8 @@ from cuda_labs.student.author import Author
 from cuda_labs.student.drawing import require_matplotlib
 from cuda_labs.student.findings import Findings
 from cuda_labs.student.folder import Folder
-from cuda_labs.student.report import Writer, blocks, is_outdated
+from cuda_labs.student.markup import blocks, table, unanswered
+from cuda_labs.student.report import Writer, is_outdated
 from cuda_labs.student.results import Row, read_results, save_row
 from toy_assignment import ToyTest
 
@@ -138,6 +139,17 @@ class Sentences(SweepFileTest):
         ]
         self.assertEqual(list(blocks(text)), expected)
 
+    def test_pictures_and_tables_are_blocks_too(self):
+        text = "See ![a](b c.png) and `![x](y)`\nA | B\n:--|--:\n1 | a \\| b | c\n| 2 |\n\nx | y"
+        kinds, contents = zip(*blocks(text))
+        self.assertEqual(kinds, ("", "!", "", "|", ""))
+        rows = [["A", "B", ""], ["1", "a | b", "c"], ["2", "", ""]]
+        self.assertEqual(table(contents[3]), (rows, [False, True, False]))
+
+    def test_a_question_needs_words_of_the_students_own(self):
+        text = "# A?\n<!-- hint -->\n{best} {effects}\n# B?\n## Part\nYes.\n# C?\n# Notes\nx\n# D?\n"
+        self.assertEqual(unanswered(text), ["A?", "C?", "D?"])
+
 
 class Report(SweepFileTest):
     def setUp(self):
@@ -188,6 +200,20 @@ class Report(SweepFileTest):
     def test_cells_are_not_taken_for_markup(self):
         (page,) = self.pages("**On** {input}", SAVED.replace("in.csv", "`a` **b** {card} $^$"))
         self.assertIn(r" `a` **b** {card} \$^\$", [text.get_text() for text in page.texts])
+
+    @needs_matplotlib
+    def test_a_picture_and_a_table_are_drawn(self):
+        from matplotlib.image import imsave
+
+        imsave(self.dir / "my run.png", [[0, 1, 1], [1, 1, 0]], cmap="gray")
+        text = f"![The run]({self.dir}/my%20run.png)\n\n| What | Why |\n|---|---|\n| `tile` | {'long ' * 80}|"
+        (page,) = self.pages(text)
+        self.assertEqual(page.axes[0].images[0].get_array()[:, :, 0].tolist(), [[0, 1, 1], [1, 1, 0]])
+        texts = [text.get_text() for text in page.texts]
+        self.assertLessEqual({"The run", "What", "Why", "tile"}, set(texts))
+        self.assertEqual(("".join(texts).count("long"), "".join(texts).count("|")), (80, 0))
+        for name, why in (("absent.png", "No such file"), ("report.md", "not a PNG or a JPEG")):
+            self.assertRaisesRegex(Failure, why, self.pages, f"![]({self.dir / name})")
 
     @needs_matplotlib
     def test_a_pdf_of_ones_own_is_kept_and_ours_knows_when_it_is_outdated(self):

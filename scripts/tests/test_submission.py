@@ -16,6 +16,8 @@ from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
 
 NAME = "O'Last-Fírst"
+# It ends as those of `make report` do.
+PLACED = b"%PDF mine\n%cuda-labs 0123\nstartxref\n9\n%%EOF\n"
 UMD_FILES = {
     "game-of-life": ["game-of-life.cu", "Makefile"],
     "2d-stencil": ["2d-stencil.cu", "Makefile"],
@@ -83,7 +85,7 @@ class OurCode(SubmissionTest):
 
     def test_pa5(self):
         self.enter("mmscan")
-        self.assertIn("it passes", self.submit())
+        self.assertRegex(self.submit(), r"graded:\nok ")
         self.assertEqual(set(self.members("PA5.tar", "r:")), {"mmscan.cu", "Makefile", f"{NAME}-report.pdf"})
 
     def test_the_wright_state_names_and_headings_through_make(self):
@@ -145,16 +147,16 @@ class StudentsCode(SubmissionTest):
         self.assertEqual({path: path.read_bytes() for path in self.source.iterdir()}, before)
 
     def test_the_archive_is_written_only_if_it_is_proved(self):
-        (self.source / f"{NAME}-report.pdf").write_text("%PDF mine")
+        (self.source / f"{NAME}-report.pdf").write_bytes(PLACED)
         (self.source / "notes.txt").write_text("not for the course")
         top, option = f"{NAME}-assign4", f"--src={self.source}"
         output = self.submit(option)
-        self.assertIn("it passes the grader's cases (22x22, 32x32, 512x512)", output)
+        self.assertIn("A grader would give 90 of 90", output)
         self.assertNotIn("shipped", output)
         good = self.members(f"{top}.tar.gz", "r:gz")
         self.assertEqual(len(good), 4)
         self.assertEqual(good[f"{top}/game-of-life.cu"], self.kernel.read_bytes())
-        self.assertEqual(good[f"{top}/{NAME}-report.pdf"], b"%PDF mine")
+        self.assertEqual(good[f"{top}/{NAME}-report.pdf"], PLACED)
 
         for record in ("with its record", "as an earlier release left it"):
             self.assertIn("without SRC= our worked solution would replace it", self.submit(status=1), record)

@@ -7,8 +7,9 @@ import io
 import os
 import unittest
 
-from cuda_labs.handins.sources import with_constant
+from cuda_labs.handins.sources import with_constant, with_number
 from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
+from cuda_labs.student.own_experiment import printed_seconds
 from cuda_labs.written import OURS, OWN, replace_file
 from toy_assignment import DESCRIPTION, ToyTest
 
@@ -182,6 +183,20 @@ class StudentSource(unittest.TestCase):
             b"extern int side;",
         ):
             self.assertEqual(with_constant(text, "side", 4), (text, 0))
+
+    def test_a_common_name_counts_only_with_a_plain_number(self):
+        for before, after in (
+            ("#define N (256) // side", "#define N (4) // side"),
+            ("int n = 8, m = 9;", "int n = 4, m = 9;"),
+            ("FLAGS = -DN=100 -O3\nMORE = -DN=$(N)\n", "FLAGS = -DN=4 -O3\nMORE = -DN=4\n"),
+            ("int n = 0; for (int n = 2; n < 9; n++) {} int N = 8 * side;", None),
+        ):
+            self.assertEqual(with_number(before.encode(), "N|n", 4)[0].decode(), after or before)
+
+    def test_a_time_needs_its_unit_and_one_line_of_its_own(self):
+        self.assertEqual(printed_seconds("CPU", "GPU: 1 s\nCPU for 64x64: 2.5e2 milliseconds"), 0.25)
+        for output in ("CPU: 12", "CPU: 1 s\nCPU: 2 s", "CPU: 3 steps"):
+            self.assertIsNone(printed_seconds("CPU", output))
 
     def test_the_time_gets_more_digits_and_the_output_does_not(self):
         for before, after in (

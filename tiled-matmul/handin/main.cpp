@@ -47,6 +47,7 @@ int main(int argc, char** argv) try {
         if (C[i] != on_host[i]) error = std::max(error, std::fabs(double(C[i]) / on_host[i] - 1));
     }
     std::printf("Matrix size: %d x %d, tile width %d\n", n, n, tile);
+    std::printf("Filling time: %.4f ms\n", 1e3 * setup);
     std::printf("CPU time: %.4f ms (one thread, sums in double, loops in i-k-j order)\n", 1e3 * cpu);
     std::printf("Kernel time: %.4f ms\n", 1e3 * gpu.kernel);
     std::printf("Transfer time: %.4f ms\n", 1e3 * gpu.transfers);

@@ -19,7 +19,7 @@ from ..student.handin import gather, load_rules, protect_own_archive
 from ..student.machine import Machine, add_machine_arguments, read_machine
 from ..student.plan import load_plan
 from ..student.proof import Disproved, prove
-from ..student.report import is_ours, is_outdated, make_report, report_path
+from ..student.report import is_ours, is_outdated, make_report, report_path, warn_of_questions
 from ..student.results import read_results
 from ..student.sweep import Settings, run_sweep
 from ..written import replace_file
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     folder, author, data = read_folder(arguments), read_author(arguments), directory("DATA", arguments.data)
-    machine, rules = read_machine(arguments, folder.assignment), load_rules(folder.assignment)
+    machine, rules = read_machine(arguments, folder), load_rules(folder.assignment)
     if machine.choice == "gpu" and not machine.gpu:
         raise Failure(f"no GPU ({machine.why_no_gpu}); without DEVICE=gpu, the archive is proved on the CPU")
     files = gather(rules, folder, author, machine.built / "handin")
@@ -71,8 +71,15 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _report(folder: Folder, author: Author, machine: Machine, data: Path | None) -> Path:
     path = report_path(folder, author)
-    if folder.source and (folder.source / path.name).is_file() and not is_ours(folder.source / path.name):
-        path = folder.source / path.name
+    if (
+        folder.source
+        and (placed := folder.source / path.name).is_file()
+        and placed.resolve() != path.resolve()
+    ):
+        print(f"The report is {placed}, as it stands.", flush=True)
+        if is_outdated(placed, folder, author):
+            note(f"warning: the sweep, the text or the heading has changed since {placed} was made.")
+        return placed
     if not path.is_file() and not folder.sweep.is_file():
         note(f"There is no {path} and no {folder.sweep}, so the sweep comes first.")
         require_matplotlib()
@@ -81,6 +88,8 @@ def _report(folder: Folder, author: Author, machine: Machine, data: Path | None)
         print(f"Made {make_report(folder, author)}: read it before you hand it in.", flush=True)
     else:
         print(f"The report is {path}, as it stands.", flush=True)
+        if is_ours(path):
+            warn_of_questions(folder)
     if is_ours(path) and folder.sweep.is_file():
         _warn_of_sweep(folder, machine)
     return path
@@ -89,7 +98,7 @@ def _report(folder: Folder, author: Author, machine: Machine, data: Path | None)
 def _warn_of_sweep(folder: Folder, machine: Machine) -> None:
     plan = load_plan(folder.assignment)
     rows = read_results(folder.sweep, plan)
-    code = code_digest(folder.source or machine.built / "handin", plan.constants.values())
+    code = code_digest(folder.source or machine.built / "handin", plan.swept_constants)
     if any(row.fingerprint and not row.fingerprint.startswith(f"code-{code}") for row in rows):
         note(f"warning: {folder.sweep} was measured on other code than this archive holds ({rows[0].code}).")
     if any(row.device == "cpu" for row in rows):

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     folder = read_folder(arguments)
     settings = Settings(directory("DATA", arguments.data), int(arguments.repeats or 0), arguments.quick)
     plan = load_plan(folder.assignment)
-    rows = run_sweep(folder, plan, read_machine(arguments, folder.assignment), settings)
+    rows = run_sweep(folder, plan, read_machine(arguments, folder), settings)
 
     findings = Findings(plan, rows)
     print(*findings.best(), f"The times are in {folder.sweep}.", sep="\n", flush=True)

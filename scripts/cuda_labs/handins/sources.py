@@ -34,6 +34,35 @@ def with_constant(source: bytes, name: str, value: int) -> tuple[bytes, int]:
     return re.sub(pattern, lambda match: b"%s%d" % (match[1], value) if match[1] else match[0], source), count
 
 
+def with_number(source: bytes, names: str, value: int) -> tuple[bytes, int]:
+    """The same for each constant or -D option whose name fits a pattern.
+
+    A name such as `n` or `size` is common, so only a plain number from 2 is taken for the constant.
+    """
+    word = b"(?:%s)" % names.encode()
+    start = (
+        rb"\b(?:int|unsigned|long|auto|size_t|const)\s+%s\s*[={]\s*|#[ \t]*define[ \t]+%s[ \t]+\(?|-D ?%s="
+    )
+    number = rb"(?:[2-9]|[1-9]\d+)(?=[uUlL]*\)?[ \t]*(?:[;,}\r\n]|//|/\*|\Z)|[ \t]+[-$\w.]{2})|\$\(\w+\)"
+    pattern = COMMENT_OR_STRING + rb"|\bfor\s*\([^;]*|(%s)(?:%s)" % (start % (word, word, word), number)
+    count = sum(1 for match in re.finditer(pattern, source) if match[1])
+    return re.sub(pattern, lambda match: b"%s%d" % (match[1], value) if match[1] else match[0], source), count
+
+
+def copy_code(source: Path, target: Path) -> None:
+    """Sources and Makefiles, also those in folders, but not a starter's tools."""
+    for path in source_files(source):
+        (target / path.name).write_bytes(path.read_bytes())
+    for folder in source.iterdir():
+        if folder.is_dir() and not (folder.is_symlink() or folder.name.startswith(".") or is_tools(folder)):
+            (target / folder.name).mkdir()
+            copy_code(folder, target / folder.name)
+
+
+def is_tools(folder: Path) -> bool:
+    return (folder / "starter.mk").is_file()
+
+
 def digest(parts: Iterable[bytes]) -> str:
     whole = hashlib.sha256()
     for part in parts:
@@ -45,5 +74,5 @@ def code_digest(directory: Path, constants: Iterable[str]) -> str:
     """The swept constants do not count: a student sets them to the best values afterwards."""
     texts = [path.read_bytes() for path in source_files(directory) if path.name not in MAKEFILES]
     for name in constants:
-        texts = [with_constant(text, name, 0)[0] for text in texts]
+        texts = [with_number(with_constant(text, name, 0)[0], name, 0)[0] for text in texts]
     return digest(texts)

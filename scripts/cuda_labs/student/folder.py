@@ -31,8 +31,13 @@ class Folder:
         return self.results / "sweep.png"
 
     @property
+    def review(self) -> Path:
+        return self.results / "review"
+
+    @property
     def report_text(self) -> Path:
-        return self.text("report.md")
+        """With SRC, the assignment's questions; without it, our own report."""
+        return self.text("handin/report.md" if self.source else "report.md")
 
     def text(self, name: str) -> Path:
         """An editable text of the assignment, or the student's copy of it."""

@@ -23,6 +23,9 @@ from ..written import OURS, origin_of
 from .author import Author
 from .folder import Folder
 
+# The line that gives a starter's Makefile its tools. The course takes the Makefile without it.
+STARTER_LINE = rb"(?m)^\s*-include tools/starter\.mk.*\n?"
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -48,6 +51,8 @@ def load_rules(assignment: Assignment) -> Rules:
 
 def read_sources(rules: Rules, directory: Path) -> dict[str, bytes]:
     present = {path.name: path.read_bytes() for path in source_files(directory)}
+    for makefile in present.keys() & MAKEFILES:
+        present[makefile] = re.sub(STARTER_LINE, b"", present[makefile])
     chosen = []
     for pattern in rules.files:
         _adopt_name(present, pattern)

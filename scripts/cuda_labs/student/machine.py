@@ -1,4 +1,4 @@
-"""Which device there is to run on. The assignment's own build is asked, so it agrees with its programs."""
+"""Which device there is to run on. For our programs their own build is asked, so that it agrees with them."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..assignment import ROOT, Assignment
+from ..assignment import ROOT
 from ..child import run_child
 from ..errors import Failure
+from ..handins.machine import find_gpu
 from ..options import chosen_device
+from .folder import Folder
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,12 @@ def add_machine_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--built", type=Path, metavar="DIR", help="where make has built the assignment")
 
 
-def read_machine(arguments: argparse.Namespace, assignment: Assignment) -> Machine:
-    choice = chosen_device(arguments.device)
+def read_machine(arguments: argparse.Namespace, folder: Folder) -> Machine:
+    choice, assignment = chosen_device(arguments.device), folder.assignment
     built = (arguments.built or ROOT / "build" / "release" / assignment.name).resolve()
+    if folder.source:
+        gpu = None if choice == "cpu" else find_gpu()
+        return Machine(built, choice, gpu.name if gpu else "", "" if gpu else "no driver offers one")
     if not (built / "which-gpu").is_file() or not (built / "handin").is_dir():
         raise Failure(f"{assignment.name} is not built yet: run this through make, in its directory")
     if choice == "cpu":

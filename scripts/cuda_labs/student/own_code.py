@@ -1,21 +1,18 @@
-"""SRC=: a student's own program as a sweep's subject. It is built, run and judged as the grader does it."""
+"""SRC=: a student's program that writes an output file, as a sweep's subject."""
 
 from __future__ import annotations
 
 import re
-import tempfile
 from pathlib import Path
 
 from ..comparison.verdict import Rules
-from ..errors import Failure, note
-from ..handins.archives import BadHandin
-from ..handins.building import Builder, NeedsGpu
-from ..handins.machine import choose_gpu, prepare_machine
+from ..errors import Failure
 from ..handins.running import Form, Program, Row
-from ..handins.sources import source_files, with_constant
-from .folder import Folder
-from .plan import Problem, Shape
-from .subject import REFUSAL, OurProgram, Refused, Sample, Wrong, require_success
+from ..handins.serial import Serial
+from ..handins.sources import with_constant
+from .copies import Copies
+from .plan import Plan, Problem, Shape
+from .subject import Refused, Sample, Wrong, require_size, require_success
 
 RUN_SECONDS = 600
 MOST_THREADS = 1024
@@ -37,49 +34,42 @@ def with_finer_time(source: bytes) -> bytes:
 
 
 class OwnCode:
-    """Each shape gets a copy of the source with other constants. The student's directory is only read."""
+    """Each shape gets a copy of the source with other constants."""
 
-    def __init__(self, folder: Folder, source: Path, ours: OurProgram) -> None:
-        self.ours, self.plan, self.sources = ours, ours.plan, source
-        self.texts = {path.name: with_finer_time(path.read_bytes()) for path in source_files(source)}
-        for name in self.plan.constants.values():
-            if not any(with_constant(text, name, 1)[1] for text in self.texts.values()):
+    input = ""
+
+    def __init__(self, copies: Copies, plan: Plan) -> None:
+        self.copies, self.plan, self.sources = copies, plan, copies.source
+        for name in plan.constants.values():
+            if not any(with_constant(text, name, 1)[1] for text in copies.texts.values()):
                 raise Failure(
-                    f"no source file in {source} defines {name}, as `constexpr int {name} = 16;` does"
+                    f"no source file in {copies.source} defines {name}, as `constexpr int {name} = 16;` does"
                 )
-        kernels = ", ".join(name for name in self.texts if name.endswith(".cu"))
-        self.code = f"{kernels} in {source.resolve().name}/, by the time that it prints"
-
-        grading = folder.assignment.section("grading")
+        self.code = f"{copies.name}, by the time that it prints"
+        grading = copies.assignment.section("grading")
         self.rules = Rules(**grading["compare"])
-        self.forms = [Form(**form) for form in self.plan.forms or grading["forms"]]
-        self.machine = prepare_machine(
-            choose_gpu(ours.machine.device), ours.scratch, grading.get("opencv", False)
-        )
+        self.forms = [Form(**form) for form in plan.forms or grading["forms"]]
+        self.serial = Serial(copies.assignment, copies.scratch)
+        self.answers: dict[str, Path] = {}
         self.programs: dict[Shape, Program] = {}
         self.form: Form | None = None
-        self.warned = False
 
     def build(self, shape: Shape) -> Program:
-        tree = Path(tempfile.mkdtemp(dir=self.ours.scratch)) / "source"
-        tree.mkdir()
-        for file, text in self.texts.items():
-            for parameter, value in zip(self.plan.parameters, shape):
-                text = with_constant(text, self.plan.constants[parameter], value)[0]
-            (tree / file).write_bytes(text)
-        try:
-            executable = Builder(tree, self.machine).build(self.plan.program)
-        except NeedsGpu as error:
-            raise Failure(f"{self.sources} needs a real GPU: {error}") from None
-        except BadHandin as error:
-            if REFUSAL.search(str(error)):
-                raise Refused(str(error)) from None
-            # Another block size may still build. The compiler's whole message is shown once.
-            if not self.warned:
-                note(error.detail)
-                self.warned = True
-            raise Wrong(f"it {error}") from None
-        return Program(executable, tree.parent, self.machine, self.forms, RUN_SECONDS, self.form)
+        texts = {file: with_finer_time(text) for file, text in self.copies.texts.items()}
+        for parameter, value in zip(self.plan.parameters, shape):
+            name = self.plan.constants[parameter]
+            texts = {file: with_constant(text, name, value)[0] for file, text in texts.items()}
+        executable, home = self.copies.build(texts)
+        return Program(executable, home, self.copies.machine, self.forms, RUN_SECONDS, self.form)
+
+    def answer(self, problem: Problem, arguments: list[str | Path]) -> Path:
+        if problem.name not in self.answers:
+            path = self.answers[problem.name] = self.serial.answer(arguments)
+            # A video states its own size, and the report must not give it another.
+            if self.rules.kind == "frame":
+                lines = path.read_bytes().splitlines()
+                require_size(problem, arguments[0], [(lines[0].count(b",") + 1) // 3, len(lines)])
+        return self.answers[problem.name]
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
         # The course's starter checks no launch, so this refusal would show only as a wrong result.
@@ -90,7 +80,7 @@ class OwnCode:
         program, (x, y) = self.programs[shape], problem.grid(shape)
         words = problem.words(problem.arguments, shape, {"input": source or "", "out": "", "scratch": "."})
         arguments: list[str | Path] = [Path(word) if word == str(source) else word for word in words]
-        row = Row(problem.name, 0, tuple(arguments), self.ours.answer(problem, source), self.rules, ((x, y),))
+        row = Row(problem.name, 0, tuple(arguments), self.answer(problem, arguments), self.rules, ((x, y),))
         run = program.run_row(row)[0]
         self.form = program.form
         require_success(run.finished, "it")

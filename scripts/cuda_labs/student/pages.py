@@ -1,4 +1,4 @@
-"""Sets headings, paragraphs, tables and pictures on US Letter pages. Lengths are in points."""
+"""Sets headings, paragraphs, listings and pictures on US Letter pages. Lengths are in points."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from .drawing import GREY, INK, PAPER, RULE, WARNING, literal, new_figure
-from .findings import Table
 
 WIDTH, HEIGHT, MARGIN = 612, 792, 64
 COLUMN = WIDTH - 2 * MARGIN
@@ -51,7 +50,7 @@ def _width(text: str, style: Style) -> float:
     return float(widths[0] - widths[1])
 
 
-def _span_width(spans: Sequence[Span]) -> float:
+def span_width(spans: Sequence[Span]) -> float:
     return sum(_width(*span) for span in spans)
 
 
@@ -66,9 +65,9 @@ def wrap(spans: Sequence[Span], room: float) -> list[list[Span]]:
     lines: list[list[Span]] = [[]]
     for word in words:
         letters = [[(letter, style)] for text, style in word for letter in text]
-        for part in [word] if _span_width(word) <= room else letters:
+        for part in [word] if span_width(word) <= room else letters:
             ink = [(text.rstrip(" "), style) for text, style in part]
-            if lines[-1] and _span_width(lines[-1] + ink) > room + 0.01:
+            if lines[-1] and span_width(lines[-1] + ink) > room + 0.01:
                 lines.append([])
             lines[-1] += part
     return [
@@ -97,18 +96,18 @@ class Pages:
             x / WIDTH, y / HEIGHT, literal(text), fontproperties=_font(style), color=style.colour, ha=align
         )
 
-    def _fill(self, top: float, height: float, colour: str) -> None:
+    def fill(self, top: float, height: float, colour: str) -> None:
         from matplotlib.patches import Rectangle
 
         corner = MARGIN / WIDTH, (top - height) / HEIGHT
         self.pages[-1].add_artist(Rectangle(corner, COLUMN / WIDTH, height / HEIGHT, color=colour, lw=0))
 
-    def _put_line(self, x: float, y: float, line: Sequence[Span]) -> None:
+    def put_line(self, x: float, y: float, line: Sequence[Span]) -> None:
         for text, style in line:
             self._put(x, y, text, style)
             x += _width(text, style)
 
-    def _make_room(self, height: float) -> None:
+    def make_room(self, height: float) -> None:
         heading, self.heading_due = self.heading_due, []
         if self.y - height - 34 * len(heading) < MARGIN and self.y < HEIGHT - MARGIN:
             self._new_page()
@@ -127,10 +126,10 @@ class Pages:
         lines = wrap(spans, COLUMN - indent)
         for number, line in enumerate(lines):
             # Neither a first nor a last line is left alone on a page.
-            self._make_room(size * LEADING * (2 if number in (0, len(lines) - 2) else 1))
+            self.make_room(size * LEADING * (2 if number in (0, len(lines) - 2) else 1))
             if label and number == 0:
                 self._put(MARGIN, self.y - size, *label)
-            self._put_line(MARGIN + indent, self.y - size, line)
+            self.put_line(MARGIN + indent, self.y - size, line)
             self.y -= size * LEADING
         self.y -= after
 
@@ -138,7 +137,7 @@ class Pages:
         self.y -= height
 
     def rule(self) -> None:
-        self._fill(self.y, 0.7, RULE)
+        self.fill(self.y, 0.7, RULE)
         self.y -= 6
 
     def listing(self, text: Sequence[str], terminal: bool = False) -> None:
@@ -148,57 +147,38 @@ class Pages:
         for start in range(0, len(lines), most):
             part = lines[start : start + most]
             height = step * len(part) + 2 * padding
-            self._make_room(height)
-            self._fill(self.y, height, INK if terminal else PAPER)
+            self.make_room(height)
+            self.fill(self.y, height, INK if terminal else PAPER)
             for number, line in enumerate(part):
-                self._put_line(MARGIN + 10, self.y - padding - 9 - step * number, line)
+                self.put_line(MARGIN + 10, self.y - padding - 9 - step * number, line)
             self.y -= height + 10
 
     def picture(self, height: float, draw: Callable[[Any, tuple[float, float, float]], None]) -> None:
         """`draw` gets the page, and the left edge, bottom edge and width of its place."""
-        self._make_room(height)
+        self.make_room(height)
         draw(self.pages[-1], (MARGIN, self.y - height, COLUMN))
         self.y -= height + 10
 
-    def table(self, table: Table) -> None:
-        style, gap = Style(8.5), 10
-        bold = replace(style, bold=True)
-        # A column is as wide as its cells and the longest word of its title; the title wraps.
-        widths = [
-            max(_width(text, bold) for text in [*title.split(), *cells])
-            for title, *cells in zip(table.header, *table.rows)
-        ]
-        scale = min(1, (COLUMN - gap * (len(widths) + 1)) / sum(widths))
-        style, bold = replace(style, size=style.size * scale), replace(bold, size=style.size * scale)
-        share = (COLUMN - gap - scale * sum(widths)) / len(widths)
-        edges = [MARGIN + edge for edge in itertools.accumulate(scale * width + share for width in widths)]
-        titles = [
-            wrap([(title, bold)], scale * width + share - gap / 2)
-            for title, width in zip(table.header, widths)
-        ]
-        step, title_step = 15, 11
-        title_height = title_step * max(map(len, titles)) + 6
-        self._make_room(title_height + step * min(len(table.rows), 20) + 18)
-        self.paragraph([(table.caption, SMALL)], after=3)
-        self._fill(self.y, title_height, PAPER)
-        for edge, lines in zip(edges, titles):
-            for number, line in enumerate(reversed(lines)):
-                self._put(
-                    edge, self.y - title_height + 6 + title_step * number, line[0][0].strip(), bold, "right"
-                )
-        self.y -= title_height
-        for row, cells in enumerate(table.rows):
-            self._make_room(step)
-            for column, (edge, cell) in enumerate(zip(edges, cells)):
-                self._put(edge, self.y - 10.5, cell, bold if (row, column) in table.bold else style, "right")
-            self.y -= step
-            self._fill(self.y, 0.4, RULE)
-        self.y -= 12
+    def image(self, pixels: Any) -> None:
+        """A screenshot is set at 96 pixels an inch, or smaller if it must be."""
+        rows, columns = pixels.shape[:2]
+        scale = min(0.75, COLUMN / columns, (HEIGHT - 2 * MARGIN) * 0.7 / rows)
+
+        def draw(page: Any, place: tuple[float, float, float]) -> None:
+            size = scale * columns / WIDTH, scale * rows / HEIGHT
+            axes = page.add_axes((place[0] / WIDTH, place[1] / HEIGHT, *size))
+            axes.imshow(
+                pixels, cmap="gray", vmin=0, vmax=255 if pixels.itemsize == 1 else 1, interpolation="none"
+            )
+            axes.set_axis_off()
+
+        self.picture(scale * rows, draw)
+        self.y += 6
 
     def pdf(self, title: str, author: str) -> bytes:
         from matplotlib.backends.backend_pdf import PdfPages
 
-        self._make_room(0)
+        self.make_room(0)
         content = io.BytesIO()
         with PdfPages(content, metadata={"Title": title, "Author": author, "Creator": "CUDA Labs"}) as file:
             for page in self.pages:

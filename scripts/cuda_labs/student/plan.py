@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,21 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Experiment:
+    """How to sweep a student's program that writes no file."""
+
+    values: dict[str, str]  # each of the command line's numbers: the names of constants that may hold it
+    side: str  # the value that is a block's side
+    verdict: str  # words in the source of our starter's check
+    kernel_times: list[str]  # the label of each kernel's time in our starter's output
+    times: dict[str, str]  # for each of Plan.also, a pattern of the line that gives it
+    other_marks: list[str]  # those of the grader that do not judge the result
+    blocks: str = ""  # the value that is the number of blocks,
+    covers: str = ""  # or the one that the grid covers
+    defines: Sequence[str] = ()  # macros that turn on our starter's check
+
+
+@dataclass(frozen=True)
 class Plan:
     program: str
     parameters: dict[str, str]  # name: what it is. The first runs along the plot's x axis.
@@ -56,6 +71,12 @@ class Plan:
     also: dict[str, str]  # further entries of `seconds` in --stats: what each is
     keep_output: bool
     built_in_input: str  # describes the input of problems that have no {input}
+    experiment: Experiment | None
+
+    @property
+    def swept_constants(self) -> list[str]:
+        """Patterns of their names."""
+        return list((self.experiment.values if self.experiment else self.constants).values())
 
     def describe(self, shape: Shape) -> str:
         return ", ".join(f"{name} = {value}" for name, value in zip(self.parameters, shape))
@@ -78,6 +99,7 @@ def load_plan(assignment: Assignment) -> Plan:
             also=sweep.get("also", {}),
             keep_output=sweep.get("keep_output", False),
             built_in_input=sweep.get("built_in_input", ""),
+            experiment=Experiment(**sweep["experiment"]) if "experiment" in sweep else None,
         )
     except (KeyError, TypeError, ValueError) as error:
         what = f"it lacks {error}" if isinstance(error, KeyError) else str(error)

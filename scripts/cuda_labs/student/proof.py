@@ -9,12 +9,11 @@ from pathlib import Path
 from ..assignment import SCRIPTS, Assignment
 from ..errors import Failure
 from ..files import scratch_directory
-from ..grading.grader import Grader
-from ..grading.rubric import load_rubric
 from ..handins.archives import BadHandin, unpack
 from ..handins.building import Builder, NeedsGpu
 from ..handins.machine import Gpu, Machine, choose_gpu, prepare_machine
 from .folder import Folder
+from .review import errors, review, screen
 
 CASES_SECONDS = 1800
 # Without a GPU, nvcc builds for the courses' card.
@@ -26,39 +25,46 @@ class Disproved(Failure):
 
 
 def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | None) -> Iterator[str]:
-    """Yields a sentence for each thing that it has seen."""
-    assignment = folder.assignment
-    opencv = assignment.section("grading").get("opencv", False)
+    """Yields what it has seen. Ours must give the very bytes, and a student's must satisfy the grader."""
     with scratch_directory() as scratch:
-        (scratch / name).write_bytes(content)
+        archive = scratch / name
+        archive.write_bytes(content)
+        if not folder.source and not data and _has_plain_cases(folder.assignment):
+            yield from _prove_exactly(archive, folder.assignment, device)
+            return
+        grade = review(folder, archive, device, data)
+        yield f"Unpacked elsewhere and graded:\n{screen(folder, grade)}\n"
+        if not grade.passed:
+            raise Disproved(
+                "only a GPU node can prove this hand-in" if grade.needs_gpu else "the hand-in fails"
+            )
+        if errors(grade):
+            yield "It passes the grader's cases, but with such errors it may fail on another run or card."
 
-        def build(place: str, machine: Machine, compiler: str) -> Path:
-            tree = scratch / place / "handin"
-            try:
-                unpack(scratch / name, tree)
-                return Builder(tree, machine).build(assignment.section("program"))
-            except BadHandin as error:
-                raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
-            except NeedsGpu as error:
-                raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
 
-        gpu = choose_gpu(device)
-        if not gpu and (for_gpu := _nvcc_alone(scratch / "nvcc", opencv)):
-            build("compiled", for_gpu, "nvcc")
-            yield "Unpacked elsewhere, it builds with nvcc."
-        machine = prepare_machine(gpu, scratch, opencv)
-        compiler = "nvcc" if gpu else "nvcc-cpu"
-        executable = build("built", machine, compiler)
-        yield f"Unpacked elsewhere, it builds with {compiler}."
+def _prove_exactly(archive: Path, assignment: Assignment, device: str) -> Iterator[str]:
+    scratch, opencv = archive.parent, assignment.section("grading").get("opencv", False)
 
-        # Ours must give the very bytes. A student's gets the grader's tolerances and argument forms.
-        if not folder.source and not data and _has_plain_cases(assignment):
-            passed = _run_reference_cases(assignment, executable, machine, scratch)
-        else:
-            tree = scratch / "graded" / "handin"
-            unpack(scratch / name, tree)
-            passed = _run_rubric(assignment, tree, machine, scratch, data)
-        yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
+    def build(place: str, machine: Machine, compiler: str) -> Path:
+        tree = scratch / place / "handin"
+        try:
+            unpack(archive, tree)
+            return Builder(tree, machine).build(assignment.section("program"))
+        except BadHandin as error:
+            raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
+        except NeedsGpu as error:
+            raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
+
+    gpu = choose_gpu(device)
+    if not gpu and (for_gpu := _nvcc_alone(scratch / "nvcc", opencv)):
+        build("compiled", for_gpu, "nvcc")
+        yield "Unpacked elsewhere, it builds with nvcc."
+    machine = prepare_machine(gpu, scratch, opencv)
+    compiler = "nvcc" if gpu else "nvcc-cpu"
+    executable = build("built", machine, compiler)
+    yield f"Unpacked elsewhere, it builds with {compiler}."
+    passed = _run_reference_cases(assignment, executable, machine, scratch)
+    yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
 
 
 def _nvcc_alone(scratch: Path, opencv: bool) -> Machine | None:
@@ -84,18 +90,3 @@ def _run_reference_cases(assignment: Assignment, executable: Path, machine: Mach
     return f"{count} reference cases" + (
         ", on our stand-ins (DATA=DIR supplies the course's files)." * ours or "."
     )
-
-
-def _run_rubric(
-    assignment: Assignment, tree: Path, machine: Machine, scratch: Path, data: Path | None
-) -> str:
-    grader = Grader(load_rubric(assignment, scratch, data), machine, scratch)
-    if not grader.rubric.checks:
-        grader.run_control()
-    grade = grader.grade(tree)
-    if not grade.passed:
-        raise Disproved(f"the hand-in fails:\n{grade.why_it_failed()}")
-    names = ", ".join(mark.name for mark in grade.marks)
-    notes = "".join(f"\nA grader would note: {text}" for text in grade.notes if not grader.rubric.checks)
-    inputs = grader.rubric.inputs.replace("--data DIR", "DATA=DIR").replace("--data", "DATA")
-    return f"the grader's cases ({names}). {inputs}{notes}"

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import re
+import shlex
+import urllib.parse
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,14 +17,16 @@ from ..errors import Failure, note
 from ..files import check_writable
 from ..text import read_text
 from ..written import replace_file
+from . import markup
 from .author import BLANK, Author
-from .drawing import GREY, require_matplotlib
+from .drawing import GREY, WARNING, require_matplotlib
 from .findings import CPU_LABEL, Findings, fastest, listed
 from .folder import Folder
-from .pages import BODY, Pages, Span, Style
+from .pages import BODY, SMALL, Pages, Span, Style
 from .plan import load_plan
 from .plot import draw_plot, plot_height
 from .results import read_results
+from .tables import CELL, draw_figures, draw_table
 
 # A comment at the end of our PDFs says what each was made from. Saving from another program displaces it.
 STAMP = re.compile(rb"%cuda-labs (\w+)\nstartxref\n\d+\n%%EOF\n\Z")
@@ -43,7 +48,11 @@ def is_outdated(path: Path, folder: Folder, author: Author) -> bool:
 
 def _recipe(folder: Folder, author: Author) -> bytes:
     parts = (folder.sweep.read_bytes(), folder.report_text.read_bytes(), author.team, author.professor)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16].encode()
+    recipe = hashlib.sha256(repr(parts).encode())
+    for kind, text in markup.blocks(read_text(folder.report_text)):
+        if kind == "!" and (path := _picture_file(folder.report_text, text)).is_file():
+            recipe.update(path.read_bytes())
+    return recipe.hexdigest()[:16].encode()
 
 
 def make_report(folder: Folder, author: Author) -> Path:
@@ -56,6 +65,8 @@ def make_report(folder: Folder, author: Author) -> Path:
     plan = load_plan(assignment)
     findings = Findings(plan, read_results(folder.sweep, plan))
     text = read_text(folder.report_text)
+    if folder.source and any(row.code.endswith("course engine") for row in findings.rows):
+        note(f"warning: {folder.sweep} times our code, not yours. `make sweep` with SRC= measures yours.")
     require_matplotlib()
 
     with warnings.catch_warnings(record=True) as caught:
@@ -71,21 +82,23 @@ def make_report(folder: Folder, author: Author) -> Path:
     replace_file(path, body + b"%cuda-labs " + _recipe(folder, author) + b"\n" + keyword + end, folder.origin)
     for remark in ([CPU_LABEL + "."] if findings.on_cpu else []) + findings.left_out():
         note(f"The report says: {remark}")
-    if folder.source and folder.report_text.parent != folder.source:
-        note(f"{folder.report_text} describes our kernel. Copy it to {folder.source}, and make it fit yours.")
+    warn_of_questions(folder)
     return path
 
 
-def blocks(text: str) -> Iterator[tuple[str, str]]:
-    """The little of Markdown that a report needs, as (kind, text): #, ##, a list's label, ``` or nothing."""
-    for index, part in enumerate(re.split(r"(?m)^```.*\n?", text)):
-        if index % 2:
-            yield "```", part
-            continue
-        part = re.sub(r"(?s)<!--.*?-->", "", part)
-        for block in re.split(r"(?m)\n\s*\n|^(#+ .*)$|^(?=(?:[-*]|\d\.) )", part):
-            if match := re.fullmatch(r"(?s)(?:(#+|[-*]|\d\.) )?(.+)", " ".join((block or "").split())):
-                yield match[1] or "", match[2]
+def warn_of_questions(folder: Folder) -> None:
+    if questions := markup.unanswered(read_text(folder.report_text)):
+        note("\n    ".join(["warning: the report does not answer these questions yet:", *questions]))
+        if folder.source and folder.report_text.parent != folder.source:
+            copy = shlex.join(["cp", str(folder.report_text), str(folder.source)])
+            note(f"Write your answers into a copy of its text: {copy}")
+        else:
+            note(f"Write each answer under its heading in {folder.report_text}.")
+
+
+def _picture_file(origin: Path, text: str) -> Path:
+    name = markup.picture(text)[1]
+    return next(filter(Path.is_file, [origin.parent / name]), origin.parent / urllib.parse.unquote(name))
 
 
 class Writer:
@@ -116,12 +129,24 @@ class Writer:
 
     def write(self, text: str, origin: Path) -> None:
         self.title()
-        for kind, content in blocks(text):
+        open_questions = markup.unanswered(text)
+        for kind, content in markup.blocks(text):
             if kind == "```":
                 self.pages.listing(content.splitlines())
+            elif kind == "!":
+                self.picture(content, origin)
+            elif kind == "|":
+                rows, to_right = markup.table(content)
+                styles = [replace(CELL, bold=True)] + [CELL] * len(rows)
+                cells = [
+                    [self.spans(cell, origin, style) for cell in row] for row, style in zip(rows, styles)
+                ]
+                draw_table(self.pages, cells, to_right)
             elif kind.startswith("#"):
                 heading = "".join(words for words, _ in self.spans(content, origin))
                 self.pages.heading(heading, 12.5 if kind == "#" else 10.5)
+                if content in open_questions:
+                    self.pages.paragraph([("Not answered yet.", Style(colour=WARNING))])
             elif kind:
                 label = kind if kind[0].isdigit() else "•"
                 self.pages.paragraph(self.spans(content, origin), (label, BODY), indent=16, after=4)
@@ -151,6 +176,18 @@ class Writer:
                 spans += self.spans(piece[2:-2], origin, replace(style, bold=True))
         return spans
 
+    def picture(self, text: str, origin: Path) -> None:
+        from matplotlib.image import imread
+
+        path = _picture_file(origin, text)
+        try:
+            pixels = imread(io.BytesIO(path.read_bytes()), format="any")  # so that Pillow tells the kind
+        except (OSError, ValueError, SyntaxError) as error:
+            why = getattr(error, "strerror", None) or "it is not a PNG or a JPEG"
+            raise Failure(f"{origin}: cannot show {path}: {why}") from None
+        self.pages.image(pixels)
+        self.pages.paragraph(self.spans(markup.picture(text)[0], origin, SMALL))
+
     def title(self) -> None:
         heading = self.author.heading(self.assignment)
         self.pages.paragraph([(heading.pop("Project"), Style(19, bold=True))], after=2)
@@ -178,7 +215,7 @@ class Writer:
                 "Problem": "; ".join(findings.problems),
                 "Input": findings.each("input"),
                 "Code": findings.each("code"),
-                "Method": f"One warm-up run, then {runs} timed for each shape. Every result was checked.",
+                "Method": f"Timed runs of each shape: {runs}. Every result was checked.",
             }
         )
 
@@ -189,7 +226,7 @@ class Writer:
 
     def table(self) -> None:
         for table in self.findings.tables(self.settings.get("ratios", {})):
-            self.pages.table(table)
+            draw_figures(self.pages, table)
         self.sentences(self.findings.left_out())
 
     def run(self) -> None:

@@ -37,10 +37,12 @@ class Sample:
     grid: Sequence[int]
     command: str
     stdout: str
+    wall: float = 0  # seconds, for the whole run
 
 
 class Subject(Protocol):
     code: str  # for the report: what was measured
+    input: str  # what it ran on, where that is no file
     sources: Path  # for the fingerprint
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample: ...
@@ -53,6 +55,11 @@ def require_success(done: Finished, what: str) -> None:
             if REFUSAL.search(line):
                 raise Refused(line)
         raise Wrong(f"{what} {done.problem}" + (f": {lines[-1][:300]}" if lines else ""))
+
+
+def require_size(problem: Problem, source: object, size: list[int]) -> None:
+    if problem.cover and size != problem.cover:
+        raise Failure(f"{source} is {size[0]} × {size[1]}, and this sweep is for {problem.name}")
 
 
 def shown(program: str, words: Sequence[str]) -> str:
@@ -68,6 +75,7 @@ class OurProgram:
     def __init__(self, plan: Plan, machine: Machine, scratch: Path) -> None:
         self.plan, self.machine, self.scratch = plan, machine, scratch
         self.code = f"{plan.program}, course engine"
+        self.input = plan.built_in_input
         self.sources = machine.built / "handin"
         self.executable = machine.built / plan.program
         self.answers: dict[str, Path] = {}
@@ -87,9 +95,7 @@ class OurProgram:
             if done.problem:
                 raise Failure(f"the serial engine {done.problem} on {problem.name}:\n{done.tail()}")
             # A video states its own size, and the report must not give it another.
-            size = list(json.loads(stats.read_text())["size"].values())[:2]
-            if problem.cover and size != problem.cover:
-                raise Failure(f"{source} is {size[0]} × {size[1]}, and this sweep is for {problem.name}")
+            require_size(problem, source, list(json.loads(stats.read_text())["size"].values())[:2])
             self.answers[problem.name] = path
         return self.answers[problem.name]
 

@@ -13,18 +13,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..assignment import ROOT
 from ..errors import Failure, note
 from ..files import check_writable, scratch_directory
-from ..handins.sources import code_digest
+from ..handins.sources import code_digest, is_tools
 from ..written import set_aside
+from .copies import Copies
 from .findings import figure
 from .folder import Folder
 from .inputs import find_input
 from .machine import Machine
 from .own_code import OwnCode
+from .own_experiment import OwnExperiment
 from .plan import Plan, Problem, Shape
 from .results import Row, read_results, save_row
 from .subject import OurProgram, Refused, Sample, Subject, Wrong
+
+SLOW_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,11 @@ class Settings:
 
 
 def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) -> list[Row]:
-    if folder.source and not plan.constants:
-        raise Failure(
-            f"SRC= cannot be swept: {plan.program} has no command line that all hand-ins share. "
-            "A report of your own, in SRC as Last-First-report.pdf, goes into the archive as it is."
-        )
-    if not machine.gpu and machine.choice != "cpu":
+    if folder.source and not plan.swept_constants:
+        raise Failure('SRC= cannot be swept: "sweep" in assignment.json has no "constants" or "experiment"')
+    # A starter works wherever it is unpacked. Inside a job, CPU times would pass for GPU times.
+    cpu_will_do = is_tools(ROOT) and machine.choice == "auto" and "SLURM_JOB_ID" not in os.environ
+    if not machine.gpu and machine.choice != "cpu" and not cpu_will_do:
         raise Failure(_no_gpu(folder, machine, settings))
     problems = plan.quick_problems if settings.quick or not machine.gpu else plan.problems
     if not machine.gpu:
@@ -51,22 +55,19 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     check_writable(folder.sweep)
 
     with _alone_in(folder.results), scratch_directory() as scratch:
-        ours = OurProgram(plan, machine, scratch)
-        subject: Subject = ours
-        if folder.source:
-            subject = OwnCode(folder, folder.source, ours)
+        subject = _subject(folder, plan, machine, scratch)
         inputs = {
             problem.name: find_input(folder.assignment, problem, settings.data, scratch)
             for problem in problems
         }
-        code = code_digest(subject.sources, plan.constants.values())
+        code = code_digest(subject.sources, plan.swept_constants)
         blanks = {
             name: Row(
                 problem=name,
                 shape=(),
                 status="ok",
                 program=plan.program,
-                input=source.description or plan.built_in_input,
+                input=source.description or subject.input,
                 device=machine.gpu or "cpu",
                 host=socket.gethostname(),
                 code=subject.code,
@@ -76,7 +77,10 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
         }
         repeats = settings.repeats or plan.repeats
         rows = _earlier_rows(folder.sweep, plan, blanks)
-        done = {key for key, row in rows.items() if row.status == "refused" or row.runs >= repeats}
+        # A student's program times the CPU and checks itself anew in each run, which can take minutes.
+        once_if_slow = bool(folder.source and plan.experiment and not settings.repeats)
+        enough = 1 if once_if_slow else repeats
+        done = {key for key, row in rows.items() if row.status == "refused" or row.runs >= enough}
         wanted = [(problem, shape) for problem in problems for shape in problem.shapes()]
         todo = [(problem, shape) for problem, shape in wanted if (problem.name, shape) not in done]
         if not todo:
@@ -89,7 +93,11 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
             row = replace(blanks[problem.name], shape=shape, date=datetime.date.today().isoformat())
             runs = repeats + (problem.name not in warm)
             try:
-                samples = [subject.measure(problem, shape, inputs[problem.name].path) for _ in range(runs)]
+                samples = [subject.measure(problem, shape, inputs[problem.name].path)]
+                if not (once_if_slow and samples[0].wall > SLOW_SECONDS):
+                    samples += [
+                        subject.measure(problem, shape, inputs[problem.name].path) for _ in range(runs - 1)
+                    ]
                 warm.add(problem.name)
                 row = _summarise(row, samples[-repeats:], plan)
             except (Refused, Wrong) as error:
@@ -102,10 +110,19 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     return list(rows.values())
 
 
+def _subject(folder: Folder, plan: Plan, machine: Machine, scratch: Path) -> Subject:
+    if not folder.source:
+        return OurProgram(plan, machine, scratch)
+    copies = Copies(folder.assignment, folder.source, machine.device, scratch)
+    if plan.experiment:
+        return OwnExperiment(copies, plan, plan.experiment)
+    return OwnCode(copies, plan)
+
+
 def _no_gpu(folder: Folder, machine: Machine, settings: Settings) -> str:
     values = {
         "DATA": settings.data,
-        "SRC": folder.source,
+        "SRC": folder.source if folder.source != Path() else None,
         "RESULTS": folder.results if folder.results != Path() else None,
         "REPEATS": settings.repeats,
         "QUICK": 1 if settings.quick else None,
@@ -163,7 +180,8 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
     times = sorted(samples, key=lambda sample: sample.seconds["compute"])
     ms = {"min": 1000 * times[0].seconds["compute"], "max": 1000 * times[-1].seconds["compute"]}
     for name, key in {"median": "compute", **{name: name for name in plan.also}}.items():
-        ms[name] = 1000 * statistics.median(sample.seconds[key] for sample in samples)
+        if all(key in sample.seconds for sample in samples):
+            ms[name] = 1000 * statistics.median(sample.seconds[key] for sample in samples)
     if ms["median"] < 1e-6:
         raise Wrong(
             "its time is 0: it is printed with too few digits, or the clock does not wait for the GPU"

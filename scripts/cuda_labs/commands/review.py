@@ -1,0 +1,38 @@
+"""Say what is wrong with your own code, and at which line (make review).
+
+It runs the grader's cases and the checker, with or without a GPU. The exit status is 0 only if the cases pass
+and the checker finds no error.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from ..errors import UsageError
+from ..files import scratch_directory
+from ..handins.sources import copy_code
+from ..options import chosen_device
+from ..student.folder import add_folder_arguments, directory, read_folder
+from ..student.machine import add_machine_arguments
+from ..student.review import next_step, review, screen
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_arguments(parser)
+    add_machine_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder, data = read_folder(arguments), directory("DATA", arguments.data)
+    if not folder.source:
+        raise UsageError(
+            "say where your code is, as in `make review SRC=DIR`; `make starter` gives a blank one"
+        )
+    with scratch_directory() as scratch:
+        copy_code(folder.source, scratch)
+        grade = review(folder, scratch, chosen_device(arguments.device), data)
+    step = next_step(grade)
+    print(
+        screen(folder, grade), f"Next: {step}." if step else "Nothing is wrong that we can find.", sep="\n\n"
+    )
+    return 1 if step else 0

@@ -1,0 +1,74 @@
+"""What the grader and the checker say of a student's code, on one screen."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..files import scratch_directory
+from ..grading import Grade, grade_one
+from ..written import OWN, replace_file
+from .folder import Folder
+
+MOST_FINDINGS, MOST_LINES = 3, 16
+VERDICTS = {True: "ok", False: "FAILED", None: "no GPU"}
+
+
+def review(folder: Folder, handin: Path, device: str, data: Path | None) -> Grade:
+    """The files that the feedback names go into folder.review, where they stay."""
+    with scratch_directory() as scratch:
+        grade = grade_one(folder.assignment, handin, scratch, device, data)
+    for name, content in grade.files.items():
+        folder.review.mkdir(parents=True, exist_ok=True)
+        replace_file(folder.review / name, content, OWN)
+    return grade
+
+
+def errors(grade: Grade) -> list[dict[str, Any]]:
+    return [finding for finding in grade.findings if finding["severity"] == "error"]
+
+
+def screen(folder: Folder, grade: Grade) -> str:
+    marks = [f"{VERDICTS[mark.passed]:8}{mark.name}" for mark in grade.marks]
+    where = "CPU" if grade.device == "cpu" else grade.device
+    if grade.score is not None:
+        marks.append(f"A grader would give {grade.score} of {grade.out_of} points.")
+    marks.append(f"The kernels ran on the {where}. {grade.inputs.replace('--data DIR', 'DATA=DIR')}")
+    notes = [f"note: {text}" for text in grade.notes if not _repeats_a_finding(text, grade)]
+    files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
+        grade.files
+    )
+    parts = ["\n".join(marks), *findings(folder, grade), "\n".join(notes), _evidence(grade), *files]
+    return "\n\n".join(filter(None, parts))
+
+
+def findings(folder: Folder, grade: Grade) -> list[str]:
+    """They name files as seen from here, so that an editor can jump to them."""
+    texts = [finding["text"].rstrip() for finding in grade.findings]
+    for name in {place["file"] for finding in grade.findings for place in (finding, *finding["related"])}:
+        if folder.source and (path := folder.source / Path(name).name).is_file():
+            texts = [f"\n{text}".replace(f"\n{name}:", f"\n{path}:")[1:] for text in texts]
+    rest = "\n".join(text.splitlines()[0] for text in texts[MOST_FINDINGS:])
+    return [*texts[:MOST_FINDINGS], rest]
+
+
+def next_step(grade: Grade) -> str:
+    if errors(grade):
+        first = errors(grade)[0]
+        return f"mend the error at line {first['line']} of {first['file']}; the rest may follow from it"
+    if grade.needs_gpu:
+        return "review it on a GPU, as `sbatch submit.sh` does"
+    if not grade.passed:
+        return "start from the first note, and then run `make review` again"
+    return ""
+
+
+def _repeats_a_finding(text: str, grade: Grade) -> bool:
+    return any(finding["message"] in text for finding in grade.findings)
+
+
+def _evidence(grade: Grade) -> str:
+    """The smallest run that shows the fault, unless the checker has named its line."""
+    failed = (mark.feedback for mark in grade.marks if mark.passed is False and not errors(grade))
+    lines = (grade.advice or next(failed, "")).splitlines()
+    return "\n".join(lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES - 3], "...", *lines[-2:]])
