@@ -7,10 +7,12 @@ import os
 import selectors
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 MIB = 1 << 20
 
@@ -38,26 +40,35 @@ def run_child(
     seconds: float | None = None,
     output_bytes: int = 16 * MIB,
     file_bytes: int | None = None,
+    memory_bytes: int | None = None,
+    stack_bytes: int | None = None,
+    stdin: str = "",
 ) -> Finished:
-    """Runs with no stdin, and leaves none of its process group behind, however it or the caller ends.
+    """Runs it, and leaves none of its process group behind, however it or the caller ends.
 
     `env` is added to ours, where None removes a variable. `output_bytes` bounds stdout and stderr together,
-    and `file_bytes` each file that it writes. A program that cannot be started gives status 126 or 127.
+    `file_bytes` each file that it writes, and `memory_bytes` what its processes really hold.
+    A program that cannot be started gives status 126 or 127.
     """
     limits = "ulimit -c 0" + (f"; ulimit -f {-(-file_bytes // 1024)}" if file_bytes else "")
+    if stack_bytes:
+        limits += f"; ulimit -Ss {stack_bytes // 1024} 2>/dev/null || ulimit -Ss hard"
     environment: dict[str, str | None] = {**os.environ, "POSIXLY_CORRECT": None, **(env or {})}
     start = time.monotonic()
-    with subprocess.Popen(
-        ["bash", "-c", f'{limits}; exec -- "$@"', "bash", *map(str, command)],
-        cwd=cwd,
-        env={name: value for name, value in environment.items() if value is not None},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as process:
+    with (
+        _holding(stdin) as typed,
+        subprocess.Popen(
+            ["bash", "-c", f'{limits}; exec -- "$@"', "bash", *map(str, command)],
+            cwd=cwd,
+            env={name: value for name, value in environment.items() if value is not None},
+            stdin=typed,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        ) as process,
+    ):
         try:
-            outputs, stopped = _collect(process, seconds, output_bytes)
+            outputs, stopped = _collect(process, seconds, output_bytes, memory_bytes)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -66,12 +77,30 @@ def run_child(
     return Finished(status, stdout, stderr, time.monotonic() - start, stopped or _describe(status))
 
 
+@contextlib.contextmanager
+def _holding(text: str) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() if text else open(os.devnull, "w+b") as file:
+        file.write(text.encode())
+        file.seek(0)
+        yield file
+
+
+def _resident_bytes(session: int) -> int:
+    """A limit on address space would not do: CUDA and some programs reserve far more than they use."""
+    pages = 0
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError, IndexError):
+            if os.getsid(int(process.name)) == session:
+                pages += int((process / "statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE")
+
+
 def _collect(
-    process: subprocess.Popen[bytes], seconds: float | None, most: int
+    process: subprocess.Popen[bytes], seconds: float | None, most: int, memory: int | None
 ) -> tuple[list[bytearray], str]:
     """Reads both pipes until the process has ended, or says which limit it passed."""
     outputs = [bytearray(), bytearray()]
-    start = time.monotonic()
+    start = weighed = time.monotonic()
     with selectors.DefaultSelector() as selector:
         for pipe, output in zip((process.stdout, process.stderr), outputs):
             assert pipe is not None
@@ -79,7 +108,7 @@ def _collect(
         while True:
             # A process that it left behind may hold the pipes open, so their end is not waited for.
             ended = process.poll() is not None
-            ready = selector.select(0 if ended else 0.1 if selector.get_map() else 0.002)
+            ready = selector.select(0 if ended else 0.05 if selector.get_map() else 0.002)
             for key, _ in ready:
                 if chunk := os.read(key.fd, MIB):
                     key.data.extend(chunk)
@@ -91,6 +120,10 @@ def _collect(
                 return outputs, ""
             if seconds is not None and time.monotonic() - start > seconds:
                 return outputs, f"was stopped after {seconds:g} s"
+            if memory and time.monotonic() - weighed > 0.05:
+                weighed = time.monotonic()
+                if _resident_bytes(process.pid) > memory:
+                    return outputs, f"was stopped for taking more than {memory / MIB:g} MiB of memory"
 
 
 def _describe(status: int) -> str:

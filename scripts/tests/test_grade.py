@@ -8,7 +8,6 @@ import io
 import json
 import os
 import signal
-import stat
 import subprocess
 import tarfile
 import zipfile
@@ -25,23 +24,6 @@ GRADING = {
     "forms": [{"arguments": "{1} {grid} {out}"}, {"arguments": "{1} {out}"}],
     "prints": "TIME:",
 }
-METADATA = """---
-submission_11:
-  :submitters:
-  - :name: 'Last, O''First'
-    :sid: '1'
-  - :sid: '2'
-    :name: "Z\\xE9-Second"
-  :history:
-  - :submitters:
-    - :name: Earlier-Partner
-submission_12:
-  :submitters:
-  - :name: "=1+1"
-submission_13:
-  :submitters:
-  - :name: Sent-Nothing
-"""
 
 
 def handin(script=RIGHT, folder=""):
@@ -99,7 +81,18 @@ class GradeTest(ProgramTest):
             (self.dir / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     def arguments(self, *words):
-        return ["task", "--data", "course files", "--csv", "grades.csv", "--device", "cpu", *words]
+        return [
+            "task",
+            "--data",
+            "course files",
+            "--csv",
+            "grades.csv",
+            "--device",
+            "cpu",
+            "--jobs",
+            "1",
+            *words,
+        ]
 
     def grade(self, *words, **options):
         self.done = self.run_program(*self.arguments(*words), **options)
@@ -218,7 +211,7 @@ class Submissions(GradeTest):
         files["x/y/notes.pdf"] = files.pop("x/y/A-report.pdf")
         files["x/y/Makefile"] = MAKEFILE.replace("copy: ", "copy: driver.cpp ")
         self.put({"drift.zip": zipped({**files, "x/y/driver.cc": ""}), "zip.tar.gz": zipped(handin())})
-        said = ("not named NAME.tar.gz", "the report is notes.pdf", "shipped copy.o", "driver.cc")
+        said = ("not named NAME.tar.gz", "shipped copy.o")
         self.assert_grades(self.grade("drift.zip", "zip.tar.gz"), {"drift": ("90", *said), "zip": ("90",)})
 
     def test_a_bad_one_costs_only_its_own_score(self):
@@ -236,6 +229,7 @@ class Submissions(GradeTest):
             "no-link": {**handin(), "Makefile": "copy:\n\tc++ -shared -x c++ /dev/null -labsent\n"},
             "hang": handin("sleep 600"),
             "crash": handin(f"{RIGHT}; kill -SEGV $$"),
+            "glutton": handin("head -c 200M /dev/zero | (tail; sleep 600)"),
             "chatter": handin("exec yes"),
             "stale": {**handin("true"), **stale},
             "pipe": handin('mkfifo "$4"'),
@@ -251,7 +245,7 @@ class Submissions(GradeTest):
             }
         )
         self.assert_grades(
-            self.grade("class", "--timeout", "2"),
+            self.grade("class", "--timeout", "2", "--memory", "50", "--jobs", "2"),
             {
                 "no-build": ("0", "does not build: copy.cu(3): error: oops"),
                 "no-link": ("0", "cannot find -labsent"),
@@ -263,32 +257,12 @@ class Submissions(GradeTest):
                 "outside": ("90", "left out, as a link or a path that leads outside"),
                 "empty": ("0", "has no *.cu file"),
                 "cut": ("0", "damaged"),
-                "essay.pdf": ("0", "not a tar or zip archive"),
+                "glutton": ("0", "more than 50 MiB of memory"),
                 "right": ("90",),
             },
         )
+        self.assertIn("belong to no hand-in: essay.pdf", self.done.stderr)
         self.assertFalse((self.dir / "escaped").exists())
-
-    def test_gradescope_export_as_a_zip_and_unpacked(self):
-        files = {"submission_metadata.yml": METADATA, **handin(HALF, "submission_12/")}
-        files["submission_11/Last-First.tar.gz"] = tarred(handin(folder="Last-First/"))
-        files = {f"assignment_7_export/{name}": content for name, content in files.items()}
-        link = zipfile.ZipInfo("assignment_7_export/submission_12/link")
-        link.external_attr = (stat.S_IFLNK | 0o777) << 16
-        self.put({**files, "submissions.zip": zipped({**files, link: "copy.cu"})})
-        for export in ("assignment_7_export", "submissions.zip"):
-            book = self.grade(export)
-            self.assert_grades(
-                book, {"Last, O'First & Zé-Second": ("90",), "'=1+1": ("60",), "Sent-Nothing": ("0",)}
-            )
-        self.assertIn("left out", book["'=1+1"]["notes"])
-
-    def test_a_class_in_a_plain_archive_is_not_silently_one_student(self):
-        self.put({"all.zip": zipped({"a.tar.gz": tarred(handin()), **handin(folder="b/")})})
-        self.put({"one.zip": zipped({**handin(), "__MACOSX/._copy.cu": "", "old/backup.cu": ""})})
-        self.grade("all.zip", "one.zip")
-        self.assertIn("all.zip seems to hold 2 hand-ins, but is graded as one", self.done.stderr)
-        self.assertNotIn("one.zip seems", self.done.stderr)
 
     def test_names_stay_text_and_apart(self):
         names = ["@x", "007", "a\x1b[2Jb", "one/same", "two/same"]

@@ -9,10 +9,12 @@ import argparse
 from pathlib import Path
 
 from ..assignment import ROOT, Assignment, find_assignment
-from ..files import check_writable, scratch_directory, write_whole
+from ..files import check_writable, scratch_directory
+from ..grading.gradebook import ORIGIN
 from ..grading.rubric import Rubric, load_rubric
 from ..handins.archives import pack
 from ..handins.building import write_own_handin
+from ..written import replace_file
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "grading" / "gradescope"
 TOOLS = (
@@ -22,6 +24,7 @@ TOOLS = (
     "scripts/cuda_labs",
     "scripts/nvcc-cpu",
     "scripts/setup",
+    "scripts/where",
 )
 
 
@@ -51,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         for mark, value in marks.items():
             text = text.replace(mark, value)
         files[name] = text.encode()
-    write_whole(output, pack(".zip", "", files))
+    replace_file(output, pack(".zip", "", files), ORIGIN)
     print(f"Wrote {output}. {rubric.inputs}")
     return 0
 

@@ -1,6 +1,7 @@
 """Build and run students' hand-ins, and write the gradebook.
 
-A SUBMISSION is an archive, a directory, a directory of those, or Gradescope's export.
+A SUBMISSION is an archive, a directory, a .cu file, or a whole class: a folder or archive of those, or the
+download of Canvas, Brightspace, Moodle or Gradescope.
 THIS RUNS THE STUDENTS' MAKEFILES AND PROGRAMS WITH YOUR RIGHTS: docs/graders.md says how to confine them.
 Run the same command again to resume, or after more hand-ins have come.
 
@@ -18,12 +19,18 @@ from ..assignment import find_assignment
 from ..errors import Failure, UsageError, note
 from ..files import check_writable, scratch_directory, write_whole
 from ..grading import gradebook
+from ..grading.classes import find_submissions
 from ..grading.grade import Grade
+from ..grading.grader import Options
+from ..grading.names import proper_sources
 from ..grading.rubric import load_rubric
-from ..grading.session import Session
+from ..grading.session import Session, default_jobs, note_twins
+from ..grading.sheets import Book, cells_of, for_canvas
 from ..handins.archives import RESULTS_MARK
-from ..handins.submissions import Submission, find_submissions
+from ..handins.machine import MEMORY_MIB
+from ..handins.submissions import Submission
 from ..options import DEVICES, chosen_device
+from ..written import replace_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("assignment", metavar="ASSIGNMENT", help="its name or its directory")
     add("submissions", metavar="SUBMISSION", nargs="+", type=Path)
     add("--csv", type=Path, metavar="FILE", help="write the gradebook")
+    add("--canvas", type=Path, metavar="FILE", help="write score plus writeup, for Canvas's gradebook import")
     add("--out", type=Path, metavar="DIR", help="for each student's feedback (default: ASSIGNMENT-grades)")
     add(
         "--results-json",
@@ -38,10 +46,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="for Gradescope's autograder: one submission's result",
     )
+    for kind, what in (("one", "one hand-in"), ("class", "a class")):
+        add(f"--{kind}", dest="each_is", action="store_const", const=kind, help=f"each SUBMISSION is {what}")
     add("--data", type=Path, metavar="DIR", help="the course's own files, in place of our stand-ins")
     add("--device", choices=DEVICES, help="cpu builds with nvcc-cpu (default: auto, or $CUDA_LABS_DEVICE)")
     add("--exact", action="store_true", help="demand the expected bytes")
     add("--timeout", type=_seconds, default=60.0, metavar="SECONDS", help="for each run (default: 60)")
+    add(
+        "--memory", type=_count, default=MEMORY_MIB, metavar="MIB", help="for each run (default: %(default)s)"
+    )
+    add(
+        "--jobs",
+        type=_count,
+        default=default_jobs(),
+        metavar="N",
+        help="hand-ins at once (default: the cores)",
+    )
     add("--confine", type=shlex.split, default=[], metavar="COMMAND", help="put before each build and run")
     add("--again", action="store_true", help="do not take over saved results")
     add("--part", type=_part, default=(1, 1), metavar="I/N", help="grade every Nth, starting with the Ith")
@@ -51,29 +71,37 @@ def run(arguments: argparse.Namespace) -> int:
     assignment = find_assignment(arguments.assignment)
     device = chosen_device(arguments.device)
     out = arguments.out or Path(f"{assignment.name}-grades")
-    outputs = [path for path in (arguments.csv, arguments.results_json) if path]
-    submissions = find_submissions(
-        arguments.submissions, [out, *outputs], single=bool(arguments.results_json)
-    )
-    _check_outputs(arguments, out, outputs, submissions)
+    outputs = [path for path in (arguments.csv, arguments.canvas, arguments.results_json) if path]
+    each_is = arguments.each_is or ("one" if arguments.results_json else "")
+    options = Options(arguments.timeout, arguments.memory, tuple(arguments.confine), arguments.jobs)
+    book = Book(arguments.csv, out) if arguments.csv else None
 
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data, arguments.exact)
+        submissions = find_submissions(
+            arguments.submissions, proper_sources(rubric), [out, *outputs], each_is
+        )
+        _check_outputs(arguments, out, outputs, submissions)
         out.mkdir(parents=True, exist_ok=True)
         (out / RESULTS_MARK).touch()
         for path in outputs:
             check_writable(path)
-        session = Session(rubric, scratch, out, device, arguments.timeout, arguments.confine)
+        if book:
+            book.remember(submissions)
+        session = Session(rubric, scratch, out, device, options)
         grades = _grade_all(session, submissions, arguments.part, arguments.again)
 
-    known = [grade for grade in grades if grade]
+    known = list(grades.values())
+    note_twins(known)
     if known:
         print(f"{gradebook.table(known)}\n\n{rubric.inputs} Each student's feedback is in {out}.")
-    if len(known) < len(grades):
-        note(f"{len(grades) - len(known)} are left to other parts; the last to end writes the gradebook.")
+    if left := len(submissions) - len(known):
+        note(f"{left} are left to other parts; the last to end writes the gradebook.")
         return 0
-    if arguments.csv:
-        write_whole(arguments.csv, gradebook.spreadsheet(known))
+    rows = book.update(grades) if book else {one: cells_of(one, grade) for one, grade in grades.items()}
+    if arguments.canvas:
+        text = for_canvas(rows, assignment.name)
+        replace_file(arguments.canvas, text.encode(errors="backslashreplace"), gradebook.ORIGIN)
     if waiting := sum(grade.needs_gpu for grade in known):
         note(f"{waiting} of them can only be graded on a GPU. The same command there grades the class again.")
     if arguments.results_json:
@@ -86,14 +114,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _grade_all(
     session: Session, submissions: list[Submission], part: tuple[int, int], again: bool
-) -> list[Grade | None]:
+) -> dict[Submission, Grade]:
     """Other parts' results are looked for only after ours are saved, so the last part to finish sees all."""
     ours = submissions[part[0] - 1 :: part[1]]
-    grades = {
-        submission: session.result(submission, f"[{number}/{len(ours)}]", again)
-        for number, submission in enumerate(ours, 1)
-    }
-    return [grades.get(submission) or session.result(submission) for submission in submissions]
+    grades = {one: saved for one in ours if (saved := session.saved(one)) and not again}
+    grades |= session.grade_all([one for one in ours if one not in grades])
+    return {one: grade for one in submissions if (grade := grades.get(one) or session.saved(one))}
 
 
 def _check_outputs(
@@ -102,7 +128,7 @@ def _check_outputs(
     if arguments.results_json and len(submissions) > 1:
         raise UsageError(f"--results-json is for one submission; each of these gets its own in {out}")
     if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UsageError("--csv and --results-json name the same file")
+        raise UsageError("two of --csv, --canvas and --results-json name the same file")
     for path in outputs:
         if path.resolve() in {source.resolve() for source in arguments.submissions}:
             raise UsageError(f"{path} is a submission, and would be overwritten")
@@ -112,6 +138,12 @@ def _seconds(word: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", word) or not float(word):
         raise argparse.ArgumentTypeError(f"{word!r} is not a number of seconds")
     return float(word)
+
+
+def _count(word: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]*", word):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a whole number from 1 up")
+    return int(word)
 
 
 def _part(word: str) -> tuple[int, int]:

@@ -30,6 +30,7 @@ class Grade:
     fingerprint: str = ""  # of the hand-in, the rubric and the options
     files: dict[str, bytes] = field(default_factory=dict)  # to lie beside the feedback, by name
     findings: list[dict[str, Any]] = field(default_factory=list)  # as in the JSON of `cuda-labs check`
+    kernels: str = ""  # a digest of its device code
     inputs: str = ""  # a sentence on where they come from
 
     @property
@@ -59,11 +60,10 @@ class Grade:
         write_whole(path, json.dumps({**asdict(self), "files": {}}, indent=1) + "\n")
 
     @staticmethod
-    def load(path: Path, fingerprint: str) -> Grade | None:
+    def load(path: Path) -> Grade | None:
         try:
             saved = json.loads(path.read_text())
             saved["marks"] = [Mark(**mark) for mark in saved["marks"]]
-            grade = Grade(**saved)
+            return Grade(**saved)
         except (OSError, ValueError, TypeError, KeyError):
             return None
-        return grade if grade.fingerprint == fingerprint else None

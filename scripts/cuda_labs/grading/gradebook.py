@@ -1,20 +1,18 @@
-"""Grades as a table, a CSV, a student's feedback and Gradescope's results.json."""
+"""Grades as a table, a student's feedback and Gradescope's results.json."""
 
 from __future__ import annotations
 
-import csv
-import io
 import json
-import re
 import textwrap
 from pathlib import Path
 from typing import Any
 
-from ..files import write_whole
+from ..written import RECORD, origin_of, replace_file
 from .grade import Grade, Mark
 from .rubric import PROBE, PROBE_ANSWER
 
 SAVED = "grade.json"
+ORIGIN = "the grader"
 
 
 def printable(text: str) -> str:
@@ -22,11 +20,11 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
-def _line(text: str) -> str:
+def one_line(text: str) -> str:
     return printable(text).replace("\n", " ")
 
 
-def _cell(mark: Mark) -> str:
+def cell(mark: Mark) -> str:
     if mark.passed is None:
         return ""
     if not mark.points:
@@ -35,7 +33,7 @@ def _cell(mark: Mark) -> str:
 
 
 def _cells(grade: Grade) -> list[str]:
-    return [*map(_cell, grade.marks), "" if grade.score is None else str(grade.score)]
+    return [*map(cell, grade.marks), "" if grade.score is None else str(grade.score)]
 
 
 def summary(grade: Grade) -> str:
@@ -49,7 +47,7 @@ def summary(grade: Grade) -> str:
 def table(grades: list[Grade]) -> str:
     rows = [["submission", *(mark.name for mark in grades[0].marks), "score", "notes"]]
     rows += [
-        [_line(grade.name), *(cell or "-" for cell in _cells(grade)), _line("; ".join(grade.notes))]
+        [one_line(grade.name), *(text or "-" for text in _cells(grade)), one_line("; ".join(grade.notes))]
         for grade in grades
     ]
     widths = [max(map(len, column)) for column in zip(*rows)]
@@ -59,25 +57,6 @@ def table(grades: list[Grade]) -> str:
     )
 
 
-def _as_text(value: str) -> str:
-    """A spreadsheet takes =A1 for a formula, 007 for 7 and 3-4 for a date, but not after an apostrophe."""
-    value = _line(value)
-    return (
-        f"'{value}"
-        if re.match(r"\s*[=+\-@]|[\d\s.,:/%eE+-]*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$", value)
-        else value
-    )
-
-
-def spreadsheet(grades: list[Grade]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["submission", *(mark.name for mark in grades[0].marks), "score", "writeup", "notes"])
-    for grade in grades:
-        writer.writerow([_as_text(grade.name), *_cells(grade), "", _as_text("; ".join(grade.notes))])
-    return text.getvalue()
-
-
 def _overview(grade: Grade, inputs: str) -> str:
     where = "the CPU, through nvcc-cpu" if grade.device == "cpu" else f"the {grade.device}"
     parts = [f"Run on {where}. {inputs}", "\n".join(f"- {note}" for note in grade.notes), grade.advice]
@@ -85,10 +64,10 @@ def _overview(grade: Grade, inputs: str) -> str:
 
 
 def feedback(grade: Grade, inputs: str) -> str:
-    parts = [f"{_line(grade.name)}: {summary(grade)}", _overview(grade, inputs)]
+    parts = [f"{one_line(grade.name)}: {summary(grade)}", _overview(grade, inputs)]
     for mark in grade.marks:
         if mark.feedback:
-            result = f"{_cell(mark)} of {mark.points}" if mark.points else f"{_cell(mark)} (self-reported)"
+            result = f"{cell(mark)} of {mark.points}" if mark.points else f"{cell(mark)} (self-reported)"
             picture = f"\n{mark.name}.png shows where." * (f"{mark.name}.png" in grade.files)
             parts.append(
                 f"{mark.name}: {result}\n{textwrap.indent(printable(mark.feedback) + picture, '  ')}"
@@ -119,21 +98,33 @@ def gradescope(grade: Grade, inputs: str, folder: Path) -> str:
 
 
 def write_files(folder: Path, grade: Grade) -> None:
-    """The pictures and the probe, in place of those of an earlier run."""
-    for name in (PROBE, PROBE_ANSWER, *(f"{mark.name}.png" for mark in grade.marks)):
-        (folder / name).unlink(missing_ok=True)
+    """The pictures and the probe, in place of those of an earlier run. One that was edited is kept."""
+    for name in (PROBE, PROBE_ANSWER, "results.json", *(f"{mark.name}.png" for mark in grade.marks)):
+        if (folder / name).is_file() and origin_of(folder / name) == ORIGIN:
+            (folder / name).unlink()
     for name, content in grade.files.items():
         folder.mkdir(parents=True, exist_ok=True)
-        write_whole(folder / name, content)
+        replace_file(folder / name, content, ORIGIN)
 
 
 def write_folder(folder: Path, grade: Grade, inputs: str) -> None:
     """The saved grade goes last, so a folder that has one is complete."""
     folder.mkdir(exist_ok=True)
-    for name in (SAVED, "results.json"):
-        (folder / name).unlink(missing_ok=True)
+    if (folder / SAVED).is_file() and not (folder / RECORD).exists():
+        # An earlier release kept no record, but an edited file is newer than the saved grade.
+        names = [
+            PROBE,
+            PROBE_ANSWER,
+            "results.json",
+            "feedback.txt",
+            *(f"{mark.name}.png" for mark in grade.marks),
+        ]
+        for path in filter(Path.is_file, map(folder.joinpath, names)):
+            if path.stat().st_mtime_ns <= (folder / SAVED).stat().st_mtime_ns:
+                path.unlink()
+    (folder / SAVED).unlink(missing_ok=True)
     write_files(folder, grade)
-    write_whole(folder / "feedback.txt", feedback(grade, inputs))
+    replace_file(folder / "feedback.txt", feedback(grade, inputs).encode(errors="backslashreplace"), ORIGIN)
     if not grade.needs_gpu:  # results.json must have a score
-        write_whole(folder / "results.json", gradescope(grade, inputs, folder))
+        replace_file(folder / "results.json", gradescope(grade, inputs, folder).encode(), ORIGIN)
     grade.save(folder / SAVED)

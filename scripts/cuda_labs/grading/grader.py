@@ -8,23 +8,34 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..child import MIB
 from ..errors import Failure
 from ..handins.archives import BadHandin
 from ..handins.building import Builder, NeedsGpu, write_own_handin
-from ..handins.machine import Machine
-from ..handins.running import Program, Row, Run
+from ..handins.machine import MEMORY_MIB, Gpu, Machine, prepare_machine
+from ..handins.running import Form, Program, Row, Run
 from .grade import Grade, Mark
+from .helps import NO_HELP, Help
 from .rubric import PROBE, PROBE_ANSWER, Check, Rubric, load_rubric
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
 
 
-def failed_grade(rubric: Rubric, device: str, error: BadHandin | NeedsGpu) -> Grade:
-    """The result of a hand-in that never ran."""
-    marks = [Mark(column.name, column.points, False) for column in rubric.columns]
-    if isinstance(error, BadHandin):
-        return Grade("", device, marks, [str(error)], error.detail)
-    return Grade("", device, [replace(mark, passed=None) for mark in marks], [f"needs a real GPU: {error}"])
+@dataclass(frozen=True)
+class Options:
+    seconds: float = 60  # for each run
+    memory_mib: int = MEMORY_MIB
+    confine: tuple[str, ...] = ()
+    jobs: int = 1
+
+
+def make_grader(rubric: Rubric, gpu: Gpu | None, scratch: Path, options: Options) -> Grader:
+    machine = prepare_machine(gpu, scratch, rubric.settings.get("opencv", False), options.confine)
+    threads = {"CUDA_LABS_HOST_THREADS": "1"} if options.jobs > 1 else {}
+    machine = replace(
+        machine, memory_bytes=options.memory_mib * MIB, environment={**machine.environment, **threads}
+    )
+    return Grader(rubric, machine, scratch, options.seconds)
 
 
 @dataclass
@@ -35,6 +46,16 @@ class Grader:
     seconds: float = 60
     control: Program | None = None
 
+    def failed(self, error: BadHandin | NeedsGpu) -> Grade:
+        """The result of a hand-in that never ran."""
+        device = self.machine.device
+        marks = [Mark(column.name, column.points, False) for column in self.rubric.columns]
+        if isinstance(error, BadHandin):
+            return Grade("", device, marks, [str(error)], error.detail)
+        return Grade(
+            "", device, [replace(mark, passed=None) for mark in marks], [f"needs a real GPU: {error}"]
+        )
+
     def run_control(self) -> None:
         """Our own hand-in must pass. Then it supplies the outputs that nobody has published."""
         tree = write_own_handin(self.rubric.assignment, self.scratch / "control")
@@ -43,7 +64,7 @@ class Grader:
         try:
             self.control = self.build(Builder(tree, self.machine))
         except (BadHandin, NeedsGpu) as error:
-            return self.require(failed_grade(self.rubric, self.machine.device, error))
+            return self.require(self.failed(error))
         self.control.seconds = max(self.seconds, Grader.seconds)
         if any(row.expected is None for row in self.rubric.rows):
             self.require(self.run_rows(self.control, load_rubric(self.rubric.assignment, self.scratch).rows))
@@ -68,19 +89,24 @@ class Grader:
                 + control.why_it_failed()
             )
 
-    def build(self, builder: Builder) -> Program:
+    def build(self, builder: Builder, help: Help = NO_HELP) -> Program:
         executable = builder.build(self.rubric.assignment.section("program"))
-        return Program(executable, builder.tree.parent, self.machine, self.rubric.forms, self.seconds)
+        forms = self.rubric.forms if help.arguments is None else (Form(help.arguments),)
+        return Program(
+            executable, builder.tree.parent, self.machine, forms, self.seconds, stdin=help.stdin or ""
+        )
 
-    def grade(self, tree: Path) -> Grade:
+    def grade(self, tree: Path, help: Help = NO_HELP) -> Grade:
         """Builds in `tree`, and runs beside it."""
-        builder = Builder(tree, self.machine)
+        builder = Builder(tree, self.machine, self.rubric.settings.get("nvcc_flags", "").split(), help.build)
         try:
-            grade = self.run_checks(builder) if self.rubric.checks else self.run_rubric(self.build(builder))
+            grade = (
+                self.run_checks(builder) if self.rubric.checks else self.run_rubric(self.build(builder, help))
+            )
             if builder.doubt and not grade.passed:
                 raise NeedsGpu(builder.doubt)
         except (BadHandin, NeedsGpu) as error:
-            grade = failed_grade(self.rubric, self.machine.device, error)
+            grade = self.failed(error)
         grade.notes += builder.notes
         return grade
 
@@ -111,8 +137,8 @@ class Grader:
             if not runs[0].problem:
                 printed = runs[0].finished.stdout
         grade.notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
-        start = self.rubric.settings["prints"]
-        if printed is not None and not any(line.startswith(start) for line in printed.splitlines()):
+        start, also = self.rubric.settings["prints"], self.rubric.settings.get("also_prints", [])
+        if printed is not None and not any(line.startswith((start, *also)) for line in printed.splitlines()):
             word = re.match(r"\s*([^\d\n]{0,30})", printed)
             grade.notes.append(
                 f"prints {repr(word[1].strip()) if word and printed.strip() else 'nothing'}, not {start!r}"
@@ -150,7 +176,7 @@ class Grader:
         return grade
 
     def run_check(self, builder: Builder, check: Check) -> tuple[Mark, str]:
-        executable = builder.build(check.program, check.source, check.target, check.bare)
+        executable = builder.build(check.program, check.source * check.bare, check.target)
         home = builder.tree.parent
         folder = Path(tempfile.mkdtemp(dir=home))
         done = self.machine.run([executable, *check.arguments.split()], folder, home, self.seconds)

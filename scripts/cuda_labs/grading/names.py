@@ -7,27 +7,46 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..assignment import Assignment
 from ..errors import Failure
-from ..handins.archives import is_archive, some
+from ..handins.archives import some
+from ..handins.sources import CPP_SUFFIXES
+from .rubric import Rubric
 
 
-def notes_on_names(assignment: Assignment, source: Path | None, tree: Path) -> list[str]:
-    """Holds them against "handin" and "report" in assignment.json, where {name} matches anything."""
-    names = [path.name for path in tree.rglob("*") if path.is_file()]
+def notes_on_names(rubric: Rubric, archive: str, tree: Path) -> list[str]:
+    """Holds them against "handin" in assignment.json, where {name} matches anything."""
+    names = [_with_one_suffix(path.name) for path in tree.rglob("*") if path.is_file()]
     notes = []
     with contextlib.suppress(Failure):  # not every course has rules
-        handin = assignment.section("handin")
-        if missing := [_shown(name) for name in handin["files"] if not _matches(names, name)]:
+        handin = rubric.assignment.section("handin")
+        if missing := [
+            _shown(name) for name in handin["files"] if not _matches(names, _with_one_suffix(name))
+        ]:
             notes.append(f"no {some(missing)}")
-        if source and is_archive(source) and not _matches([source.name], handin["archive"]):
+        # A browser or a platform numbers a second file of one name.
+        plain = re.sub(r"(-\d+| ?\(\d+\))(?=\.(tar|gz|zip)\b)", "", archive)
+        if (
+            archive
+            and rubric.settings.get("archive_named", True)
+            and not _matches([plain], handin["archive"])
+        ):
             notes.append(f"the archive is not named {_shown(handin['archive'])}")
-        report = assignment.section("report")["file"]
-        if not (pdfs := sorted(name for name in names if name.lower().endswith(".pdf"))):
+        if rubric.assignment.section("report") and not any(name.endswith(".pdf") for name in names):
             notes.append("no PDF")
-        elif not _matches(pdfs, report):
-            notes.append(f"the report is {some(pdfs)}, not {_shown(report)}")
     return notes
+
+
+def proper_sources(rubric: Rubric) -> list[str]:
+    """The names that the course gives to a hand-in's .cu files."""
+    names = [program["source"] for program in rubric.settings.get("checks", []) if "source" in program]
+    with contextlib.suppress(Failure):
+        names += rubric.assignment.section("handin")["files"]
+    return [name for name in names if name.endswith(".cu")]
+
+
+def _with_one_suffix(name: str) -> str:
+    """One year's driver.cc is the next year's driver.cpp, and make reads a makefile too."""
+    return (str(Path(name).with_suffix(".cpp")) if name.endswith(CPP_SUFFIXES) else name).lower()
 
 
 def _matches(names: list[str], template: str) -> bool:

@@ -2,22 +2,41 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import multiprocessing
+import os
+import signal
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from ..assignment import ROOT
+from ..child import MIB
 from ..errors import note
-from ..handins.archives import BadHandin
-from ..handins.machine import choose_gpu, find_gpu, prepare_machine
+from ..handins.archives import BadHandin, some
+from ..handins.machine import choose_gpu, find_gpu
+from ..handins.sources import kernels_digest
 from ..handins.submissions import Submission, digest
 from .grade import Grade
 from .gradebook import SAVED, printable, summary, write_folder
-from .grader import Grader, failed_grade
+from .grader import Grader, Options, make_grader
+from .helps import HELP, NO_HELP, Help, read_help
 from .names import notes_on_names
 from .rubric import Rubric
+
+JUDGING = 2  # raised when a verdict could change, so that saved ones are not taken over
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    tree: Path
+    notes: list[str]
+    damage: BadHandin | None
+    help: Help
+    fingerprint: str
 
 
 @dataclass
@@ -26,53 +45,96 @@ class Session:
     scratch: Path
     out: Path
     device: str  # auto, gpu or cpu
-    seconds: float
-    confine: list[str]
-
-    @cached_property
-    def grader(self) -> Grader:
-        """Made when the first hand-in needs it: collecting saved grades takes no GPU and no compiler."""
-        gpu = choose_gpu(self.device)
-        if not gpu and self.device == "auto":
-            note("There is no GPU here, so the hand-ins run on the CPU, through nvcc-cpu.")
-        machine = prepare_machine(gpu, self.scratch, self.rubric.settings.get("opencv", False), self.confine)
-        grader = Grader(self.rubric, machine, self.scratch, self.seconds)
-        grader.run_control()
-        note(f"The control, our own hand-in, passes on the {gpu.name if gpu else 'CPU'}.")
-        return grader
+    options: Options
 
     @cached_property
     def conditions(self) -> str:
-        return repr(((ROOT / "VERSION").read_text(), self.rubric.digest(), self.seconds))
+        options = replace(self.options, confine=(), jobs=1)
+        return repr(((ROOT / "VERSION").read_text(), JUDGING, self.rubric.digest(), options))
 
     @cached_property
     def wants_gpu(self) -> bool:
         return self.device == "gpu" or (self.device == "auto" and find_gpu() is not None)
 
-    def result(self, submission: Submission, progress: str = "", again: bool = False) -> Grade | None:
-        """The saved grade if it still holds. Otherwise it is graded now, if `progress` labels it."""
-        folder = self.out / submission.folder
+    @contextlib.contextmanager
+    def unpacked(self, submission: Submission) -> Iterator[Unpacked]:
+        help = read_help(self.out / submission.folder)
         with tempfile.TemporaryDirectory(dir=self.scratch) as home:
             tree, damage = Path(home) / "handin", None
             try:
                 notes = submission.unpack(tree)
             except BadHandin as error:
                 notes, damage = [], error
-            facts = (self.conditions, submission.name, notes, str(damage), digest(tree))
-            fingerprint = hashlib.sha256(ascii(facts).encode()).hexdigest()
-            saved = None if again else Grade.load(folder / SAVED, fingerprint)
-            if saved and (not self.wants_gpu if saved.device == "cpu" else self.device != "cpu"):
-                return saved
-            if not progress:
-                return None
-            if damage:
-                grade = failed_grade(self.rubric, self.grader.machine.device, damage)
+            facts = (self.conditions, submission.name, notes, str(damage), digest(tree), help)
+            yield Unpacked(tree, notes, damage, help, hashlib.sha256(ascii(facts).encode()).hexdigest())
+
+    def saved(self, submission: Submission) -> Grade | None:
+        """Its saved grade, if that still holds. This takes no GPU and no compiler."""
+        with self.unpacked(submission) as handin:
+            grade = Grade.load(self.out / submission.folder / SAVED)
+        if not grade or grade.fingerprint != handin.fingerprint:
+            return None
+        return grade if (not self.wants_gpu if grade.device == "cpu" else self.device != "cpu") else None
+
+    def grade_all(self, submissions: Sequence[Submission]) -> dict[Submission, Grade]:
+        """In several processes, since comparing outputs is Python's work."""
+        if not submissions:
+            return {}
+        gpu = choose_gpu(self.device)
+        if not gpu and self.device == "auto":
+            note("There is no GPU here, so the hand-ins run on the CPU, through nvcc-cpu.")
+        options = replace(self.options, jobs=min(self.options.jobs, len(submissions)))
+        grader = make_grader(self.rubric, gpu, self.scratch, options)
+        grader.run_control()
+        note(f"The control, our own hand-in, passes on the {gpu.name if gpu else 'CPU'}.")
+        grades = {}
+        with contextlib.ExitStack() as stack:
+            results: Iterator[tuple[Submission, Grade]] = (self.grade(grader, one) for one in submissions)
+            if options.jobs > 1:
+                pool = multiprocessing.get_context("fork").Pool(options.jobs, _start_worker, (self, grader))
+                results = stack.enter_context(pool).imap_unordered(_work, submissions)
+            for number, (submission, grade) in enumerate(results, 1):
+                grades[submission] = grade
+                note(printable(f"[{number}/{len(submissions)}] {grade.name}: {summary(grade)}"))
+        return grades
+
+    def grade(self, grader: Grader, submission: Submission) -> tuple[Submission, Grade]:
+        with self.unpacked(submission) as handin:
+            notes, kernels = handin.notes, kernels_digest(handin.tree)
+            if handin.damage:
+                grade = grader.failed(handin.damage)
             else:
-                notes += notes_on_names(
-                    self.rubric.assignment, None if submission.prefix else submission.source, tree
-                )
-                grade = self.grader.grade(tree)
-        grade.name, grade.fingerprint, grade.notes = submission.name, fingerprint, grade.notes + notes
-        write_folder(folder, grade, self.rubric.inputs)
-        note(printable(f"{progress} {grade.name}: {summary(grade)}"))
-        return grade
+                notes = notes + notes_on_names(self.rubric, submission.archive, handin.tree)
+                grade = grader.grade(handin.tree, handin.help)
+        grade.notes += notes + [f"run as its {HELP} says"] * (handin.help != NO_HELP)
+        grade.name, grade.fingerprint, grade.kernels = submission.name, handin.fingerprint, kernels
+        write_folder(self.out / submission.folder, grade, self.rubric.inputs)
+        return submission, replace(grade, files={})
+
+
+_worker: list[tuple[Session, Grader]] = []
+
+
+def _start_worker(session: Session, grader: Grader) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it
+    _worker.append((session, grader))
+
+
+def _work(submission: Submission) -> tuple[Submission, Grade]:
+    session, grader = _worker[0]
+    return session.grade(grader, submission)
+
+
+def default_jobs() -> int:
+    """One for each core that we may use, as long as each has a GiB."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB
+    return max(1, min(cores, int(os.environ.get("SLURM_MEM_PER_NODE") or memory or 1024) // 1024))
+
+
+def note_twins(grades: Sequence[Grade]) -> None:
+    """For the gradebook alone: a student's feedback names no other student."""
+    for grade in grades:
+        twins = [other.name for other in grades if other is not grade and other.kernels == grade.kernels]
+        if twins and grade.kernels:
+            grade.notes.append(f"the same kernels as {some(twins)}")

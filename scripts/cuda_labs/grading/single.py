@@ -7,11 +7,11 @@ from pathlib import Path
 from ..assignment import Assignment
 from ..files import scratch_directory
 from ..handins.archives import BadHandin
-from ..handins.machine import choose_gpu, prepare_machine
+from ..handins.machine import choose_gpu
 from ..handins.submissions import Submission
 from .grade import Grade
 from .gradebook import write_files
-from .grader import Grader, failed_grade
+from .grader import Options, make_grader
 from .rubric import load_rubric
 
 
@@ -23,8 +23,7 @@ def grade_one(
     """
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, data)
-        machine = prepare_machine(choose_gpu(device), scratch, rubric.settings.get("opencv", False))
-        grader = Grader(rubric, machine, scratch)
+        grader = make_grader(rubric, choose_gpu(device), scratch, Options())
         if any(row.expected is None for row in (*rubric.rows, *rubric.probes)):
             grader.run_control()
         tree = scratch / "own" / "handin"
@@ -33,7 +32,7 @@ def grade_one(
             grade = grader.grade(tree)
             grade.notes += notes
         except BadHandin as error:
-            grade = failed_grade(rubric, machine.device, error)
+            grade = grader.failed(error)
     grade.name, grade.inputs = source.name, rubric.inputs
     write_files(keep, grade)
     return grade

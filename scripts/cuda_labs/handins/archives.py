@@ -6,6 +6,7 @@ import errno
 import io
 import lzma
 import os
+import shutil
 import stat
 import tarfile
 import time
@@ -22,6 +23,7 @@ from ..child import MIB
 MOST_BYTES, MOST_ENTRIES, DEEPEST = 1024 * MIB, 10_000, 32
 SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip", ".gz")
 RESULTS_MARK = ".cuda-labs-grades"  # in a directory of our results, which may lie among the hand-ins
+TOOLS_MARK = "starter.mk"  # in a starter's folder of our tools, which a student may hand in with the rest
 CLUTTER = {"__MACOSX", ".DS_Store", ".git"}
 # zipfile raises RuntimeError for a password, and its subclass NotImplementedError for an unknown compression.
 DAMAGE = (
@@ -52,9 +54,18 @@ class Entry:
     mode: int
     open: Callable[[], IO[bytes] | None]
 
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
 
-def is_archive(path: Path) -> bool:
-    return path.is_file() and path.name.lower().endswith(SUFFIXES) and not path.name.startswith("._")
+
+def is_archive(path: Path, on_disk: bool = True) -> bool:
+    named = path.name.lower().endswith(SUFFIXES) and not path.name.startswith("._")
+    return named and (not on_disk or path.is_file())
+
+
+def is_clutter(name: str) -> bool:
+    return bool(CLUTTER.intersection(Path(name).parts)) or Path(name).name.startswith("._")
 
 
 def without_suffix(name: str) -> str:
@@ -99,28 +110,23 @@ def _directory_entries(top: Path) -> Iterator[Entry]:
                 yield Entry(str(path.relative_to(top)), status.st_size, status.st_mode, partial(_open, path))
 
 
-def unpack(source: Path, target: Path, prefix: str = "") -> list[str]:
-    """Copies what lies under `prefix`, and returns notes on what it left out."""
+def unpack(source: Path, target: Path, only: Mapping[str, str] | None = None) -> list[str]:
+    """Copies everything, or `only` these names to new ones. Returns notes on what it left out."""
     refused: list[str] = []
     room, left = MOST_BYTES, MOST_ENTRIES
     target.mkdir(parents=True, exist_ok=True)
     try:
         for entry in entries(source):
-            if not entry.name.startswith(prefix):
+            if only is not None and entry.name not in only:
                 continue
-            name = entry.name[len(prefix) :]
+            name = entry.name if only is None else only[entry.name]
             parts = Path(name).parts
             room, left = room - entry.size, left - 1
             if room < 0 or left < 0:
                 raise BadHandin(f"holds more than {MOST_BYTES // MIB} MiB or {MOST_ENTRIES:,} files")
-            if (
-                name.startswith("/")
-                or ".." in parts
-                or not 0 < len(parts) <= DEEPEST
-                or not stat.S_ISREG(entry.mode)
-            ):
+            if name.startswith("/") or ".." in parts or not 0 < len(parts) <= DEEPEST or not entry.is_file:
                 refused.append(name)
-            elif not CLUTTER.intersection(parts) and not parts[-1].startswith("._"):
+            elif not is_clutter(name):
                 _copy(entry, target / name)
     except DAMAGE as error:
         raise BadHandin(f"{source.name} is damaged ({error})") from None
@@ -128,6 +134,9 @@ def unpack(source: Path, target: Path, prefix: str = "") -> list[str]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):  # our trouble, and not the student's
             raise
         raise BadHandin(f"{source.name} cannot be unpacked ({error.strerror or error})") from None
+    for mark in list(target.rglob(TOOLS_MARK)):
+        if mark.parent != target:
+            shutil.rmtree(mark.parent, ignore_errors=True)
     return [f"left out, as a link or a path that leads outside: {some(refused)}"] if refused else []
 
 

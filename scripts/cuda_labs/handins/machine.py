@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import fcntl
 import os
 import re
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..assignment import SCRIPTS
@@ -16,6 +18,8 @@ from ..errors import Failure
 from .opencv import make_opencv_root
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
+MEMORY_MIB = 4096
+STACK_BYTES = 256 * MIB  # students keep matrices of 1024² elements in local arrays
 
 
 @dataclass(frozen=True)
@@ -30,17 +34,41 @@ class Machine:
     make_variables: tuple[str, ...]
     environment: dict[str, str | None]
     confine: tuple[str, ...] = ()  # a command that runs the rest of its line; {dir} may be written to
+    memory_bytes: int = MEMORY_MIB * MIB
+    gpu_lock: Path | None = None  # hand-ins that are graded side by side take turns on the GPU
 
-    def run(self, command: Sequence[str | Path], cwd: Path, home: Path, seconds: float) -> Finished:
+    def run(
+        self,
+        command: Sequence[str | Path],
+        cwd: Path,
+        home: Path,
+        seconds: float,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        building: bool = False,
+    ) -> Finished:
         """Runs a student's command, which has no business outside `home`."""
         (home / "tmp").mkdir(exist_ok=True)
-        return run_child(
-            [*(word.replace("{dir}", str(home)) for word in self.confine), *command],
-            cwd=cwd,
-            env={**self.environment, "TMPDIR": str(home / "tmp")},
-            seconds=seconds,
-            file_bytes=256 * MIB,
-        )
+        with locked(None if building else self.gpu_lock):
+            return run_child(
+                [*(word.replace("{dir}", str(home)) for word in self.confine), *command],
+                cwd=cwd,
+                env={**self.environment, **(env or {}), "TMPDIR": str(home / "tmp")},
+                seconds=seconds,
+                file_bytes=256 * MIB,
+                memory_bytes=max(self.memory_bytes, MEMORY_MIB * MIB) if building else self.memory_bytes,
+                stack_bytes=None if building else STACK_BYTES,
+                stdin=stdin,
+            )
+
+
+@contextlib.contextmanager
+def locked(path: Path | None) -> Iterator[None]:
+    with open(path or os.devnull, "ab") as file:
+        if path:
+            with contextlib.suppress(OSError):  # some clusters' file systems have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def find_gpu() -> Gpu | None:
@@ -65,7 +93,10 @@ def choose_gpu(device: str) -> Gpu | None:
     if gpu or device == "cpu":
         return gpu
     if "SLURM_JOB_ID" in os.environ:
-        raise Failure("this Slurm job has no GPU: ask for one with --gres=gpu:1, or say --device cpu")
+        raise Failure(
+            "this Slurm job has no GPU: ask for one with --gres=gpu:1 "
+            "(after salloc, put `srun` before the command), or say --device cpu"
+        )
     if device == "gpu":
         raise Failure("there is no GPU here; --device cpu grades without one")
     return None
@@ -89,6 +120,8 @@ def prepare_machine(
     environment: dict[str, str | None] = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"))
     if opencv:
         searched["LD_LIBRARY_PATH"].append(make_opencv_root(scratch / "opencv"))
+        searched["LIBRARY_PATH"].append(scratch / "opencv" / "lib64")
+        searched["CPLUS_INCLUDE_PATH"] = [scratch / "opencv" / "include" / "opencv4"]
         variables.append(f"OPENCV_ROOT={scratch / 'opencv'}")
     if compiler := os.environ.get("CXX"):
         variables.append(f"CXX={compiler}")
@@ -99,7 +132,8 @@ def prepare_machine(
     for name, folders in searched.items():
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
     environment.update(CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE=gencode, LC_ALL="C")
-    return Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine))
+    machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine))
+    return replace(machine, gpu_lock=scratch / "gpu.lock") if gpu else machine
 
 
 def _host_executor() -> tuple[Path, Path, Path]:
@@ -110,14 +144,15 @@ def _host_executor() -> tuple[Path, Path, Path]:
     return SCRIPTS / "nvcc-cpu", root / "include", root / "lib64"
 
 
+def find_nvcc() -> Path | None:
+    done = run_child([SCRIPTS / "where", "nvcc"])
+    return None if done.problem else Path(done.stdout.strip()).absolute()
+
+
 def _toolkit() -> tuple[Path, Path, Path]:
     """nvcc, and the directories of its runtime's headers and libraries."""
-    places = [os.environ.get("NVCC", ""), os.environ.get("CUDA_HOME", "/nonexistent") + "/bin/nvcc"]
-    places += ["nvcc", "/usr/local/cuda/bin/nvcc"]
-    found = next((path for place in places if (path := shutil.which(place))), None)
-    if not found:
+    if not (nvcc := find_nvcc()):
         raise Failure("there is a GPU but no nvcc: try `module load cuda`, or say --device cpu")
-    nvcc = Path(found).absolute()
     home = nvcc.resolve().parents[1]
     homes = [home, *home.glob("targets/*"), nvcc.parents[1]]
     headers = [path for home in homes for path in home.glob("include/cuda_runtime_api.h")]

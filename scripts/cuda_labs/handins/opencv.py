@@ -2,25 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
+from ..assignment import SCRIPTS
 from ..child import run_child
 from ..errors import Failure
-
-PREFIX_VARIABLES = ("OPENCV_ROOT", "OPENCV_DIR", "OPENCV_HOME", "EBROOTOPENCV", "CONDA_PREFIX")
-PATH_VARIABLES = (
-    "CMAKE_PREFIX_PATH",
-    "CPATH",
-    "CPLUS_INCLUDE_PATH",
-    "LIBRARY_PATH",
-    "LD_LIBRARY_PATH",
-    "PATH",
-)
-SYSTEM_PREFIXES = (Path("/usr/local"), Path("/usr"))
 
 
 def make_opencv_root(root: Path) -> Path:
@@ -51,24 +38,8 @@ def make_opencv_root(root: Path) -> Path:
 
 
 def _find() -> tuple[Path, Path]:
-    for prefix in _prefixes():
-        headers = prefix / "include" / "opencv4" / "opencv2"
-        if (headers / "videoio.hpp").is_file():
-            for pattern in ("lib64", "lib", "lib/*"):
-                for library in prefix.glob(f"{pattern}/libopencv_videoio.so"):
-                    return headers.absolute(), library.parent.absolute()
-    raise Failure("OpenCV was not found: try `module load opencv`, or set OPENCV_ROOT")
-
-
-def _prefixes() -> Iterator[Path]:
-    named = (os.environ[name] for name in PREFIX_VARIABLES if os.environ.get(name))
-    yield from (Path(re.sub(r"/lib(64)?/cmake/opencv4/?$", "", place)) for place in named)
-    places = [place for name in PATH_VARIABLES for place in os.environ.get(name, "").split(os.pathsep)]
-    prefixes = [
-        prefix for place in map(Path, filter(None, places)) for prefix in (place, *list(place.parents)[:2])
-    ]
-    # The system's is on every PATH, and must not hide a module's.
-    yield from (prefix for prefix in prefixes if prefix not in SYSTEM_PREFIXES)
-    for word in shlex.split(run_child(["pkg-config", "--cflags-only-I", "opencv4"]).stdout):
-        yield from list(Path(word[2:]).parents)[:2]
-    yield from SYSTEM_PREFIXES
+    done = run_child([SCRIPTS / "where", "opencv"])
+    if done.problem:
+        raise Failure("OpenCV was not found: try `module load opencv`, or set OPENCV_ROOT")
+    headers, libraries = map(Path, done.stdout.splitlines())
+    return headers / "opencv2", libraries

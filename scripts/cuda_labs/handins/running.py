@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +81,7 @@ class Program:
     forms: Sequence[Form]
     seconds: float
     form: Form | None = None  # once it is known
+    stdin: str = ""
 
     def run_row(self, row: Row) -> list[Run]:
         """A run for each grid, or a failed run for each form that it might take."""
@@ -105,7 +108,11 @@ class Program:
         names = [word.name if isinstance(word, Path) else word for word in row.words]
 
         def fill(template: str) -> str:
-            return template.format("", *names, grid=f"{grid[0]} {grid[1]}", out=OUTPUT)
+            values = {str(number): name for number, name in enumerate(names, 1)}
+            return filled(template, {**values, "grid": f"{grid[0]} {grid[1]}", "out": OUTPUT})
+
+        def map_words(template: str) -> list[str]:
+            return [fill(word) for word in shlex.split(template.replace("{grid}", fill("{grid}")))]
 
         with tempfile.TemporaryDirectory(prefix="run-", dir=self.home) as name:
             folder = Path(name)
@@ -114,7 +121,11 @@ class Program:
                     shutil.copyfile(word, folder / word.name)
             arguments = fill(form.arguments)
             finished = self.machine.run(
-                [self.executable, *arguments.split()], folder, self.home, self.seconds
+                [self.executable, *map_words(form.arguments)],
+                folder,
+                self.home,
+                self.seconds,
+                fill(self.stdin),
             )
             path = folder / fill(form.writes)
             output = _read(path) if path.is_file() and not path.is_symlink() else None
@@ -122,6 +133,11 @@ class Program:
         if output is not None and row.expected and not finished.problem:
             verdict = _judge(row.expected.read_bytes(), output, row)
         return Run(form, grid, f"./{self.executable.name} {arguments}", finished, output, verdict)
+
+
+def filled(template: str, values: Mapping[str, object]) -> str:
+    """Other braces stay, since a grader may have typed them."""
+    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), template)
 
 
 def _read(path: Path) -> bytes:

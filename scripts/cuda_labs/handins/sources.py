@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .building import CPP_SUFFIXES, MAKEFILES
-
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", *CPP_SUFFIXES)
 COMMENT_OR_STRING = rb'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
+DEFINED = r"\s*\([^(){};]*\)\s*(?:try\s*)?\{"
+KERNEL = rf"__global__[^;{{}}]*?(\w+){DEFINED}"
 
 
 def source_files(directory: Path) -> list[Path]:
@@ -21,6 +23,41 @@ def source_files(directory: Path) -> list[Path]:
         and not path.name.startswith(".")
         and (path.suffix in SUFFIXES or path.name in MAKEFILES)
     ]
+
+
+def code_of(text: str) -> str:
+    """Without comments, and with empty strings."""
+    return re.sub(COMMENT_OR_STRING.decode(), lambda match: '""' if match[0][0] == '"' else " ", text)
+
+
+def read_code(path: Path) -> str:
+    return code_of(path.read_text(errors="replace"))
+
+
+def all_sources(tree: Path) -> list[Path]:
+    return sorted(path for path in tree.rglob("*") if path.suffix in SUFFIXES and path.is_file())
+
+
+def entry_points(text: str) -> set[str]:
+    """The kernels that it defines, and main."""
+    return {match[1] or match[2] for match in re.finditer(rf"{KERNEL}|\b(main){DEFINED}", code_of(text))}
+
+
+def kernels_digest(tree: Path) -> str:
+    """The same for hand-ins whose device code differs only in spacing and comments. Empty for a starter."""
+    bodies: dict[str, set[str]] = {"__global__": set(), "__device__": set()}
+    for code in map(read_code, all_sources(tree)):
+        for match in re.finditer(r"(__global__|__device__)[^;{}=]*\)\s*\{", code):
+            depth, end = 1, len(code)
+            for brace in re.finditer("[{}]", code[match.end() :]):
+                depth += 1 if brace[0] == "{" else -1
+                if not depth:
+                    end = match.end() + brace.start()
+                    break
+            bodies[match[1]].add("".join(code[match.end() : end].split()))
+    if not any(bodies["__global__"]):
+        return ""
+    return hashlib.sha256(ascii(sorted(set.union(*bodies.values()))).encode()).hexdigest()
 
 
 def with_constant(source: bytes, name: str, value: int) -> tuple[bytes, int]:

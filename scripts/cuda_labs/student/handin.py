@@ -16,8 +16,7 @@ from ..assignment import Assignment
 from ..errors import Failure, note
 from ..files import scratch_directory
 from ..handins.archives import BadHandin, unpack
-from ..handins.building import CPP_SUFFIXES, MAKEFILES
-from ..handins.sources import source_files
+from ..handins.sources import CPP_SUFFIXES, MAKEFILES, source_files
 from ..text import read_text
 from ..written import OURS, origin_of
 from .author import Author

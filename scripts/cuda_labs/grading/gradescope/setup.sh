@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/cuda-labs"
 
 # A zip that was packed again may have lost its modes.
-chmod +x scripts/{cuda-labs,nvcc-cpu,setup,cuda_labs/grading/gradescope/unprivileged} common/host/compile/rewrite
+chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/grading/gradescope/unprivileged} common/host/compile/rewrite
 # A hand-in may reach its compiler, but neither our solution nor the expected outputs.
 chmod -R go= .
 chmod go+x . scripts common
