@@ -121,7 +121,7 @@ bool is_empty(std::string_view line, char separator) {
 // Whether a header names every column but the first: ,a,b over 0,5,7 or, from R, "a" "b" over "1" 5 7.
 bool heads_index(std::string_view header, std::string_view row, char separator) {
     const Fields names = split(header, separator), values = split(row, separator);
-    if (std::count(names.begin() + 1, names.end(), std::string_view()) > 0) return false;
+    if (names.empty() || std::count(names.begin() + 1, names.end(), std::string_view()) > 0) return false;
     if (is_corner(names[0])) return names.size() == values.size();
     if (names.size() + 1 != values.size()) return false;
 

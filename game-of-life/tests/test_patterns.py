@@ -28,6 +28,8 @@ RLE = {
     "a long essay": "#C as in the collections\n" * 3000 + f"x = 13, y = 5\n{RUNS}",
     "a comma after the rule": f"x = 13, y = 5, rule = B3/S23,\n{RUNS}",
     "more after the rule": f"x = 13, y = 5, rule = B3/S23, gen = 4\n{RUNS}",
+    "numbers as remarks": f"x = 13, y = 5\n{RUNS}\n1970,1\n",
+    "one long line": "b" * 70_000 + "$" + RUNS,
     "a header among the remarks": f"{RUNS}\nx = 1, y = 1, rule = B3/S23:P20,10\n",
 }
 # What stands above RUNS on a board of 20 by 10, and where Golly then puts their corner.
@@ -198,6 +200,6 @@ class AgainstGolly(PatternTest):
                 self.assertEqual(self.golly("in", 12), self.read("end.rle").split("\n", 1)[1])
 
     def test_golly_reads_the_forms_as_we_do(self):
-        for name in FORMS.keys() - {"broken, no header", "windows", "capitals"}:
+        for name in FORMS.keys() - {"broken, no header", "windows", "capitals", "one long line"}:
             with self.subTest(name):
                 self.assertIn(RUNS, self.golly(self.write("in", FORMS[name]), 0))

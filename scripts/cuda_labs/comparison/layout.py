@@ -104,7 +104,7 @@ def _holds_data(line: str, separator: str) -> bool:
 def _heads_index(header: str, row: str, separator: str) -> bool:
     """Whether a header names every column but the first: ,a,b over 0,5,7 or "a" "b" over "1" 5 7."""
     names, values = split(header, separator), split(row, separator)
-    if not all(names[1:]):
+    if not names or not all(names[1:]):
         return False
     if names[0] in CORNERS:
         return len(names) == len(values)

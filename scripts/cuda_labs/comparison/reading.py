@@ -55,8 +55,11 @@ def read_table(data: bytes) -> Table:
             raise NotATable(message)
     if "\0" in text:
         raise NotATable("is not a text file")
+    layout = settle_layout(text)
+    if any(re.search(r"[bo$]!", title) for title in layout.titles.values()):
+        _refuse_pattern(text)  # the remarks under RLE may be numbers
     try:
-        return _Reader(Table(habits), settle_layout(text)).read(text)
+        return _Reader(Table(habits), layout).read(text)
     except NotATable:
         _refuse_pattern(text)
         raise
@@ -65,7 +68,7 @@ def read_table(data: bytes) -> Table:
 def _refuse_pattern(text: str) -> None:
     """Goes by the first line that is no comment. RLE may lack its header, and be broken anywhere."""
     first = re.search(r"^[ \t]*([^#\s])", text, re.MULTILINE)
-    head = text[first.start(1) :][:PIECE] if first else ""
+    head = text[first.start(1) : first.start(1) + PIECE] + "\n" if first else ""
     if re.match(r"[xX][ \t]*=|[\do][\do\s]*!|[\do\s]*[b$][\dbo$ \t]*[!\n]|o*\d[\d\s]*o[\do \t]*\n", head):
         raise IsAPattern(is_rle=True)
     if re.match(r"!|[.Oo* \t]+\n", head):
