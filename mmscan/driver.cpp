@@ -5,12 +5,14 @@
 #include "common/base/errors.h"
 #include "common/base/memory.h"
 #include "common/cli/program.h"
+#include "common/cli/values.h"
 #include "common/files/table_writer.h"
 #include "common/run/overflow.h"
 #include "common/run/run.h"
 #include "ladder/rungs.h"
 #include "program/arguments.h"
 #include "program/check.h"
+#include "program/series.h"
 
 namespace mmscan {
 namespace {
@@ -72,13 +74,8 @@ void print_times(const lab::Run& run, const Times& times) {
     run.print("Execution time for CUDA:\t%f sec.\n", times.elapsed);
 }
 
-// Prints the verdict and throws if it is bad. It overwrites x and y, so as to need no more memory.
-void check(const lab::Run& run, const Arguments& arguments, const Engine& engine, Deviation given, float* x,
-           float* y) {
-    fill_signed_permutations(arguments.size, arguments.seed.value_or(0), x);
-    fill_nan(arguments.size, y);
-    engine(x, y);
-    const Deviation exact = largest_deviation(arguments.size, x, y);
+// Throws if it is bad.
+void print_verdict(const lab::Run& run, const Arguments& arguments, Deviation given, Deviation exact) {
     const double limit = error_limit(arguments.size, arguments.seed.has_value());
     const bool passed = exact.error == 0 && given.error < limit;
     run.print("Largest error:\t%.3g (limit %.3g)\nTEST %s\n", given.error, limit,
@@ -96,11 +93,51 @@ void check(const lab::Run& run, const Arguments& arguments, const Engine& engine
                                   in_range ? "" : ", whose size there is outside the range of a float"));
 }
 
+// It overwrites x and y, so as to need no more memory.
+Deviation on_permutations(const Arguments& arguments, const Engine& engine, float* x, float* y) {
+    fill_signed_permutations(arguments.size, arguments.seed.value_or(0), x);
+    fill_nan(arguments.size, y);
+    engine(x, y);
+    return largest_deviation(arguments.size, x, y);
+}
+
+lab::Stats stats_of(Size size, const Times& times) {
+    return {{{"n", size.n}, {"b", size.b}},
+            times.launch,
+            {{"compute", times.kernels()},
+             {"copy_in", times.copy_in},
+             {"phase_1", times.phase_1},
+             {"phase_2", times.phase_2},
+             {"phase_3", times.phase_3},
+             {"copy_out", times.copy_out},
+             {"cuda", times.elapsed}}};
+}
+
+// Rotations show a wrong order and a dropped matrix as the permutations do, so one scan of each shape will
+// do.
+void scan_shapes(const lab::Run& run, const Arguments& arguments) {
+    const Size size = arguments.size;
+    run.require_memory(Series::host_bytes(size), course_device_bytes(size, 1));
+    Series series(size, *arguments.seed);
+    run.measure_each_line(2, [&](const std::vector<std::string>& words) {
+        const Times times =
+            series.scan({lab::parse_int("G", words[0], 1, lab::max_grid_x),
+                         lab::parse_int("S", words[1], 1, lab::max_block_side), arguments.shape.strided});
+        const Deviation given = series.deviation();
+        print_times(run, times);
+        print_verdict(run, arguments, given, Deviation());
+        lab::Stats stats = stats_of(size, times);
+        stats.seconds.emplace_back("seq", series.serial_seconds());
+        return stats;
+    });
+}
+
 void scan(const lab::CommandLine& line) {
     const Arguments arguments = parse(line);
     lab::Run run(line, arguments.input ? std::vector{*arguments.input} : std::vector<std::string>());
     lab::OutputFile* const output = arguments.output ? &run.open_output(*arguments.output) : nullptr;
     const Engine engine = choose_engine(run, line.engine, arguments);
+    if (arguments.shapes) return scan_shapes(run, arguments);
 
     const std::unique_ptr<float[]> x = allocate(arguments.size), y = allocate(arguments.size);
     make_input(arguments, x.get());
@@ -117,17 +154,15 @@ void scan(const lab::CommandLine& line) {
         run.print("Execution time for SEQ:\t%f sec.\n", times.elapsed);
     } else {
         print_times(run, times);
-        stats.seconds = {{"compute", times.kernels()}, {"copy_in", times.copy_in},
-                         {"phase_1", times.phase_1},   {"phase_2", times.phase_2},
-                         {"phase_3", times.phase_3},   {"copy_out", times.copy_out},
-                         {"cuda", times.elapsed}};
+        stats = stats_of(arguments.size, times);
         if (arguments.check) {
             const double serial = scan_serial(arguments.size, x.get(), y.get());
             run.print("Execution time for SEQ:\t%f sec.\nSpeed-up:\t%.2f\n", serial, serial / times.elapsed);
             stats.seconds.emplace_back("seq", serial);
         }
     }
-    if (arguments.check) check(run, arguments, engine, deviation, x.get(), y.get());
+    if (arguments.check)
+        print_verdict(run, arguments, deviation, on_permutations(arguments, engine, x.get(), y.get()));
     run.finish(stats);
 }
 

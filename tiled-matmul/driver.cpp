@@ -75,6 +75,19 @@ void multiply_once(lab::Run& run, const Arguments& arguments) {
     if (figures.verdict) run.print("Test PASSED\n");
 }
 
+void multiply_shapes(const lab::Run& run, Arguments arguments) {
+    Experiment experiment(arguments, read_input(run, arguments));
+    run.measure_each_line(1, [&](const std::vector<std::string>& words) {
+        arguments.tile = parse_tile("TILE_WIDTH", words[0]);
+        const Figures figures = experiment.run(arguments.tile);
+        experiment.negate();
+        run.print("%s", printout(arguments, experiment.n(), figures).c_str());
+        if (failed(figures)) throw lab::RunError("the product failed the test");
+        if (figures.verdict) run.print("Test PASSED\n");
+        return stats_of(experiment.n(), figures);
+    });
+}
+
 void print_table(const lab::Run& run, const Arguments& arguments) {
     const std::vector<CourseCase> cases{{8, {4}}, {128, {8, 16}}, {1024, {8, 16}}, {4096, {8, 16, 32}}};
     require_memory(run, arguments, cases.back().n);
@@ -85,6 +98,7 @@ void print_table(const lab::Run& run, const Arguments& arguments) {
         for (const int tile : tiles) {
             std::fflush(stdout);  // a job that meets its time limit keeps the rows so far
             const Figures figures = experiment.run(tile);
+            experiment.negate();
             if (tile == tiles.front()) note_stand_in(n, figures);
             run.print("%s", table_row(n, tile, figures).c_str());
             failures += failed(figures);
@@ -99,6 +113,7 @@ void multiply(const lab::CommandLine& line) {
     lab::Run run(line, arguments.a ? std::vector{*arguments.a, *arguments.b} : std::vector<std::string>{});
     if (arguments.engine == "tensor") require_tensor_cores();
     if (arguments.table) return print_table(run, arguments);
+    if (arguments.shapes) return multiply_shapes(run, arguments);
     multiply_once(run, arguments);
 }
 

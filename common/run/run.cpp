@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstdio>
+#include <iostream>
+#include <iterator>
+#include <sstream>
 
 #include "common/base/clock.h"
 #include "common/base/errors.h"
@@ -75,6 +78,23 @@ void Run::finish(Stats stats) {
     }
     for (OutputFile& output : outputs_) output.prepare();
     for (OutputFile& output : outputs_) output.commit();  // the stats last: they vouch for the rest
+}
+
+void Run::measure_each_line(size_t count,
+                            const std::function<Stats(const std::vector<std::string>&)>& measure) const {
+    for (std::string line; std::getline(std::cin, line);) {
+        std::istringstream stream(line);
+        const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+        if (words.empty()) continue;
+        if (words.size() != count)
+            throw RunError(text("--shapes takes ", count, count == 1 ? " number" : " numbers",
+                                " a line, not '", line, "'"));
+        Stats stats = measure(words);
+        stats.seconds.emplace_back("total", seconds_since_process_start());
+        print("%s",
+              stats_json(line_.program_name, line_.engine, on_gpu_ ? device::name() : "cpu", stats).c_str());
+        std::fflush(stdout);
+    }
 }
 
 }  // namespace lab

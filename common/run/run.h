@@ -1,6 +1,7 @@
 // What every driver does around its engine: choose the device, open outputs, check memory, write stats.
 #pragma once
 
+#include <functional>
 #include <future>
 #include <list>
 #include <string>
@@ -32,6 +33,11 @@ class Run {
 
     // Writes --stats, and gives all outputs their names. Without this call no file changes.
     void finish(Stats stats);
+
+    // For --shapes: calls `measure` with the `count` words of each line of stdin, and prints its stats as a
+    // line.
+    void measure_each_line(size_t count,
+                           const std::function<Stats(const std::vector<std::string>&)>& measure) const;
 
   private:
     void require_new_output(const std::string& path) const;

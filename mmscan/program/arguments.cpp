@@ -67,6 +67,7 @@ lab::Program describe() {
              {"--random", "SEED", "let X be random rotations"},
              {"--verbose", "", "print Y before the times"},
              {"--check", "", "also run MMScan, and check the result"},
+             {"--shapes", "", "scan and check --random's X for each line `G S` of stdin, as make sweep does"},
              {"--strided", "", "let the course's kernels load uncoalesced, to measure what that costs"},
              {"--device-memory", "SIZE",
               "the most to allocate on the card, such as 500MB; tuned streams within it"}}};
@@ -93,6 +94,11 @@ Arguments parse(const lab::CommandLine& line) {
         if (built.interactive) arguments.input = "-";
         if (built.random && !built.interactive) arguments.seed = 1;
     }
+    arguments.shapes = line.has("--shapes");
+    if (arguments.shapes && (!arguments.seed || line.engine != "course" || arguments.output ||
+                             arguments.verbose || line.has("--stats")))
+        throw lab::UsageError(
+            "--shapes needs --random and the course engine, and takes no --output, --verbose or --stats");
     return arguments;
 }
 

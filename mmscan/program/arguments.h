@@ -15,7 +15,7 @@ struct Arguments {
     std::optional<std::string> input, output;
     std::optional<uint64_t> seed;
     std::optional<double> device_memory;
-    bool verbose, check;
+    bool verbose, check, shapes;
 };
 
 lab::Program describe();

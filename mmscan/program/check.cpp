@@ -50,23 +50,34 @@ class Product {
     std::vector<double> value_, factor_, next_;
 };
 
-Deviation compare(const std::vector<double>& expected, const float* found, size_t matrix) {
+template <class T>
+Deviation compare(const T* expected, double scale, const float* found, size_t floats, size_t matrix) {
     double difference = 0, magnitude = 0;
     bool finite = true;
-    for (size_t e = 0; e < expected.size(); e++) {
-        const double gap = std::abs(found[e] - expected[e]);
+    for (size_t e = 0; e < floats; e++) {
+        const double gap = std::abs(found[e] - scale * expected[e]);
         finite &= gap < HUGE_VAL;
         difference = std::max(difference, gap);
-        magnitude = std::max(magnitude, std::abs(expected[e]));
+        magnitude = std::max(magnitude, std::abs(scale * expected[e]));
     }
     return {!finite ? HUGE_VAL : difference == 0 ? 0 : difference / magnitude, matrix, magnitude};
 }
 
-}  // namespace
+size_t count_runs(Size size) { return std::min(lab::usable_cores(), size.n / 8 + 1); }
 
-// The assignment's three phases again, with a core for each run.
-Deviation largest_deviation(Size size, const float* x, const float* y) {
-    const size_t floats = size.matrix_floats(), runs = std::min(lab::usable_cores(), size.n / 8 + 1);
+void keep_worse(Deviation& worst, const Deviation& other) {
+    if (other.error > worst.error) worst = other;
+}
+
+Deviation worst_of(std::vector<Deviation> runs) {
+    for (const Deviation& run : runs) keep_worse(runs[0], run);
+    return runs[0];
+}
+
+// The assignment's three phases again, with a core for each run. Calls visit(run, n, Y64[n]).
+template <class Visit>
+void for_each_product(Size size, const float* x, const Visit& visit) {
+    const size_t floats = size.matrix_floats(), runs = count_runs(size);
     const auto first = [&](size_t run) { return run * size.n / runs; };
 
     std::vector<Product> starts(runs, Product(size.b));
@@ -81,17 +92,41 @@ Deviation largest_deviation(Size size, const float* x, const float* y) {
         starts[run] = start;
     }
 
-    std::vector<Deviation> worst(runs);
     lab::parallel_for(runs, [&](size_t run) {
         Product product = starts[run];
         for (size_t n = first(run), end = first(run + 1); n < end; n++) {
             product.multiply_by(x + n * floats);
-            const Deviation deviation = compare(product.value(), y + n * floats, n);
-            if (deviation.error > worst[run].error) worst[run] = deviation;
+            visit(run, n, product.value().data());
         }
     });
-    return *std::max_element(worst.begin(), worst.end(),
-                             [](const Deviation& a, const Deviation& b) { return a.error < b.error; });
+}
+
+}  // namespace
+
+Deviation largest_deviation(Size size, const float* x, const float* y) {
+    const size_t floats = size.matrix_floats();
+    std::vector<Deviation> worst(count_runs(size));
+    for_each_product(size, x, [&](size_t run, size_t n, const double* product) {
+        keep_worse(worst[run], compare(product, 1, y + n * floats, floats, n));
+    });
+    return worst_of(worst);
+}
+
+void scan_in_double(Size size, const float* x, float* y) {
+    const size_t floats = size.matrix_floats();
+    for_each_product(size, x, [&](size_t, size_t n, const double* product) {
+        std::copy_n(product, floats, y + n * floats);
+    });
+}
+
+Deviation deviation_from(Size size, const float* expected, float scale, const float* y) {
+    const size_t floats = size.matrix_floats(), runs = count_runs(size);
+    std::vector<Deviation> worst(runs);
+    lab::parallel_for(runs, [&](size_t run) {
+        for (size_t n = run * size.n / runs; n < (run + 1) * size.n / runs; n++)
+            keep_worse(worst[run], compare(expected + n * floats, scale, y + n * floats, floats, n));
+    });
+    return worst_of(worst);
 }
 
 double error_limit(Size size, bool rotations) {

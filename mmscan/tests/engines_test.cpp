@@ -200,6 +200,16 @@ TEST(Check, FindsOneWrongElementAnywhere) {
     }
 }
 
+TEST(Check, AStoredScanJudgesOnlyResultsOfItsScale) {
+    const Floats x{2, 3, 5}, twice{4, 12, 60}, stale{4, 6, 60};
+    Floats expected(3);
+    scan_in_double({3, 1}, x.data(), expected.data());
+    EXPECT_EQ(deviation_from({3, 1}, expected.data(), 2, twice.data()).error, 0);
+    const Deviation deviation = deviation_from({3, 1}, expected.data(), 2, stale.data());
+    EXPECT_EQ(deviation.error, 0.5);
+    EXPECT_EQ(deviation.matrix, 1U);
+}
+
 TEST(Check, LimitsAreTheStatedOnes) {
     EXPECT_DOUBLE_EQ(error_limit({10'000, 32}, true), 101e-6);
     EXPECT_DOUBLE_EQ(error_limit({1 << 17, 32}, false), 0.250001);

@@ -1,3 +1,4 @@
+import json
 import os
 
 from programs import CommonRules, ProgramTest
@@ -138,3 +139,17 @@ class CourseTargets(ScanTest):
 
     def test_check_checks(self):
         self.assertIn("TEST PASSED", self.run_program(30, 4, program="MMScanCUDA.check").stdout)
+
+
+class Shapes(ScanTest):
+    def test_each_line_is_a_checked_scan_and_the_baseline_is_timed_once(self):
+        lines = self.run_program(
+            50, 3, "--random", 1, "--shapes", input="7 2\n\n1 4\n" * 12
+        ).stdout.splitlines()
+        stats = [json.loads(line) for line in lines if line.startswith("{")]
+        self.assertEqual([(one["grid"][0], one["block"][0]) for one in stats], [(7, 2), (1, 4)] * 12)
+        self.assertEqual(lines.count("TEST PASSED"), 24)
+        self.assertEqual(len({one["seconds"]["seq"] for one in stats}), 1)
+        done = self.run_program(50, 3, "--random", 1, "--shapes", input="7\n", status=1)
+        self.assertIn("2 numbers a line, not '7'", done.stderr)
+        self.assertIn("--random", self.run_program(50, 3, "--shapes", status=2).stderr)

@@ -77,6 +77,25 @@ class Sweep(ToyTest):
         self.sweep(status=1)
         self.assertEqual(self.columns("status"), [("ok",), ("failed",), ("failed",)])
 
+    def test_a_series_is_one_process_until_a_shape_fails(self):
+        self.describe(passes="PASSED", series="--shapes")
+        self.script(
+            "built/toy",
+            """#!/bin/bash
+            echo "${@: -1}" >>runs
+            while read -r block; do
+                ((block != 8)) || { echo 'toy: the check failed' >&2; exit 1; }
+                printf 'PASSED\\n{"grid": null, "seconds": {"compute": %s}}\\n' "$block"
+            done""",
+        )
+        self.assertIn(
+            "block = 8: FAILED: it ended with exit status 1: toy: the check", self.sweep(status=1).stderr
+        )
+        self.assertEqual(
+            self.columns("runs", "median_ms"), [("3", "4000.000000"), ("0", ""), ("3", "16000.000000")]
+        )
+        self.assertEqual(self.read("runs"), "--shapes\n" * 2)
+
     def test_it_resumes_after_the_signal_that_slurm_sends(self):
         self.write("fault-16", "rm fault-16; kill -TERM $PPID; sleep 60")
         self.sweep(status=143)

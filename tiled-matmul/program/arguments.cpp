@@ -9,10 +9,6 @@ namespace {
 
 constexpr int default_n = 1024;
 
-int parse_tile(const std::string& name, const std::string& word) {
-    return 2 << lab::parse_choice(name, word, {"2", "4", "8", "16", "32"});
-}
-
 int choose_tile(const lab::CommandLine& line) {
     const int tile = line.block ? parse_tile("--block", std::to_string(*line.block)) : default_tile();
     if (line.positional.size() < 2) return tile;
@@ -35,6 +31,10 @@ void require_table_alone(const lab::CommandLine& line) {
 
 }  // namespace
 
+int parse_tile(const std::string& name, const std::string& word) {
+    return 2 << lab::parse_choice(name, word, {"2", "4", "8", "16", "32"});
+}
+
 lab::Program describe() {
     return {
         "tiled-matmul",
@@ -49,6 +49,7 @@ lab::Program describe() {
          {"--b", "FILE", "the right matrix"},
          {"--output", "FILE", "write the product"},
          {"--table", "", "run the course's eight cases, up to N = 4096, and print a row for each"},
+         {"--shapes", "", "multiply and test for each tile width on stdin, as make sweep does"},
          {"--baseline", "ORDER", "the CPU's loops: reordered (the default), or handout, which is far slower"},
          {"--no-verify", "", "skip the CPU's product and the test"}}};
 }
@@ -78,6 +79,11 @@ Arguments parse(const lab::CommandLine& line) {
     const std::string order = line.value("--baseline").value_or("reordered");
     arguments.baseline = LoopOrder(lab::parse_choice("--baseline", order, {"reordered", "handout"}));
     arguments.verify = !line.has("--no-verify");
+    arguments.shapes = line.has("--shapes");
+    for (const char* option : {"--table", "--a", "--output", "--stats"}) {
+        if (arguments.shapes && line.has(option))
+            throw lab::UsageError(lab::text("--shapes takes no ", option));
+    }
     return arguments;
 }
 

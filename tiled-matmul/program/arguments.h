@@ -18,8 +18,10 @@ struct Arguments {
     int tile;
     std::optional<std::string> a, b, output;
     LoopOrder baseline;
-    bool verify, table;
+    bool verify, table, shapes;
 };
+
+int parse_tile(const std::string& name, const std::string& word);
 
 lab::Program describe();
 

@@ -50,6 +50,11 @@ double Experiment::run_on_host() {
     return *cpu_seconds_;
 }
 
+void Experiment::negate() {
+    for (float& value : input_.a) value = -value;
+    for (float& value : on_host_) value = -value;
+}
+
 Figures Experiment::run(int tile) {
     Figures figures{};
     figures.setup_seconds = input_.setup_seconds;

@@ -48,6 +48,9 @@ class Experiment {
     // The CPU's product is made once, however many tile widths are tried.
     Figures run(int tile);
 
+    // Negates A, so that the last product, which may still lie on the card, cannot pass for the next.
+    void negate();
+
     int n() const { return input_.n; }
     const float* product() const {
         return arguments_.engine == "serial" ? on_host_.data() : on_device_.data();

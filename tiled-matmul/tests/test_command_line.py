@@ -149,3 +149,14 @@ class Tensor(MatmulTest):
         small = self.run_program(20, "--engine", "tensor")
         self.assertIn("tuned engine", small.stderr)
         self.assertNotIn("product in double", small.stdout)
+
+
+class Shapes(MatmulTest):
+    def test_each_line_is_a_tested_product_and_the_baseline_is_timed_once(self):
+        output = self.run_program(20, "--shapes", input="4\n8\n8\n").stdout
+        stats = [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+        self.assertEqual([one["block"][0] for one in stats], [4, 8, 8])
+        self.assertEqual(output.count("Test PASSED"), 3)
+        self.assertEqual(len({one["seconds"]["cpu"] for one in stats}), 1)
+        self.assertEqual(len(set(re.findall("Relative error.*", output))), 1)
+        self.assertIn("takes no --table", self.run_program("--table", "--shapes", status=2).stderr)

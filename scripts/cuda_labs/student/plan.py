@@ -66,6 +66,7 @@ class Plan:
     quick_problems: list[Problem]
     repeats: int
     passes: str  # a line of stdout that vouches for the result; without one, {out} is compared
+    series: str  # our program's option to read one shape after another from stdin
     constants: dict[str, str]  # parameter: the constant that holds it in a student's source
     forms: list[dict[str, str]]  # the command lines of a student's program, if not those of "grading"
     also: dict[str, str]  # further entries of `seconds` in --stats: what each is
@@ -94,6 +95,7 @@ def load_plan(assignment: Assignment) -> Plan:
             quick_problems=[_problem(entry, parameters) for entry in sweep.get("quick", [])] or problems,
             repeats=int(sweep["repeats"]),
             passes=sweep.get("passes", ""),
+            series=sweep.get("series", ""),
             constants=sweep.get("constants", {}),
             forms=sweep.get("forms", []),
             also=sweep.get("also", {}),

@@ -15,6 +15,7 @@ from ..child import Finished, run_child
 from ..errors import Failure
 from .machine import Machine
 from .plan import Plan, Problem, Shape
+from .series import Series
 
 # How our programs, the CUDA runtime and ptxas say that a launch is more than the card can do.
 REFUSAL = re.compile(
@@ -79,6 +80,7 @@ class OurProgram:
         self.sources = machine.built / "handin"
         self.executable = machine.built / plan.program
         self.answers: dict[str, Path] = {}
+        self.series: dict[str, Series] = {}  # that of the problem at hand
 
     def arguments(self, problem: Problem, shape: Shape, source: Path | None, out: Path) -> list[str]:
         return problem.words(
@@ -105,14 +107,33 @@ class OurProgram:
         out.unlink(missing_ok=True)
         stats_file.unlink(missing_ok=True)
         words = self.arguments(problem, shape, source, out) + problem.words(problem.options, shape, {})
-        done = run_child([self.executable, *words, "--device", self.machine.device, "--stats", stats_file])
+        command: list[str | Path] = [self.executable, *words, "--device", self.machine.device]
+        if self.plan.series:
+            done, json_line = self.run_in_series(problem, shape, command)
+        else:
+            done, json_line = run_child([*command, "--stats", stats_file]), ""
         require_success(done, "it")
         if answer is None and self.plan.passes not in done.stdout.splitlines():
             raise Wrong(f"it did not print {self.plan.passes}")
         if answer is not None and not (out.is_file() and _same_bytes(answer, out)):
             raise Wrong("its output differs from the serial engine's")
-        stats = json.loads(stats_file.read_text())
+        stats = json.loads(json_line or stats_file.read_text())
         return Sample(stats["seconds"], stats["grid"] or [], shown(self.plan.program, words), done.stdout)
+
+    def run_in_series(
+        self, problem: Problem, shape: Shape, command: list[str | Path]
+    ) -> tuple[Finished, str]:
+        if problem.name not in self.series:
+            self.close()
+            self.series[problem.name] = Series([*command, self.plan.series], self.scratch)
+        done, json_line = self.series[problem.name].run(shape)
+        if done.problem:
+            self.close()
+        return done, json_line
+
+    def close(self) -> None:
+        while self.series:
+            self.series.popitem()[1].close()
 
 
 def _same_bytes(first: Path, second: Path) -> bool:

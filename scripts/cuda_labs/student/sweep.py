@@ -10,6 +10,7 @@ import shlex
 import socket
 import statistics
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,8 +55,11 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     folder.results.mkdir(parents=True, exist_ok=True)
     check_writable(folder.sweep)
 
-    with _alone_in(folder.results), scratch_directory() as scratch:
-        subject = _subject(folder, plan, machine, scratch)
+    with (
+        _alone_in(folder.results),
+        scratch_directory() as scratch,
+        _subject(folder, plan, machine, scratch) as subject,
+    ):
         inputs = {
             problem.name: find_input(folder.assignment, problem, settings.data, scratch)
             for problem in problems
@@ -110,13 +114,13 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     return list(rows.values())
 
 
-def _subject(folder: Folder, plan: Plan, machine: Machine, scratch: Path) -> Subject:
+def _subject(folder: Folder, plan: Plan, machine: Machine, scratch: Path) -> AbstractContextManager[Subject]:
     if not folder.source:
-        return OurProgram(plan, machine, scratch)
+        return contextlib.closing(OurProgram(plan, machine, scratch))
     copies = Copies(folder.assignment, folder.source, machine.device, scratch)
     if plan.experiment:
-        return OwnExperiment(copies, plan, plan.experiment)
-    return OwnCode(copies, plan)
+        return contextlib.nullcontext(OwnExperiment(copies, plan, plan.experiment))
+    return contextlib.nullcontext(OwnCode(copies, plan))
 
 
 def _no_gpu(folder: Folder, machine: Machine, settings: Settings) -> str:
