@@ -7,17 +7,19 @@
 BEGIN {
     name = ENVIRON["SOURCE"]
     gsub(/[\\"]/, "\\\\&", name)
-    print "#define CUDA_HOST_KERNEL(...) ::cuda_host::kernel(" \
+    call = "__VA_ARGS__(static_cast<decltype(cuda_host_args)>(cuda_host_args)...)"
+    print "#define CUDA_HOST_KERNEL(...) ::cuda_host::kernel(#__VA_ARGS__, " \
           "[&](auto cuda_host_pick) -> decltype(cuda_host_pick(__VA_ARGS__)) { return cuda_host_pick(__VA_ARGS__); }, " \
-          "[&](const auto&... cuda_host_args) { __VA_ARGS__(cuda_host_args...); })"
+          "[&](auto&&... cuda_host_args) CUDA_HOST_UNWATCHED -> decltype(" call ") { " call "; })"
     print "#line 1 \"" name "\""
 }
 NR == 1 { sub(/^\357\273\277/, "") }  # a byte-order mark is legal only at the very start
 {
     line = code_of($0)
+    if (watched && line ~ /^#/) line = blanked(line)  # the preprocessor's marks may stand inside a statement
     text = text $0 "\n"
     code = code line "\n"
-    if (line ~ /;[ \t\r]*$/) flush()
+    if (line ~ /;[ \t\r]*$/ && (!watched || declare_variables())) flush()
 }
 END { flush() }
 

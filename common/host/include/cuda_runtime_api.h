@@ -134,13 +134,14 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel
 // here.
 namespace cuda_host {
 char* symbol_address(const void* symbol, size_t bytes);
+char* hand_out_symbol(const void* symbol, size_t bytes);
 cudaError_t copy_symbol(void* to, const void* from, size_t bytes, size_t offset, size_t symbol_bytes,
-                        cudaMemcpyKind kind, cudaStream_t stream);
+                        cudaMemcpyKind kind, cudaStream_t stream, bool async);
 }  // namespace cuda_host
 
 template <class T>
 cudaError_t cudaGetSymbolAddress(void** pointer, const T& symbol) {
-    *pointer = cuda_host::symbol_address((const void*)&symbol, sizeof symbol);
+    *pointer = cuda_host::hand_out_symbol((const void*)&symbol, sizeof symbol);
     return cudaSuccess;
 }
 template <class T>
@@ -153,22 +154,24 @@ cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t by
                                     cudaMemcpyKind kind = cudaMemcpyHostToDevice,
                                     cudaStream_t stream = nullptr) {
     char* to = cuda_host::symbol_address((const void*)&symbol, sizeof symbol) + offset;
-    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, stream);
+    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, stream, true);
 }
 template <class T>
 cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes, size_t offset = 0,
                                       cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
                                       cudaStream_t stream = nullptr) {
     const char* from = cuda_host::symbol_address((const void*)&symbol, sizeof symbol) + offset;
-    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, stream);
+    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, stream, true);
 }
 template <class T>
 cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
                                cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
-    return cudaMemcpyToSymbolAsync(symbol, from, bytes, offset, kind);
+    char* to = cuda_host::symbol_address((const void*)&symbol, sizeof symbol) + offset;
+    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, nullptr, false);
 }
 template <class T>
 cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
                                  cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
-    return cudaMemcpyFromSymbolAsync(to, symbol, bytes, offset, kind);
+    const char* from = cuda_host::symbol_address((const void*)&symbol, sizeof symbol) + offset;
+    return cuda_host::copy_symbol(to, from, bytes, offset, sizeof symbol, kind, nullptr, false);
 }

@@ -13,9 +13,9 @@ double library_fma(double a, double b, double c) { return std::fma(a, b, c); }
 #endif
 
 // An update rather than a fence, because ThreadSanitizer follows only the former.
-void fence() {
+void fence(bool only_for_block) {
     static std::atomic<unsigned> fences{0};
-    ++fences;
+    if (!only_for_block) ++fences;
 }
 
 }  // namespace cuda_host

@@ -1,10 +1,11 @@
-// Errors, and what the device says of itself and of kernels.
+// What the device says of itself and of kernels.
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <mutex>
 
-#include "common/host/runtime/runtime.h"
+#include "common/host/runtime/errors.h"
+#include "common/host/runtime/limits.h"
+#include "common/host/runtime/memory.h"
 
 using namespace cuda_host;
 
@@ -13,13 +14,10 @@ namespace {
 // Few, so that kernels which size their grids by it stay cheap; and the same on every machine.
 constexpr int multiprocessors = 4;
 
-__thread cudaError_t last_error = cudaSuccess;
-std::atomic<cudaError_t> kernel_fault{cudaSuccess};
-
 struct SharedLimits {
     std::mutex mutex;
     std::map<const void*, size_t> of_kernel;
-    size_t highest = default_shared_bytes;
+    std::optional<size_t> highest;
 };
 
 cudaDeviceProp describe_device() {
@@ -68,48 +66,21 @@ cudaError_t answer(T* out, const Value& value) {
 
 namespace cuda_host {
 
-cudaError_t fail(cudaError_t error) { return last_error = error; }
-void set_fault(cudaError_t error) { kernel_fault = error; }
-cudaError_t fault() { return kernel_fault; }
-
-size_t shared_limit(const void* kernel) {
+std::optional<size_t> opted_in_shared(const void* kernel) {
     auto& limits = immortal<SharedLimits>();
     const std::lock_guard<std::mutex> lock(limits.mutex);
     if (!kernel) return limits.highest;
     const auto found = limits.of_kernel.find(kernel);
-    return found == limits.of_kernel.end() ? default_shared_bytes : found->second;
+    return found == limits.of_kernel.end() ? std::nullopt : std::optional(found->second);
 }
 
 }  // namespace cuda_host
-
-cudaError_t cudaPeekAtLastError() { return fault() != cudaSuccess ? fault() : last_error; }
-
-cudaError_t cudaGetLastError() {
-    const cudaError_t error = cudaPeekAtLastError();
-    last_error = cudaSuccess;
-    return error;
-}
-
-const char* cudaGetErrorName(cudaError_t error) {
-#define NAME_IF_IT_IS(name, number, text) \
-    if (error == (name)) return #name;
-    CUDA_HOST_ERRORS(NAME_IF_IT_IS)
-    return "unrecognized error code";
-}
-
-const char* cudaGetErrorString(cudaError_t error) {
-#define TEXT_IF_IT_IS(name, number, text) \
-    if (error == (name)) return text;
-    CUDA_HOST_ERRORS(TEXT_IF_IT_IS)
-    return "unrecognized error code";
-}
 
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
-cudaError_t cudaDeviceSynchronize() { return fault(); }
 
 // These tune hardware that is not there.
 cudaError_t cudaSetDeviceFlags(unsigned) { return fault(); }
@@ -118,7 +89,8 @@ cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return fault(); }
 
 cudaError_t cudaDeviceReset() {
     free_all_memory();
-    return kernel_fault = last_error = cudaSuccess;
+    set_fault(cudaSuccess);
+    return fail(cudaSuccess);
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
@@ -162,11 +134,17 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
     if (!kernel) return fail(cudaErrorInvalidDeviceFunction);
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return fault();
-    if (value < 0 || size_t(value) > max_shared_bytes) return fail(cudaErrorInvalidValue);
+    if (value < 0 || size_t(value) > max_shared_bytes) {
+        return refuse(cudaErrorInvalidValue,
+                      {"cudaFuncSetAttribute",
+                       text("it asks for %d bytes of shared memory, and an A100 has %zu for a block", value,
+                            max_shared_bytes),
+                       "Use smaller tiles."});
+    }
     auto& limits = immortal<SharedLimits>();
     const std::lock_guard<std::mutex> lock(limits.mutex);
     limits.of_kernel[kernel] = value;
-    limits.highest = std::max<size_t>(limits.highest, value);
+    limits.highest = std::max<size_t>(limits.highest.value_or(default_shared_bytes), value);
     return fault();
 }
 

@@ -8,8 +8,11 @@
 #include <system_error>
 #include <thread>
 
-#include "common/host/runtime/runtime.h"
+#include "common/host/runtime/errors.h"
+#include "common/host/runtime/limits.h"
+#include "common/host/runtime/memory.h"
 #include "common/host/runtime/scheduler.h"
+#include "common/host/runtime/streams.h"
 
 namespace cuda_host {
 namespace {
@@ -83,25 +86,76 @@ class Workers {
 
 uint64_t volume(dim3 size) { return uint64_t(size.x) * size.y * size.z; }
 
-bool fits(dim3 size, dim3 limit) {
-    return size.x <= limit.x && size.y <= limit.y && size.z <= limit.z && volume(size) > 0;
+// Which limit a grid or a block breaks, or nothing.
+std::string misfit(const char* what, const char* parts, dim3 size, dim3 limit) {
+    const auto shape = [&] {
+        return text("its %s has %u x %u x %u %s", what, size.x, size.y, size.z, parts);
+    };
+    if (size.x == 0 || size.y == 0 || size.z == 0) return shape() + ", and each size must be at least 1";
+    if (size.x <= limit.x && size.y <= limit.y && size.z <= limit.z) return "";
+    return shape() + text(", and the limits are %u, %u and %u", limit.x, limit.y, limit.z);
+}
+
+bool is_allowed(const KernelCall& call) {
+    const Shape& shape = call.shape;
+    const auto refused = [&](cudaError_t error, const std::string& why, const char* advice) {
+        refuse(error, {"launch", why, advice, &call});
+        return false;
+    };
+    if (const std::string why = misfit("grid", "blocks", shape.grid, max_grid); !why.empty()) {
+        return refused(
+            cudaErrorInvalidConfiguration, why,
+            volume(shape.grid) == 0
+                ? "Division rounds down. To cover n elements, use (n + block - 1) / block blocks."
+                : "Put the long side of the grid along x, or let each thread take several elements.");
+    }
+    const char* smaller_blocks =
+        "Use a block such as 256 or 16 x 16 threads, and as many blocks as the data needs. The grid comes "
+        "first: <<<blocks, threads>>>.";
+    if (volume(shape.block) > max_block_threads) {
+        return refused(cudaErrorInvalidConfiguration,
+                       text("its block has %u x %u x %u = %zu threads, and the limit is %d", shape.block.x,
+                            shape.block.y, shape.block.z, size_t(volume(shape.block)), max_block_threads),
+                       smaller_blocks);
+    }
+    if (const std::string why = misfit("block", "threads", shape.block, max_block); !why.empty())
+        return refused(cudaErrorInvalidConfiguration, why, smaller_blocks);
+    if (shape.shared_bytes > 0 && shape.shared_bytes > shared_limit(call.kernel)) {
+        return refused(cudaErrorInvalidValue,
+                       text("it asks for %zu bytes of shared memory, and the limit is %zu",
+                            shape.shared_bytes, shared_limit(call.kernel)),
+                       "Use smaller tiles, or raise the limit with cudaFuncSetAttribute.");
+    }
+    return true;
+}
+
+// Host memory is within a kernel's reach here, so a forgiving run points out where a GPU would fail.
+void warn_of_host_memory(const KernelCall& call) {
+    static std::atomic<bool> warned{false};
+    for (const Argument& argument : call.arguments) {
+        if (argument.type != Argument::pointer) continue;
+        const char* address = *static_cast<const char* const*>(argument.address);
+        if (!address || allocation_from(address) || allocation_from(address - 1) || warned.exchange(true))
+            continue;
+        fputs(
+            "host executor: warning: a kernel was given a pointer that is not from cudaMalloc or its kin; "
+            "a GPU stops at the first access through it\n",
+            stderr);
+    }
 }
 
 }  // namespace
 
-void launch(const Shape& shape, const void* kernel, void (*start_threads)(const void*), const void* closure) {
+void launch(const KernelCall& call) {
     refuse_inside_kernel();
-    if (check_stream(shape.stream) != cudaSuccess) return;
-    if (!fits(shape.grid, max_grid) || !fits(shape.block, max_block) ||
-        volume(shape.block) > max_block_threads) {
-        fail(cudaErrorInvalidConfiguration);
-    } else if (shape.shared_bytes > 0 && shape.shared_bytes > shared_limit(kernel)) {
-        fail(cudaErrorInvalidValue);
-    } else {
-        Grid grid{shape, start_threads, closure, volume(shape.grid), 1};
-        immortal<Workers>().run(grid);
-        if (grid.error != cudaSuccess) set_fault(grid.error);
-    }
+    if (check_stream(call.shape.stream) != cudaSuccess || !is_allowed(call)) return;
+    if (heap == &forgiving_heap) warn_of_host_memory(call);
+    bool wanted = true;
+    for (Observer* observer : observers()) wanted = observer->launching(call) && wanted;
+    Grid grid{call.shape, call.start_threads, call.closure, volume(call.shape.grid), 1};
+    if (wanted) immortal<Workers>().run(grid);
+    if (grid.error != cudaSuccess) set_fault(grid.error);
+    tell(&Observer::launched, call);
 }
 
 }  // namespace cuda_host

@@ -1,6 +1,6 @@
 // One host thread runs one block at a time, and in it one warp at a time, as far as the warp can go:
-// until each of its threads has returned or waits at __syncthreads. So a missing barrier gives a wrong
-// result every time. Odd blocks take their warps backwards, so it does whichever warp was to go first.
+// until each of its threads has returned or waits at __syncthreads. Odd blocks take their warps backwards,
+// so that a missing barrier is likely to give a wrong result, whichever warp was to go first.
 //
 // Threads are plain calls, one after another on one fiber. One that must wait keeps that fiber, and
 // another fiber goes on with the rest. A kernel that never waits therefore never switches.
@@ -11,10 +11,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "common/host/runtime/fiber.h"
-#include "common/host/runtime/runtime.h"
+#include "common/host/runtime/limits.h"
+#include "common/host/runtime/memory.h"
 
 __thread uint3 threadIdx, blockIdx;
 __thread dim3 blockDim, gridDim;
@@ -34,7 +36,9 @@ class Scheduler {
     void run(Grid& grid);
     void meet_block(bool vote);
     void meet_warp(unsigned mask, uint64_t value);
+    void give_way();
     [[noreturn]] void abandon(cudaError_t error, const char* reason);
+    [[noreturn]] void leave();
     void* shared_memory() { return shared_.bytes; }
 
   private:
@@ -59,6 +63,8 @@ class Scheduler {
     bool starting_ = false;                                   // no barrier has been passed yet
     int arrivals_ = 0, votes_ = 0;                            // at the barrier
     unsigned at_barrier_[max_block_threads / warpSize] = {};  // a bit for each lane
+    unsigned gave_way_[max_block_threads / warpSize] = {};
+    bool stalled_ = false, retrying_ = false;  // a thread gave way in this round of the warps, or in the last
     uint3 index_[max_block_threads];
     Fiber* parked_[max_block_threads];
 
@@ -128,6 +134,8 @@ void Scheduler::forget_threads() {
     idle_.clear();
     fibers_.clear();
     std::fill(std::begin(at_barrier_), std::end(at_barrier_), 0);
+    std::fill(std::begin(gave_way_), std::end(gave_way_), 0);
+    stalled_ = false;
     ready_ = waiting_ = 0;
     arrivals_ = votes_ = 0;
     unstarted = {};
@@ -167,6 +175,12 @@ void Scheduler::meet_warp(unsigned mask, uint64_t value) {
     waiting_ |= 1u << lane;
     masks_[lane] = mask;
     values_[lane] = value;
+    wait();
+}
+
+void Scheduler::give_way() {
+    gave_way_[warp_] |= 1u << park();
+    stalled_ = true;
     wait();
 }
 
@@ -235,11 +249,15 @@ void Scheduler::hold_meetings() {
             votes |= unsigned(values_[lane] != 0) << lane;
         }
         rest &= ~group;
-        if (!(mask & ~group & (waiting_ | at_barrier_[warp_]))) ready_ |= group;
+        if (!(mask & ~group & (waiting_ | at_barrier_[warp_] | gave_way_[warp_]))) ready_ |= group;
         if (!mask) {  // __activemask goes alone, to see only its own callers
             ready_ = group;
             break;
         }
+    }
+    if (!ready_ && gave_way_[warp_]) {
+        ready_ = std::exchange(gave_way_[warp_], 0);
+        return;
     }
     if (!ready_) {
         threadIdx = index_[warp_ * warpSize + lowest(waiting_)];
@@ -252,19 +270,21 @@ void Scheduler::hold_meetings() {
     memcpy(met.values, values_, sizeof values_);
 }
 
-// After the last warp comes the first again if any thread waits at the barrier, or else a new block.
+// After the last warp comes the first again if any thread waits, or else a new block.
 bool Scheduler::next_warp() {
     if (warps_visited_ == warps_) {
         warps_visited_ = 0;
-        starting_ = arrivals_ == 0;
-        block_votes = votes_;
-        arrivals_ = votes_ = 0;
+        retrying_ = std::exchange(stalled_, false);
+        starting_ = arrivals_ == 0 && !retrying_;
+        if (!retrying_) {
+            block_votes = votes_;
+            arrivals_ = votes_ = 0;
+        }
         if (starting_ && !next_block()) return false;
     }
     warp_ = block_ % 2 ? warps_ - 1 - warps_visited_ : warps_visited_;
     ++warps_visited_;
-    ready_ = at_barrier_[warp_];
-    at_barrier_[warp_] = 0;
+    ready_ = std::exchange(retrying_ ? gave_way_[warp_] : at_barrier_[warp_], 0);
     if (starting_)
         unstarted = {index_ + warp_ * warpSize, index_ + std::min((warp_ + 1) * warpSize, threads_)};
     return true;
@@ -282,7 +302,7 @@ bool Scheduler::next_block() {
         blockIdx.x = 0;
         if (++blockIdx.y == gridDim.y) blockIdx = {0, 0, blockIdx.z + 1};
     }
-    if (grid_->shape.shared_bytes) memset(shared_.bytes, fresh_byte, grid_->shape.shared_bytes);
+    if (grid_->shape.shared_bytes) memset(shared_.bytes, heap->fresh_byte, grid_->shape.shared_bytes);
     return true;
 }
 
@@ -290,9 +310,14 @@ bool Scheduler::next_block() {
 void Scheduler::abandon(cudaError_t error, const char* reason) {
     cudaError_t none = cudaSuccess;
     if (grid_->error.compare_exchange_strong(none, error)) {
+        tell(&Observer::stopping, error, reason);
         fprintf(stderr, "host executor: block (%u, %u, %u), thread (%u, %u, %u): %s\n", blockIdx.x,
                 blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, reason);
     }
+    leave();
+}
+
+void Scheduler::leave() {
     abandoned_ = true;
     resume(&home_);
     abort();
@@ -312,9 +337,11 @@ void run_blocks(Grid& grid) {
     }
 }
 
+void give_way() { in_kernel().give_way(); }
+void end_launch() { in_kernel().leave(); }
 void meet_block(bool vote) { in_kernel().meet_block(vote); }
 void meet_warp(unsigned mask, uint64_t value) { in_kernel().meet_warp(mask, value); }
-uint64_t absent_lane_value() { return fresh_byte * 0x0101010101010101u; }
+uint64_t absent_lane_value(unsigned) { return heap->fresh_byte * 0x0101010101010101u; }
 void* dynamic_shared_memory() { return this_thread().shared_memory(); }
 void trap() { in_kernel().abandon(cudaErrorLaunchFailure, "__trap() was called"); }
 

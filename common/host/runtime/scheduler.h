@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <cuda_host/launch.h>
+#include <cuda_runtime_api.h>
 
 namespace cuda_host {
 
@@ -23,5 +24,10 @@ void run_blocks(Grid& grid);
 
 // Ends the running kernel with an error, if the caller is one of its threads.
 void refuse_inside_kernel();
+
+// These two are for a kernel's thread. The first lets the other threads of its block run, and the second ends
+// the launch with no error.
+void give_way();
+[[noreturn]] void end_launch();
 
 }  // namespace cuda_host

@@ -1,11 +1,13 @@
 // Streams and events. Work is done when it is issued, so a stream is only a name, and an event a time.
+#include "common/host/runtime/streams.h"
+
 #include <chrono>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <set>
 
-#include "common/host/runtime/runtime.h"
+#include "common/host/runtime/errors.h"
 
 using namespace cuda_host;
 
@@ -37,27 +39,47 @@ cudaError_t with_handles(Action action) {
 
 cudaError_t found(bool exists) { return exists ? cudaSuccess : cudaErrorInvalidResourceHandle; }
 
+cudaError_t check_event(cudaEvent_t event) {
+    return with_handles([&](Handles& h) { return found(h.events.count(event)); });
+}
+
+cudaError_t waited(cudaError_t error, const Wait& wait) {
+    if (error == cudaSuccess) tell(&Observer::waited, wait);
+    return error;
+}
+
 }  // namespace
 
 cudaError_t cuda_host::check_stream(cudaStream_t stream) {
     if (!stream || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return fault();
-    return with_handles([&](Handles& h) { return found(h.streams.count(stream)); });
+    const cudaError_t error = with_handles([&](Handles& h) { return found(h.streams.count(stream)); });
+    if (error != cudaErrorInvalidResourceHandle) return error;
+    return refuse(
+        error,
+        {"call", "its stream does not exist",
+         "Create a stream with cudaStreamCreate before its first use, and destroy it after its last."});
 }
+
+cudaError_t cudaDeviceSynchronize() { return waited(fault(), {Wait::host_for_device}); }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     if (!stream || flags > cudaStreamNonBlocking) return fail(cudaErrorInvalidValue);
-    return with_handles([&](Handles& h) {
+    const cudaError_t error = with_handles([&](Handles& h) {
         *stream = reinterpret_cast<cudaStream_t>(++h.last);
         h.streams.insert(*stream);
         return cudaSuccess;
     });
+    tell(&Observer::stream_created, *stream, flags != cudaStreamNonBlocking);
+    return error;
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
     return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
 }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return check_stream(stream); }
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return check_stream(stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    return waited(check_stream(stream), {Wait::host_for_stream, stream});
+}
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return with_handles([&](Handles& h) { return found(h.streams.erase(stream)); });
@@ -65,12 +87,14 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
     if (const cudaError_t error = check_stream(stream)) return error;
-    return cudaEventQuery(event);
+    return waited(check_event(event), {Wait::stream_for_event, stream, event});
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* argument) {
     if (const cudaError_t error = check_stream(stream)) return error;
+    tell(&Observer::calling_back, stream);
     function(argument);
+    tell(&Observer::called_back);
     return cudaSuccess;
 }
 
@@ -86,11 +110,10 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
     return cudaEventCreateWithFlags(event, flags);
 }
-cudaError_t cudaEventSynchronize(cudaEvent_t event) { return cudaEventQuery(event); }
-
-cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return with_handles([&](Handles& h) { return found(h.events.count(event)); });
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return waited(check_event(event), {Wait::host_for_event, nullptr, event});
 }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     return with_handles([&](Handles& h) { return found(h.events.erase(event)); });
@@ -98,11 +121,12 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     if (const cudaError_t error = check_stream(stream)) return error;
-    return with_handles([&](Handles& h) {
+    const cudaError_t error = with_handles([&](Handles& h) {
         if (!h.events.count(event)) return cudaErrorInvalidResourceHandle;
         h.events[event].recorded = Clock::now();
         return cudaSuccess;
     });
+    return waited(error, {Wait::event_for_stream, stream, event});
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {

@@ -3,6 +3,8 @@
 
 #include <type_traits>
 
+#include "watched.h"
+
 namespace cuda_host {
 
 // Only the pointer decides T, so that atomicAdd(a_float_pointer, 1) converts the 1.
@@ -10,7 +12,7 @@ template <class T>
 using Operand = typename std::remove_cv<T>::type;
 
 template <class T, class Change>
-T update(T* address, Change change) {
+CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
     T old, changed;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     do {
@@ -19,47 +21,62 @@ T update(T* address, Change change) {
     return old;
 }
 
+inline void announce_atomic(const volatile void*, size_t, Atomic) {}
+void fence(bool only_for_block);
+
+template <class T, class Change>
+T update(T* address, Change change, Atomic how) {
+    via::announce_atomic(address, sizeof(T), how);
+    return apply(address, change);
+}
+
 }  // namespace cuda_host
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define CUDA_HOST_ATOMIC(name, result)                                         \
-    template <class T>                                                         \
-    T name(T* address, cuda_host::Operand<T> value) {                          \
-        return cuda_host::update(address, [=](T old) -> T { return result; }); \
-    }                                                                          \
-    template <class T>                                                         \
-    T name##_block(T* address, cuda_host::Operand<T> value) {                  \
-        return name(address, value);                                           \
-    }                                                                          \
-    template <class T>                                                         \
-    T name##_system(T* address, cuda_host::Operand<T> value) {                 \
-        return name(address, value);                                           \
+#define CUDA_HOST_ATOMIC(name, how, result)                                       \
+    template <class T>                                                            \
+    T name(T* address, cuda_host::Operand<T> value) {                             \
+        return cuda_host::update(                                                 \
+            address, [=](T old) -> T { return result; }, cuda_host::Atomic::how); \
+    }                                                                             \
+    template <class T>                                                            \
+    T name##_block(T* address, cuda_host::Operand<T> value) {                     \
+        return name(address, value);                                              \
+    }                                                                             \
+    template <class T>                                                            \
+    T name##_system(T* address, cuda_host::Operand<T> value) {                    \
+        return name(address, value);                                              \
     }
 
-CUDA_HOST_ATOMIC(atomicAdd, old + value)
-CUDA_HOST_ATOMIC(atomicSub, old - value)
-CUDA_HOST_ATOMIC(atomicExch, ((void)old, value))
-CUDA_HOST_ATOMIC(atomicMin, (value < old ? value : old))
-CUDA_HOST_ATOMIC(atomicMax, (value > old ? value : old))
-CUDA_HOST_ATOMIC(atomicAnd, (old & value))
-CUDA_HOST_ATOMIC(atomicOr, old | value)
-CUDA_HOST_ATOMIC(atomicXor, old ^ value)
-CUDA_HOST_ATOMIC(atomicInc, (old >= value ? 0 : old + 1))
-CUDA_HOST_ATOMIC(atomicDec, (old == 0 || old > value ? value : old - 1))
+CUDA_HOST_ATOMIC(atomicAdd, update, old + value)
+CUDA_HOST_ATOMIC(atomicSub, update, old - value)
+CUDA_HOST_ATOMIC(atomicExch, exchange, ((void)old, value))
+CUDA_HOST_ATOMIC(atomicMin, update, (value < old ? value : old))
+CUDA_HOST_ATOMIC(atomicMax, update, (value > old ? value : old))
+CUDA_HOST_ATOMIC(atomicAnd, update, (old & value))
+CUDA_HOST_ATOMIC(atomicOr, update, old | value)
+CUDA_HOST_ATOMIC(atomicXor, update, old ^ value)
+CUDA_HOST_ATOMIC(atomicInc, update, (old >= value ? 0 : old + 1))
+CUDA_HOST_ATOMIC(atomicDec, update, (old == 0 || old > value ? value : old - 1))
 #undef CUDA_HOST_ATOMIC
 
 template <class T>
 T atomicCAS(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
-    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-    return expected;
+    return cuda_host::update(
+        address, [=](T old) { return old == expected ? value : old; }, cuda_host::Atomic::compare);
+}
+template <class T>
+T atomicCAS_block(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
+    return atomicCAS(address, expected, value);
+}
+template <class T>
+T atomicCAS_system(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
+    return atomicCAS(address, expected, value);
 }
 
-namespace cuda_host {
-void fence();
-}
-inline void __threadfence() { cuda_host::fence(); }
-inline void __threadfence_system() { cuda_host::fence(); }
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence() { cuda_host::via::fence(false); }
+inline void __threadfence_system() { cuda_host::via::fence(false); }
+inline void __threadfence_block() { cuda_host::via::fence(true); }
 
 #define CUDA_HOST_LOAD(name)   \
     template <class T>         \

@@ -1,19 +1,22 @@
-// What a launch becomes. `rewrite` turns  k<<<grid, block>>>(x)  into  kernel(find, call)(grid, block)(x),
-// with two lambdas that both name k: `call` calls it, and `find` yields its address where C++ can tell
-// which function is meant. That way templates and overloads are resolved by the compiler, as in CUDA.
+// What a launch becomes. `rewrite` turns  k<<<grid, block>>>(x)  into  kernel("k", find, call)(grid,
+// block)(x), with two lambdas that both name k: `call` calls it, and `find` yields its address where C++ can
+// tell which function is meant. That way templates and overloads are resolved by the compiler, as in CUDA.
 #pragma once
 
+#include <initializer_list>
 #include <type_traits>
+#include <utility>
 
-#include "../driver_types.h"
 #include "threads.h"
+
+struct CUstream_st;
 
 namespace cuda_host {
 
 struct Shape {
     dim3 grid, block;
     size_t shared_bytes;
-    cudaStream_t stream;
+    CUstream_st* stream;
 };
 
 // The threads of the current warp that have not started yet.
@@ -23,17 +26,37 @@ struct Unstarted {
 };
 extern __thread Unstarted unstarted;
 
-// Runs the grid, or records why not. `kernel` is null where the address is unknown.
-void launch(const Shape& shape, const void* kernel, void (*start_threads)(const void*), const void* closure);
+struct Argument {
+    enum Type { value, pointer, reference } type;
+    const void* address;  // of the value, of the pointer, or of what the reference names
+    size_t bytes;
+};
+
+struct KernelCall {
+    Shape shape;
+    const char* name;    // as the launch spells it
+    const void* kernel;  // null where the address is unknown
+    std::initializer_list<Argument> arguments;
+    void (*start_threads)(const void*);
+    const void* closure;
+};
+
+// Runs the grid, or records why not.
+void launch(const KernelCall& call);
 
 // A template, so that a small kernel is inlined into the loop.
 template <class Thread>
 void start_threads(const void* closure) {
+#ifdef CUDA_HOST_WATCHED
+    watched::run_threads(
+        [](const void* thread) CUDA_HOST_UNWATCHED { (*static_cast<const Thread*>(thread))(); }, closure);
+#else
     const Thread thread = *static_cast<const Thread*>(closure);
     while (unstarted.next != unstarted.end) {
         threadIdx = *unstarted.next++;
         thread();
     }
+#endif
 }
 
 struct AnyFunction {
@@ -58,72 +81,93 @@ const void* address(const Find&, long) {
     return nullptr;
 }
 
-// Host memory is within a kernel's reach here, so nvcc-cpu points out where a GPU would fail.
-void warn_if_host_memory(const volatile void* argument);
-template <class T>
-auto check_argument(const T& argument, int) ->
-    typename std::enable_if<std::is_pointer<T>::value, decltype(warn_if_host_memory(argument))>::type {
-    warn_if_host_memory(argument);
-}
-template <class T>
-void check_argument(const T&, long) {}
-
-template <class Call, class... Arguments>
-void run(const Shape& shape, const void* kernel, const Call& call, const Arguments&... arguments) {
-#ifdef CUDA_HOST_CHECK_POINTERS
-    const int each[] = {0, (check_argument(arguments, 0), 0)...};
-    (void)each;
-#endif
-    const auto thread = [&] { call(arguments...); };
-    launch(shape, kernel, start_threads<decltype(thread)>, &thread);
+template <class Passed, class T>
+Argument describe(T& argument) {
+    const bool points_at_data =
+        std::is_convertible<T, const volatile void*>::value && std::is_pointer<T>::value;
+    return {std::is_reference<Passed>::value ? Argument::reference
+            : points_at_data                 ? Argument::pointer
+                                             : Argument::value,
+            (const void*)__builtin_addressof(argument), sizeof argument};
 }
 
-// A template or an overload set: the arguments choose the function.
-template <class Find, class Call, class Address>
-struct Launch {
+template <class Find, class Call>
+struct Configured {
+    const char* name;
     Find find;
     Call call;
     Shape shape;
 
+    template <class... Passed>
+    void run(const void* kernel, Passed&... arguments) const {
+        const Call& function = call;
+        const auto thread = [&]() CUDA_HOST_UNWATCHED { function(arguments...); };
+        launch({shape,
+                name,
+                kernel,
+                {describe<Passed>(arguments)...},
+                start_threads<decltype(thread)>,
+                &thread});
+    }
+};
+
+template <class Call, class... Arguments>
+auto takes_copies(int) -> decltype(std::declval<Call>()(std::declval<Arguments>()...), std::true_type());
+template <class Call, class... Arguments>
+std::false_type takes_copies(long);
+
+// A template or an overload set: the arguments choose the function.
+template <class Find, class Call, class Address>
+struct Launch {
+    Configured<Find, Call> it;
+
     template <class... Arguments>
-    void operator()(Arguments... arguments) const {
-        run(shape, (const void*)address<FunctionTaking<Arguments...>>(find, 0), call, arguments...);
+    using TakesCopies = decltype(takes_copies<Call, std::decay_t<Arguments>...>(0));
+
+    template <class... Arguments>
+    std::enable_if_t<TakesCopies<Arguments...>::value> operator()(Arguments... arguments) const {
+        it.template run<Arguments...>((const void*)address<FunctionTaking<Arguments...>>(it.find, 0),
+                                      arguments...);
+    }
+
+    // A parameter is a T&.
+    template <class... Arguments>
+    std::enable_if_t<!TakesCopies<Arguments...>::value> operator()(Arguments&&... arguments) const {
+        it.template run<Arguments...>(nullptr, arguments...);
     }
 };
 
 // One function: the arguments are converted once, so NULL and {1, 2} can be passed.
 template <class Find, class Call, class... Parameters>
 struct Launch<Find, Call, void (*)(Parameters...)> {
-    Find find;
-    Call call;
-    Shape shape;
+    Configured<Find, Call> it;
 
     void operator()(Parameters... arguments) const {
-        run(shape, (const void*)find(AnyFunction()), call, arguments...);
+        it.template run<Parameters...>((const void*)it.find(AnyFunction()), arguments...);
     }
 
     // Default arguments fill in the rest.
-    template <class... Fewer,
-              class = typename std::enable_if<(sizeof...(Fewer) < sizeof...(Parameters))>::type>
+    template <class... Fewer, class = std::enable_if_t<(sizeof...(Fewer) < sizeof...(Parameters))>>
     void operator()(Fewer... arguments) const {
-        run(shape, (const void*)find(AnyFunction()), call, arguments...);
+        it.template run<Fewer...>((const void*)it.find(AnyFunction()), arguments...);
     }
 };
 
 template <class Find, class Call>
 struct Kernel {
+    const char* name;
     Find find;
     Call call;
 
     Launch<Find, Call, decltype(address<AnyFunction>(find, 0))> operator()(
-        dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr) const {
-        return {find, call, {grid, block, shared_bytes, stream}};
+        dim3 grid, dim3 block, size_t shared_bytes = 0, CUstream_st* stream = nullptr) const {
+        return {{name, find, call, {grid, block, shared_bytes, stream}}};
     }
 };
 
 template <class Find, class Call>
-Kernel<Find, Call> kernel(Find find, Call call) {
-    return {find, call};
+Kernel<Find, Call> kernel(const char* name, Find find, Call call) {
+    return {name, find, call};
 }
 
 // This host thread's buffer for `extern __shared__` arrays. Its address never changes.

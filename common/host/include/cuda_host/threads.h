@@ -4,10 +4,11 @@
 #include <assert.h>
 #include <stdint.h>
 
-#include "../vector_types.h"
+#include "vectors.h"
+#include "watched.h"
 
-extern __thread uint3 threadIdx, blockIdx;
-extern __thread dim3 blockDim, gridDim;
+extern __thread CUDA_HOST_FIXED uint3 threadIdx, blockIdx;
+extern __thread CUDA_HOST_FIXED dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
 namespace cuda_host {
@@ -24,7 +25,7 @@ struct Meeting {
 };
 void meet_warp(unsigned mask, uint64_t value);
 extern __thread Meeting met;
-uint64_t absent_lane_value();
+uint64_t absent_lane_value(unsigned lane);
 
 [[noreturn]] void trap();
 
@@ -39,14 +40,14 @@ To same_bits(From from) {
 template <class T, class Source>
 T shuffle(unsigned mask, T value, Source source) {
     static_assert(sizeof(T) <= 8, "a shuffle moves at most 8 bytes");
-    meet_warp(mask, same_bits<uint64_t>(value));
+    via::meet_warp(mask, same_bits<uint64_t>(value));
     const unsigned from = source(met.lane);
-    return same_bits<T>((met.lanes & mask) >> from & 1 ? met.values[from] : absent_lane_value());
+    return same_bits<T>((met.lanes & mask) >> from & 1 ? met.values[from] : via::absent_lane_value(from));
 }
 
 template <class T, class Combine>
 T reduce(unsigned mask, T value, Combine combine) {
-    meet_warp(mask, same_bits<uint64_t>(value));
+    via::meet_warp(mask, same_bits<uint64_t>(value));
     for (unsigned others = met.lanes & mask & ~(1u << met.lane); others; others &= others - 1) {
         value = combine(value, same_bits<T>(met.values[__builtin_ctz(others)]));
     }
@@ -56,23 +57,23 @@ T reduce(unsigned mask, T value, Combine combine) {
 }  // namespace cuda_host
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
-inline void __syncthreads() { cuda_host::meet_block(false); }
+__attribute__((always_inline)) inline void __syncthreads() { cuda_host::via::meet_block(false); }
 inline int __syncthreads_count(int predicate) {
-    cuda_host::meet_block(predicate != 0);
+    cuda_host::via::meet_block(predicate != 0);
     return cuda_host::block_votes;
 }
 inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
-inline void __syncwarp(unsigned mask = ~0u) { cuda_host::meet_warp(mask, 0); }
+inline void __syncwarp(unsigned mask = ~0u) { cuda_host::via::meet_warp(mask, 0); }
 
 // With an empty mask nobody is waited for, so this finds the lanes that get here in the same turn.
 inline unsigned __activemask() {
-    cuda_host::meet_warp(0, 0);
+    cuda_host::via::meet_warp(0, 0);
     return cuda_host::met.lanes;
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
-    cuda_host::meet_warp(mask, predicate != 0);
+    cuda_host::via::meet_warp(mask, predicate != 0);
     return cuda_host::met.votes & mask;
 }
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }

@@ -4,17 +4,19 @@
 #define CUDA_LABS_HOST 1
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-// nvcc-cpu sets the first two itself.
+// nvcc-cpu may set these itself.
 #ifndef __global__
 #define __global__
 #endif
 #ifndef __shared__
 #define __shared__ thread_local  // a host thread runs one block at a time
 #endif
+#ifndef __device__
 #define __host__
 #define __device__
 #define __constant__
 #define __managed__
+#endif
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __forceinline__ inline

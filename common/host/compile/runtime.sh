@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# A part of scripts/nvcc-cpu: the runtime, built once for each compiler and state of its source.
+
+digest() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -c1-20; }
+
+runtime_source() {
+    local file
+    for file in "$host"/runtime/*.cpp; do echo "#include \"common/host/runtime/${file##*/}\""; done
+    if [[ $sanitize ]]; then # a GPU reports no leaks, and a row's overrun can be far
+        echo 'extern "C" const char* __asan_default_options() { return "detect_leaks=0:redzone=2048:print_legend=0"; }'
+    elif [[ $check ]]; then
+        watch_source
+    else
+        echo '[[gnu::constructor(101)]] static void forgive() { cuda_host::heap = &cuda_host::forgiving_heap; }'
+    fi
+}
+
+build_cuda_root() {
+    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include") name
+    mkdir "$1/bin" "$1/lib64"
+    runtime_source | "${cxx[@]}" "${flags[@]}" -x c++ -c - -o "$work/runtime.o" || die "cannot build the host executor"
+    [[ ! $check ]] || keep_own_templates "$work/runtime.o"
+    "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o"
+    for name in cudart cudart_static cuda cudadevrt; do
+        # A linker script, so that a bare -lcudart anywhere on the line brings all that is needed.
+        echo 'EXTERN(_Z16cudaGetLastErrorv) INPUT(-lcuda_host -lpthread)' >"$1/lib64/lib$name.a"
+        [[ $OSTYPE != darwin* ]] || cp "$1/lib64/libcuda_host.a" "$1/lib64/lib$name.a"
+    done
+    ln -s lib64 "$1/lib"
+    cp -R "$host/include" "$1/include"
+    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$root/scripts/nvcc-cpu" "${sanitize:+--sanitize}${check:+--check}" >"$1/bin/nvcc"
+    chmod -R u+w,go+rX "$1"
+    chmod +x "$1/bin/nvcc"
+}
+
+# Sets cuda_root. Builders that race each work in a directory of their own, and the first link wins.
+find_cuda_root() {
+    local cache=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/cuda-labs/nvcc-cpu key
+    [[ $cache == /* ]] || cache=$PWD/$cache
+    key=$({
+        echo "$root $sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
+        cat "$self" "$host"/{compile,runtime,watch}/* "$host"/include/*.h "$host"/include/*/*.h
+    } | digest)
+    cuda_root=$cache/$key
+    [[ ! -f $cuda_root/lib64/libcuda_host.a ]] || return 0
+    if mkdir -p "$cache" 2>/dev/null && staging=$(mktemp -d "$cuda_root.XXXXXX" 2>/dev/null); then
+        build_cuda_root "$staging"
+        [[ ! -L $cuda_root || -f $cuda_root/lib64/libcuda_host.a ]] || rm -f "$cuda_root" # half deleted
+        if ln -sn "${staging##*/}" "$cuda_root" 2>/dev/null; then staging=''; fi
+    elif [[ $mode == cuda-root ]]; then
+        die "cannot write to $cache: set XDG_CACHE_HOME to another directory"
+    else
+        cuda_root=$work
+        build_cuda_root "$work"
+    fi
+}

@@ -1,0 +1,108 @@
+# For a watched build, beside rewrite.awk. It tells watch/ of each variable in shared, device or constant memory,
+# and spaces them out, so that an overrun of one never lands in the next:
+#   __shared__ float a[16];  ->  static float a[16] SPACED, *a_gap SPACED; static Declared a_declared(&a, ...);
+# A static variable in device code is in device memory too. `depth` counts the braces of the device function
+# that the scan is in, and `scanned` is how far it has come in `code`.
+
+BEGIN { spaced = " __attribute__((aligned(65536), used))" }
+
+# Returns 0 if a declaration goes on past the end of `code`.
+function declare_variables(    at, word, head, end) {
+    if (!depth && code !~ /__(shared|device|constant|managed|global)__/) return 1
+    while (match(substr(code, scanned + 1), /[{}]|[_a-zA-Z0-9]+/)) {
+        at = scanned + RSTART
+        word = substr(code, at, RLENGTH)
+        end = at + RLENGTH - 1
+        if (depth && word ~ /[{}]/) {
+            depth += word == "{" ? 1 : -1
+        } else if (word ~ /^__(shared|device|constant|managed|global)__$/ || (depth && word == "static")) {
+            for (head = at; head > 1 && char(head - 1) !~ /[;{}]/; head--) continue
+            if (!(end = read_declaration(head, end + 1))) return 0
+        }
+        scanned = end
+    }
+    scanned = 0
+    return 1
+}
+
+# The position of the bracket that closes the one at i, or 0.
+function closing(i,    open, shut, level, c) {
+    open = char(i)
+    shut = substr(")]}>", index("([{<", open), 1)
+    for (; (c = char(i)) != ""; i++) {
+        if (c == "(" && open == "<" && !(i = closing(i))) return 0
+        if (!(level += (c == open) - (c == shut))) return i
+    }
+    return 0
+}
+
+# The first of these characters from i on that is in no brackets, or 0.
+function find_outside(i, wanted,    c) {
+    for (; (c = char(i)) != ""; i++) {
+        if (index(wanted, c)) return i
+        if (c ~ /[([{]/ && !(i = closing(i))) return 0
+    }
+    return 0
+}
+
+# Reads on from i, and returns where the declaration ends, or where a function's body opens.
+function read_declaration(head, i,    n, c, word, is_pointer, at) {
+    n = 1
+    names[n] = arrays[n] = ""
+    for (; (c = char(i)) != ""; i++) {
+        if (c ~ /[_a-zA-Z]/) {
+            match(substr(code, i), /^[_a-zA-Z0-9:]+/)
+            word = substr(code, i, RLENGTH)
+            i += RLENGTH - 1
+            if (word == "operator") return enter_function(head, i)
+            if (word !~ /^(__attribute__|alignas|decltype|__typeof__)$/) names[n] = word
+            else if (!(i = find_outside(i, "(")) || !(i = closing(i))) return 0
+        } else if (c == "(" && !is_pointer && !match(substr(code, i), /^\( *\* *[_a-zA-Z0-9]+ *(\[[^]]*\] *)*\)/)) {
+            return enter_function(head, i)
+        } else if (c ~ /[[<(]/ || (c == "{" && substr(code, head, i - head) ~ /(struct|union|class|enum)([ \t\n]+[_a-zA-Z0-9]+)?[ \t\n]*$/)) {
+            if (c == "(" && !is_pointer++ && match(substr(code, i), /[_a-zA-Z0-9]+/)) names[n] = substr(code, i + RSTART - 1, RLENGTH)
+            if (c == "[") arrays[n] = 1
+            if (c == "{") names[n] = ""
+            if (!(i = closing(i))) return 0
+        } else if (c ~ /[={,;]/) {
+            declarator_ends[n] = i
+            if (!(i = value_ends[n] = find_outside(i, ",;"))) return 0
+            if (char(i) == ";") return space_out(head, n)
+            names[++n] = is_pointer = ""
+            arrays[n] = ""
+        }
+    }
+    return 0
+}
+
+function enter_function(head, i) {
+    if (!(i = find_outside(i, "{;"))) return 0
+    if (char(i) == "{" && (depth || substr(code, head, i - head) !~ /__host__/)) depth++
+    return i
+}
+
+function has_word(s, word) { return match(" " s " ", "[^_a-zA-Z0-9](" word ")[^_a-zA-Z0-9]") }
+
+# Edits a declaration of n variables, from its end backwards, and returns where it ends now.
+function space_out(head, n,    words, end, size, qualifier, k, calls, is_constant) {
+    words = substr(code, head, declarator_ends[1] - head)
+    end = value_ends[n]
+    size = length(code)
+    is_constant = has_word(words, "const") && words !~ /\*/
+    if (has_word(words, "extern|template|constexpr|typedef") || (is_constant && !arrays[1])) return end
+    qualifier = words ~ /__shared__/ ? "s" : words ~ /__constant__/ ? "c" : words ~ /__managed__/ ? "m" : "d"
+    for (k = 1; k <= n; k++) {
+        if (names[k] !~ /^[_a-zA-Z0-9]+$/) return end
+        calls = calls " static const ::cuda_host::watched::Declared " names[k] "_declared_(&" names[k] ", sizeof " \
+                names[k] ", \"" names[k] "\", '" qualifier "');"
+    }
+    edit(end + 1, 0, calls)
+    for (k = n; k > 0; k--) {
+        if (arrays[k]) edit(value_ends[k], 0, ", *" names[k] "_gap_" spaced)
+        edit(declarator_ends[k], 0, spaced)
+    }
+    # Compilers do not watch the reads of a constant.
+    if (has_word(words, is_constant ? "const" : "__shared__"))
+        edit(head + RSTART - 1, RLENGTH - 2, words ~ /static/ ? "" : "static")
+    return end + length(code) - size
+}

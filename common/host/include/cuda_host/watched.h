@@ -1,0 +1,37 @@
+// Under `nvcc-cpu --check`, a program's threads reach the runtime by way of watch/, which so learns of them.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace cuda_host {
+
+enum class Atomic { update, exchange, compare };
+
+namespace watched {
+
+void run_threads(void (*thread)(const void*), const void* closure);
+void meet_block(bool vote);
+void meet_warp(unsigned mask, uint64_t value);
+uint64_t absent_lane_value(unsigned lane);
+void fence(bool only_for_block);
+void announce_atomic(const volatile void* address, size_t bytes, Atomic how);
+
+// compile/variables.awk puts one after each variable. `qualifier` is one of s, d, c and m.
+struct Declared {
+    Declared(const volatile void* start, size_t bytes, const char* name, char qualifier);
+};
+
+}  // namespace watched
+
+#ifdef CUDA_HOST_WATCHED
+namespace via = watched;
+#define CUDA_HOST_UNWATCHED __attribute__((no_sanitize("thread")))
+#define CUDA_HOST_FIXED const  // which spares its reads a hook
+#else
+namespace via = ::cuda_host;
+#define CUDA_HOST_UNWATCHED
+#define CUDA_HOST_FIXED
+#endif
+
+}  // namespace cuda_host

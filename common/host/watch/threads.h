@@ -1,0 +1,36 @@
+// What a kernel's thread does, from its start to its end.
+#pragma once
+
+#include "common/host/watch/addresses.h"
+#include "common/host/watch/races.h"
+#include "common/host/watch/watcher.h"
+
+namespace cuda_host::watched {
+
+// Returns the region, if the address is a good one in watched memory.
+inline Region* kernel_access(const void* instruction, uintptr_t address, size_t bytes, Access access,
+                             bool reads) {
+    Site& site = site_at(instruction, access);
+    if (changes(access)) settle_last_write();
+    if ((!site.span.holds(address, bytes) && !find_span(site, address, bytes)) || !site.region)
+        return nullptr;
+    check_access(*site.region, site, address, bytes, reads);
+    if (has_watchers) {
+        for (Watcher* watcher : watchers()) watcher->accessed(site, *site.region, address, bytes);
+    }
+    return site.region;
+}
+
+// An atomic or a volatile access, which may be a thread's way to wait for another.
+void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how);
+
+// The running thread's own stack, and the executor's variables, such as threadIdx.
+inline Span thread_locals;
+[[gnu::always_inline]] inline bool is_private(uintptr_t address) {
+    const auto frame = uintptr_t(__builtin_frame_address(0));
+    return address - frame < stack_top - frame || thread_locals.holds(address);
+}
+
+void begin_threads();
+
+}  // namespace cuda_host::watched

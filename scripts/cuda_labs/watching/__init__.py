@@ -1,0 +1,6 @@
+"""Running a program that `nvcc-cpu --check` has built, and reading what it saw.
+
+watched    builds and runs, for `cuda-labs check` and `cuda-labs profile`
+log        reads the run's log, and turns addresses into source lines
+findings   makes one finding of each mistake, and prints it
+"""

@@ -1,0 +1,188 @@
+"""From the many reports of a run to one finding for each mistake, with the likely root first."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from .log import NOWHERE, Line, Log
+
+WARNINGS = ("unwritten-output", "same-value-race")
+# Within one launch, each of these may be the effect of an earlier one. All other kinds come before them.
+EFFECTS = ("barrier", "shuffle", "race", "unwritten-read", "crash")
+BAD_ADDRESSES = (
+    "out-of-bounds",
+    "use-after-free",
+    "misaligned",
+    "null-pointer",
+    "host-pointer",
+    "device-pointer",
+)
+
+IN_ONE_LINE = (
+    "Read into a variable, call __syncthreads(), and then write; or write into a second array. "
+    "To add to one place from many threads, use atomicAdd."
+)
+
+
+@dataclass
+class Finding:
+    kind: str
+    title: str
+    kernel: str
+    line: Line
+    what: str
+    notes: list[tuple[Line, str]]
+    advice: str
+    count: int
+    operation: int  # the launch or copy at which it appeared
+    cause: str
+    directory: Path
+
+    @property
+    def is_error(self) -> bool:
+        return self.kind not in WARNINGS
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.is_error else "warning"
+
+    @property
+    def lines(self) -> list[Line]:
+        return [self.line, *(line for line, _ in self.notes)]
+
+    @property
+    def message(self) -> str:
+        if not self.kernel or self.title.startswith("the host"):
+            return self.title + (f" ({self.kernel})" if self.kernel else "")
+        return f"{self.title} {'of' if self.kind == 'refused-launch' else 'in'} {self.kernel}"
+
+    @property
+    def place(self) -> str:
+        return self._name(self.line)
+
+    def headline(self) -> str:
+        return f"{self.place}: {self.severity}: {self.message}"
+
+    def text(self) -> str:
+        """As a compiler would print it."""
+        times = f" ({self.count:,} times in all)" if self.count > 1 else ""
+        rows = [self.headline(), *_quoted(self.line), f"      {self.what}{times}"]
+        for line, note in self.notes:
+            rows += [f"{self._name(line)}: note: {note}", *(_quoted(line) if line != self.line else [])]
+        return "\n".join(
+            rows + textwrap.wrap(self.advice, 110, initial_indent=" " * 6, subsequent_indent=" " * 6)
+        )
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "kind": self.kind,
+            "severity": self.severity,
+            "file": self.line.file(self.directory),
+            "line": self.line.number,
+            "kernel": self.kernel,
+            "message": f"{self.message}: {self.what}",
+            "related": [
+                {"file": line.file(self.directory), "line": line.number, "message": note}
+                for line, note in self.notes
+            ],
+            "count": self.count,
+            "advice": self.advice,
+        }
+
+    def _name(self, line: Line) -> str:
+        return f"{line.file(self.directory)}:{line.number}"
+
+
+def _quoted(line: Line) -> list[str]:
+    source = line.source()
+    return [f"{line.number:5} | {source[:200]}"] if source else []
+
+
+def find_mistakes(log: Log) -> list[Finding]:
+    reports = sorted(_read(log), key=_rank)
+    findings: list[Finding] = []
+    for report in reports:
+        if any(_explains(root, report) for root in reports if root is not report):
+            continue
+        same = next((finding for finding in findings if _same_mistake(finding, report)), None)
+        if not same:
+            findings.append(report)
+            continue
+        same.count += report.count
+        for line, note in [(report.line, f"likewise, {report.what}"), *report.notes]:
+            if line not in same.lines:
+                same.notes.append((line, note))
+    return findings
+
+
+def _read(log: Log) -> list[Finding]:
+    counts = {number: int(count) for number, count in log.records["count"]}
+    excused = {log.line(place) for (place,) in log.records["excuse"]} if log.records["finding"] else set()
+    reports = []
+    for number, operation, kernel, kind, title, advice, cause, unless, place, what, *rest in log.records[
+        "finding"
+    ]:
+        if unless != "0" and log.line(unless) in excused:
+            continue
+        notes = [(log.line(where), log.filled_in(note)) for where, note in zip(rest[::2], rest[1::2])]
+        if cause == "in a block" and notes and notes[0][0] == log.line(place) and " reads " in notes[0][1]:
+            advice = IN_ONE_LINE
+        reports.append(
+            Finding(
+                kind,
+                title,
+                re.sub(r"\s*<.*", "", log.kernel(kernel)),
+                log.line(place),
+                log.filled_in(what),
+                [note for note in notes if note[0] != NOWHERE],
+                advice,
+                counts.get(number, 1),
+                int(operation),
+                cause,
+                log.directory,
+            )
+        )
+    return reports
+
+
+def _rank(finding: Finding) -> tuple[bool, int, int]:
+    return (
+        not finding.is_error,
+        finding.operation,
+        EFFECTS.index(finding.kind) if finding.kind in EFFECTS else -1,
+    )
+
+
+def _explains(root: Finding, effect: Finding) -> bool:
+    if root.kind == "barrier" and effect.cause == "in a block" and root.operation == effect.operation:
+        return True
+    if effect.kind in ("unwritten-read", "same-value-race"):
+        return root.kind == "race" and root.kernel == effect.kernel and effect.line in root.lines
+    if effect.kind == "crash":
+        return root.kind in BAD_ADDRESSES and root.operation == effect.operation and effect.line in root.lines
+    # An output of which nothing was written, after a launch that went wrong.
+    return effect.cause == "all" and root.kind in BAD_ADDRESSES and root.operation <= effect.operation
+
+
+def _same_mistake(one: Finding, other: Finding) -> bool:
+    if one.kind != other.kind:
+        return False
+    if one.kind in ("race", "same-value-race", "barrier"):
+        # One missing barrier or wait parts many pairs of lines, and they have a line in common.
+        return (one.title, one.kernel) == (other.title, other.kernel) and not set(one.lines).isdisjoint(
+            other.lines
+        )
+    return one.line == other.line or (one.cause == other.cause and one.cause not in ("", "all"))
+
+
+def summary(findings: list[Finding]) -> str:
+    errors = sum(finding.is_error for finding in findings)
+    parts = [
+        f"{count} {word}{'s' * (count != 1)}"
+        for count, word in ((errors, "error"), (len(findings) - errors, "warning"))
+        if count
+    ]
+    return " and ".join(parts) or "no mistakes found"

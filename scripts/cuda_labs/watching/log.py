@@ -1,0 +1,128 @@
+"""The log of a watched run. common/host/watch/log.cpp writes it, to the file that LOG_VARIABLE names."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import Failure
+
+LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
+
+# A finding stands at the innermost line that is not in one of these.
+NOT_THE_USERS = re.compile(
+    r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
+    r"|(^|/)common/host/(include|runtime|watch)/"
+)
+
+
+@dataclass(frozen=True, order=True)
+class Line:
+    path: Path  # absolute, or empty if the code was compiled without lines
+    number: int
+
+    def file(self, directory: Path) -> str:
+        """As someone in that directory would name it."""
+        if not self.number:
+            return "?"
+        return str(self.path.relative_to(directory) if self.path.is_relative_to(directory) else self.path)
+
+    def source(self) -> str:
+        try:
+            return self.path.read_text(errors="replace").split("\n")[self.number - 1].rstrip()
+        except (OSError, IndexError):
+            return ""
+
+
+NOWHERE = Line(Path(), 0)
+
+
+class Log:
+    """`directory` is where the user is: files below it get short names."""
+
+    def __init__(self, path: Path, program: Path, directory: Path) -> None:
+        self.directory = directory.resolve()
+        self.records: defaultdict[str, list[list[str]]] = defaultdict(list)
+        # The last line is empty, or was cut off by the program's end.
+        for line in path.read_text(errors="replace").split("\n")[:-1] if path.exists() else []:
+            name, *fields = line.split("\t")
+            self.records[name].append(fields)
+
+        self._stacks = {number: addresses for number, *addresses in self.records["place"]}
+        self._kernels = {number: rest for number, *rest in self.records["kernel"]}
+        addresses = {address for stack in self._stacks.values() for address in stack}
+        addresses |= {address for _, address, _ in self._kernels.values() if address}
+        wanted = any(self.records[name] for name in ("finding", "needs-gpu", "traffic", "shape"))
+        self._frames = _symbolise(program, sorted(addresses)) if wanted else {}
+
+    @property
+    def started(self) -> bool:
+        return bool(self.records["started"])
+
+    @property
+    def launched(self) -> bool:
+        return bool(self._kernels)
+
+    @property
+    def needs_gpu(self) -> str:
+        """Why the run could not go on, or nothing."""
+        return "".join(self.filled_in(why) for (why,) in self.records["needs-gpu"])
+
+    def lines(self, place: str) -> list[Line]:
+        """The user's own lines in a call stack, from the innermost."""
+        frames = (frame for address in self._stacks.get(place, []) for frame in self._frames[address])
+        return [line for _, line in frames if line != NOWHERE]
+
+    def line(self, place: str) -> Line:
+        return next(iter(self.lines(place)), NOWHERE)
+
+    def name(self, line: Line) -> str:
+        return f"{line.file(self.directory)}:{line.number}"
+
+    def filled_in(self, text: str) -> str:
+        return re.sub(r"\{@(\d+)\}", lambda mark: self.name(self.line(mark[1])), text)
+
+    def kernel(self, number: str) -> str:
+        """With its template's arguments, and without its parameters."""
+        if number not in self._kernels:
+            return ""
+        spelling, address, _ = self._kernels[number]
+        function = self._frames[address][-1][0] if address else ""
+        name = function.replace("(anonymous namespace)::", "").removeprefix("void ")
+        return _without_parameters(name) if name not in ("", "??") else spelling
+
+    def launch_line(self, number: str) -> Line:
+        return self.line(self._kernels[number][2])
+
+
+def _without_parameters(signature: str) -> str:
+    depth = 0
+    for index, character in enumerate(signature):
+        depth += (character == "<") - (character == ">")
+        if character == "(" and depth == 0:
+            return signature[:index]
+    return signature
+
+
+def _symbolise(program: Path, addresses: list[str]) -> dict[str, list[tuple[str, Line]]]:
+    """For each address, its function and line, and those that it was inlined into."""
+    command = [os.environ.get("ADDR2LINE", "addr2line"), "-a", "-i", "-f", "-C", "-e", str(program)]
+    done = subprocess.run(command, input="\n".join(addresses).encode(), capture_output=True)
+    if done.returncode:
+        raise Failure(os.fsdecode(done.stderr).strip())
+    frames = {}
+    for address, answer in zip(addresses, re.split(r"(?m)^0x[0-9a-f]+\n", os.fsdecode(done.stdout))[1:]):
+        lines = answer.split("\n")
+        frames[address] = [(function, _line(where)) for function, where in zip(lines[::2], lines[1::2])]
+    return frames
+
+
+def _line(where: str) -> Line:
+    found = re.fullmatch(r"(.*):([1-9]\d*)( \(discriminator \d+\))?", where)
+    if not found or NOT_THE_USERS.search(os.path.normpath(found[1])):
+        return NOWHERE
+    return Line(Path(found[1]).resolve(), int(found[2]))
