@@ -1,8 +1,8 @@
 """Name the line of each CUDA mistake in a program, with no GPU.
 
-It builds the program for the CPU, runs it once, and watches every access: bad addresses, races, memory that was
-never written, pointers of the wrong side, barriers, shuffles, and refused launches and copies. A small input is
-enough. In place of the sources, it also takes a program that `nvcc-cpu --check` has built.
+It builds the program for the CPU, runs it once, and watches every access. It finds bad addresses, races,
+reads of unwritten memory, pointers of the wrong side, misplaced barriers and shuffles, and refused launches
+and copies. A small input is enough. It also takes a program that `nvcc-cpu --check` has built.
 
 Exit status: 0 no errors; 1 errors found; 2 it does not build, or a wrong command line; 3 it needs a real GPU.
 """

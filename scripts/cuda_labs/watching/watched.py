@@ -99,7 +99,8 @@ def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[F
         so_far(findings)
         return log, findings
 
-    stopped_by, told, log_bytes = 0, set(), 0
+    stopped_by = log_bytes = 0
+    told: set[str] = set()
     with subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)}) as process:
 
         def stop(number: int, _: object) -> None:
