@@ -1,5 +1,9 @@
 #include "common/host/watch/threads.h"
 
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
 #include "common/host/runtime/scheduler.h"
 
 namespace cuda_host::watched {
@@ -11,6 +15,7 @@ constexpr uint64_t polls_a_turn = 64;
 constexpr uint64_t most_polls = 1 << 24;
 
 struct Block {
+    bool is_wanted = true;
     unsigned threads_started = 0;
     uint64_t barriers_passed = 0;
     const Site* barrier = nullptr;  // where the first thread waits
@@ -64,8 +69,13 @@ void begin_threads() { block = {}; }
 void run_threads(void (*thread)(const void*), const void* closure) {
     while (unstarted.next != unstarted.end) {
         threadIdx = *unstarted.next++;
-        if (block.threads_started == 0) begin_block();
+        if (block.threads_started == 0) {
+            begin_block();
+            block.is_wanted =
+                std::all_of(watchers().begin(), watchers().end(), std::mem_fn(&Watcher::wants_block));
+        }
         if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
+        if (!block.is_wanted) continue;
         switch_to_thread(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
         polling[running_thread()] = {};
         stack_top = uintptr_t(__builtin_frame_address(0));

@@ -14,7 +14,7 @@ inline Region* kernel_access(const void* instruction, uintptr_t address, size_t 
     if (changes(access)) settle_last_write();
     if ((!site.span.holds(address, bytes) && !find_span(site, address, bytes)) || !site.region)
         return nullptr;
-    check_access(*site.region, site, address, bytes, reads);
+    if (checks_accesses) check_access(*site.region, site, address, bytes, reads);
     if (has_watchers) {
         for (Watcher* watcher : watchers()) watcher->accessed(site, *site.region, address, bytes);
     }
