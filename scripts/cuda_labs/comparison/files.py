@@ -18,6 +18,7 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
     """Raises Failure if the expected file is no table. An actual file that is none just differs."""
     if expected == actual and not draw:
         return Verdict(True, ["every byte"])
+    truncation = _truncation(expected, actual)  # before the tables take up the memory
     try:
         wanted = read_table(expected)
     except NotATable as error:
@@ -25,12 +26,12 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
     try:
         found = read_table(actual)
     except NotATable as error:
-        return Verdict(False, [f"the actual file {error}"], _truncation(expected, actual))
+        return Verdict(False, [f"the actual file {error}"], truncation)
 
     rules = replace(rules, kind=rules.kind or _kind(wanted if wanted.widths else found, rules))
     verdict = (compare_cells if rules.kind == "cells" else compare_grids)(wanted, found, rules)
     if not verdict.same:
-        verdict.causes = _truncation(expected, actual) or verdict.causes
+        verdict.causes = truncation or verdict.causes
         tables = (("expected", wanted), ("actual", found))
         verdict.facts += [f"the {name} file {table.doubt}" for name, table in tables if table.doubt]
     elif expected == actual:
