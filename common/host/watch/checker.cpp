@@ -233,7 +233,7 @@ class Checker : public Observer {
     open_log(arguments);
     setenv("CUDA_LABS_HOST_THREADS", "1", 1);
     heap = &watched_heap;
-    observers().push_back(new Checker);
+    observers().insert(observers().begin(), new Checker);  // the others rely on `moment`
     catch_signals();
     atexit(write_counts);
 }

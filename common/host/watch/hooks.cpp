@@ -35,6 +35,11 @@ void on_range(const void* instruction, const void* pointer, size_t bytes, Access
     if (bytes > 0) on_access(instruction, pointer, bytes, access);
 }
 
+void on_struct(const void* instruction, const void* pointer, size_t bytes, Access access) {
+    if (stack_top && has_watchers) site_at(instruction, access).is_struct = true;
+    on_range(instruction, pointer, bytes, access);
+}
+
 void on_signal(const void* instruction, const volatile void* pointer, size_t bytes, Access access,
                Atomic how = Atomic::update) {
     if (!stack_top) return on_access(instruction, pointer, bytes, access);
@@ -84,6 +89,12 @@ struct TypeMismatch {
     void __tsan_write##bytes(void* p) { on_access(CALLER, p, bytes, Access::write); }        \
     void __tsan_volatile_read##bytes(void* p) { on_signal(CALLER, p, bytes, Access::poll); } \
     void __tsan_volatile_write##bytes(void* p) { on_signal(CALLER, p, bytes, Access::write); }
+
+#define UNALIGNED(bytes)                                                                              \
+    void __tsan_unaligned_read##bytes(void* p) { on_range(CALLER, p, bytes, Access::read); }          \
+    void __tsan_unaligned_write##bytes(void* p) { on_range(CALLER, p, bytes, Access::write); }        \
+    void __tsan_unaligned_volatile_read##bytes(void* p) { on_range(CALLER, p, bytes, Access::read); } \
+    void __tsan_unaligned_volatile_write##bytes(void* p) { on_range(CALLER, p, bytes, Access::write); }
 
 #define UPDATE(bits, name, builtin, how)                                                        \
     uint##bits##_t __tsan_atomic##bits##_##name(uint##bits##_t* p, uint##bits##_t value, int) { \
@@ -148,26 +159,26 @@ struct TypeMismatch {
 
 extern "C" {
 
-// clang-format off
-ACCESSES(1) ACCESSES(2) ACCESSES(4) ACCESSES(8) ACCESSES(16)
-ATOMICS(8, uint8_t) ATOMICS(16, uint16_t) ATOMICS(32, uint32_t) ATOMICS(64, uint64_t)
-MATHS(, double) MATHS(f, float)
-NEW_AND_DELETE(, ) NEW_AND_DELETE(_array, [])
-// clang-format on
+ACCESSES(1);
+ACCESSES(2);
+ACCESSES(4);
+ACCESSES(8);
+ACCESSES(16);
+UNALIGNED(2);
+UNALIGNED(4);
+UNALIGNED(8);
+UNALIGNED(16);
+ATOMICS(8, uint8_t);
+ATOMICS(16, uint16_t);
+ATOMICS(32, uint32_t);
+ATOMICS(64, uint64_t);
+MATHS(, double);
+MATHS(f, float);
+NEW_AND_DELETE(, );
+NEW_AND_DELETE(_array, []);
 
-#define UNALIGNED(bytes)                                                                              \
-    void __tsan_unaligned_read##bytes(void* p) { on_range(CALLER, p, bytes, Access::read); }          \
-    void __tsan_unaligned_write##bytes(void* p) { on_range(CALLER, p, bytes, Access::write); }        \
-    void __tsan_unaligned_volatile_read##bytes(void* p) { on_range(CALLER, p, bytes, Access::read); } \
-    void __tsan_unaligned_volatile_write##bytes(void* p) { on_range(CALLER, p, bytes, Access::write); }
-    // clang-format off
-UNALIGNED(2) UNALIGNED(4) UNALIGNED(8) UNALIGNED(16)
-    // clang-format on
-
-    void __tsan_read_range(void* p, size_t bytes) {
-    on_range(CALLER, p, bytes, Access::read);
-}
-void __tsan_write_range(void* p, size_t bytes) { on_range(CALLER, p, bytes, Access::write); }
+void __tsan_read_range(void* p, size_t bytes) { on_struct(CALLER, p, bytes, Access::read); }
+void __tsan_write_range(void* p, size_t bytes) { on_struct(CALLER, p, bytes, Access::write); }
 void __tsan_vptr_read(void* p) { on_range(CALLER, p, sizeof p, Access::read); }
 void __tsan_vptr_update(void* p, void*) { on_range(CALLER, p, sizeof p, Access::write); }
 void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

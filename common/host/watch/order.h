@@ -19,6 +19,7 @@ inline unsigned thread_of(Cell cell) { return (cell >> site_bits) % max_block_th
 struct Times {
     Cell now = 0;  // with the running thread
     Cell block_start = 0, last_barrier = 0;
+    Cell last_atomic = 0;                                  // by any thread; only to choose the advice
     Cell last_meeting[max_block_threads / warpSize] = {};  // of all lanes of the warp
 };
 inline Times times;

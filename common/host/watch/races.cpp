@@ -24,6 +24,12 @@ struct LastWrite {
 const char* advice_for(const Race& race) {
     const Access one = site_of(race.earlier).access, other = site_of(race.later).access;
     const bool both_write = one == Access::write && other == Access::write;
+    const bool is_handed_over =
+        one == Access::write && !changes(other) &&
+        (has_acquired() || (times.last_atomic > times.block_start && race.earlier < times.block_start));
+    if (is_handed_over)
+        return "If an atomic is to hand this value over, the writer needs __threadfence() between its write "
+               "and that atomic. Otherwise use a barrier, or between blocks, two launches.";
     if (race.earlier < times.block_start) {
         if (both_write)
             return "Give each thread an element of its own (does the index use blockIdx?), or use an atomic "
@@ -31,9 +37,6 @@ const char* advice_for(const Race& race) {
         if (one == Access::atomic || other == Access::atomic)
             return "Blocks cannot wait for each other. Clear or read this value in another launch, or with a "
                    "copy.";
-        if (has_acquired() || has_fenced())
-            return "The writer needs __threadfence() after its write and before its atomic, and the reader "
-                   "must wait for that atomic.";
         return "Blocks cannot wait for each other. Write into a second array, or use two launches. To add to "
                "one place, use atomicAdd.";
     }

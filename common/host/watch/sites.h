@@ -32,6 +32,7 @@ struct Site {
     Span span = {};
     Region* region = nullptr;
     Site* next_in_bucket = nullptr;
+    bool is_struct = false;  // what it moves is not aligned to its size
 };
 
 constexpr int site_bits = 18;

@@ -153,6 +153,7 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
         if (how == Atomic::compare) excuse_guess(*known, address);
     }
     acquire(address);
+    if (access == Access::atomic) times.last_atomic = times.now;
     if (kernel_access(instruction, address, bytes, access, reads) && access == Access::atomic)
         release(address);
 }

@@ -3,4 +3,6 @@
 watched    builds and runs, for `cuda-labs check` and `cuda-labs profile`
 log        reads the run's log, and turns addresses into source lines
 findings   makes one finding of each mistake, and prints it
+traffic    adds up a profile
+explaining prints it, with a sentence on each waste
 """

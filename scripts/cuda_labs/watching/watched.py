@@ -59,7 +59,10 @@ def write_json(path: Path | None, **content: object) -> None:
 
 
 def watch(
-    name: str, arguments: argparse.Namespace, flag: str, so_far: Callable[[list[Finding]], None]
+    name: str,
+    arguments: argparse.Namespace,
+    flag: str,
+    so_far: Callable[[list[Finding]], None] = lambda _: None,
 ) -> Run:
     """Builds, runs, and prints the findings. `so_far` gets them whenever they have changed."""
     words: list[str] = arguments.build

@@ -1,0 +1,239 @@
+"""`cuda-labs check`: each kind of mistake at its line, and nothing in its right twin."""
+
+import json
+import os
+import random
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from cuda_labs.watching.findings import find_mistakes
+from cuda_labs.watching.log import LOG_VARIABLE, Log
+from programs import ROOT, ProgramTest
+
+CASES = Path(__file__).parent / "watched"
+NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
+WITH_CLANG = "clang" in os.environ.get("CXX", "")
+
+
+def marks(source):
+    """For each case, its (kind, line) and the other lines that the finding must name. See cases.h."""
+    text = source.read_text()
+    cases = {name: [None, set()] for name in re.findall(r"CASE\((\w+)\)", text)}
+    above = []
+    for number, line in enumerate(text.splitlines(), 1):
+        code, _, comment = line.partition("// ")
+        if comment.startswith("next line: "):
+            above.append(comment.removeprefix("next line: "))
+        elif code.strip():
+            for mark in above + comment.split("; ") if comment else above:
+                names, _, kind = mark.partition(": ")
+                for name in names.split(", "):
+                    if kind:
+                        cases[name][0] = kind, number
+                    else:
+                        cases[name][1].add(number)
+            above = []
+    return cases
+
+
+class CheckedTest(ProgramTest):
+    program = ROOT / "scripts" / "cuda-labs"
+
+    def build(self, source):
+        self.run_program("--check", source, "-o", "checked", program=NVCC_CPU)
+
+    def findings(self, *arguments):
+        log = self.dir / "log"
+        log.unlink(missing_ok=True)
+        self.run_program(*arguments, program=self.dir / "checked", env={LOG_VARIABLE: str(log)})
+        return find_mistakes(Log(log, self.dir / "checked", self.dir))
+
+    def check(self, source, *words, status):
+        done = self.run_program(
+            "check", "--json", "out.json", self.write("lab.cu", source), *words, status=status
+        )
+        return done, json.loads(self.read("out.json"))
+
+
+class KindsTest(CheckedTest):
+    def run_cases(self, name):
+        self.build(CASES / name)
+        for case, (expected, related) in marks(CASES / name).items():
+            with self.subTest(case):
+                self.assertEqual([finding.text() for finding in self.findings(case, "right")], [])
+                if case == "misaligned_vector" and WITH_CLANG:
+                    self.skipTest("a misaligned float4: clang 14 does not check the copy of a struct")
+                found = self.findings(case, "wrong")
+                said = "\n".join(finding.text() for finding in found)
+                self.assertEqual(
+                    [(one.kind, one.line.number) for one in found], [expected] if expected else [], said
+                )
+                self.assertLessEqual(related, {line.number for one in found for line in one.lines}, said)
+
+    def test_addresses(self):
+        self.run_cases("addresses.cu")
+
+    def test_races(self):
+        self.run_cases("races.cu")
+
+
+# Right as it stands. Each barrier is needed, and each index is tight: `CASE` picks one to spoil.
+SPOILABLE = """
+#define BARRIER if (spoiled != __COUNTER__) __syncthreads()
+#define AT(index) [(index) + (spoiled == __COUNTER__ ? shift : 0)]
+__constant__ int spoiled, shift;
+
+__global__ void scan(int* v) {
+    extern __shared__ int s[];
+    const int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+    s AT(t) = v AT(i);
+    BARRIER;
+    for (int gap = 1; gap < blockDim.x; gap *= 2) {
+        const int left = t >= gap ? s[t - gap] : 0;
+        BARRIER;
+        s AT(t) += left;
+        BARRIER;
+    }
+    v AT(i) = s AT(t);
+}
+
+__global__ void tally(const int* v, int* bins) {
+    __shared__ int own[5];
+    if (threadIdx.x < 5) own AT(threadIdx.x) = 0;
+    BARRIER;
+    atomicAdd(&own AT(threadIdx.x % 5), v AT(blockIdx.x * blockDim.x + threadIdx.x));
+    BARRIER;
+    if (threadIdx.x < 5) atomicAdd(&bins AT(threadIdx.x), own AT(threadIdx.x));
+}
+
+__global__ void product(const int* a, int* c, int n) {
+    __shared__ int left[4][4], right[4][4];
+    const int x = threadIdx.x, y = threadIdx.y, column = blockIdx.x * 4 + x, row = blockIdx.y * 4 + y;
+    int sum = 0;
+    for (int base = 0; base < n; base += 4) {
+        left AT(y)[x] = a AT(row * n + base + x);
+        right[y] AT(x) = a AT((base + y) * n + column);
+        BARRIER;
+        for (int k = 0; k < 4; k++) sum += left[y] AT(k) * right AT(k)[x];
+        BARRIER;
+    }
+    c AT(row * n + column) = sum;
+}
+
+int* zeros(int n) { int* v; cudaMalloc(&v, n * sizeof(int)); cudaMemset(v, 0, n * sizeof(int)); return v; }
+int main(int, char** argv) {
+    const int which = atoi(argv[1]), by = atoi(argv[2]), blocks = atoi(argv[3]), threads = atoi(argv[4]);
+    cudaMemcpyToSymbol(spoiled, &which, sizeof which);
+    cudaMemcpyToSymbol(shift, &by, sizeof by);
+    scan<<<blocks, threads, threads * sizeof(int)>>>(zeros(blocks * threads));
+    tally<<<blocks, threads>>>(zeros(blocks * threads), zeros(5));
+    const int n = 4 * (blocks + 1);
+    product<<<dim3(n / 4, n / 4), dim3(4, 4)>>>(zeros(n * n), zeros(n * n), n);
+}
+"""
+
+
+class SpoilingTest(CheckedTest):
+    def test_a_removed_barrier_or_a_shifted_index_is_found(self):
+        self.build(self.write("lab.cu", SPOILABLE))
+        places = [
+            (number, word)
+            for number, line in enumerate(SPOILABLE.splitlines(), 1)
+            for word in re.findall(r"BARRIER;|AT\(", line)
+            if not line.startswith("#")
+        ]
+        seeded = random.Random(14)
+        for which, (line, word) in enumerate(places):
+            sizes = seeded.choice([-3, -2, -1, 1, 2, 3]), seeded.randint(1, 4), seeded.randint(6, 130)
+            with self.subTest(line=line, sizes=sizes):
+                self.assertEqual(self.findings(-1, *sizes), [])
+                root = self.findings(which, *sizes)[0]
+                if word == "BARRIER;":
+                    self.assertEqual(root.kind, "race", root.text())
+                else:
+                    self.assertEqual((root.kind, root.line.number), ("out-of-bounds", line), root.text())
+
+
+RACY = """__global__ void bump(int* x) {
+    *x += 1;
+}
+int main(int, char** argv) {
+    int* x;
+    cudaMallocManaged(&x, 4);
+    *x = 0;
+    bump<<<1, atoi(argv[1])>>>(x);
+    cudaDeviceSynchronize();
+    printf("%d %s\\n", *x, argv[2]);
+    fflush(stdout);
+    if (argv[2][0] == 'e') exit(7);
+    if (argv[2][0] == 'c') *(volatile int*)8 = 1;
+    while (argv[2][0] == 'h') clock();
+}
+"""
+
+
+class CommandTest(CheckedTest):
+    def test_a_finding_as_text_and_as_json(self):
+        done, result = self.check(RACY, "-O3", "-arch=sm_80", "--", "3", "--json", status=1)
+        self.assertEqual(done.stdout, "3 --json\n")
+        self.assertTrue(
+            done.stderr.startswith("lab.cu:2: error: race on global memory in bump\n    2 |     *x += 1;\n"),
+            done.stderr,
+        )
+        self.assertIn("the managed memory allocated at lab.cu:6", done.stderr)
+        (finding,) = result["findings"]
+        expected = {"kind": "race", "severity": "error", "file": "lab.cu", "line": 2, "kernel": "bump"}
+        self.assertEqual((result["format"], {key: finding[key] for key in expected}), (1, expected))
+        self.assertEqual([(note["file"], note["line"]) for note in finding["related"]], [("lab.cu", 2)])
+
+    def test_a_checked_program_reports_by_itself_however_it_ends(self):
+        self.build(self.write("lab.cu", RACY))
+        checked = self.dir / "checked"
+        self.assertIn(
+            "no mistakes found; the program ended with exit status 7",
+            self.run_program(1, "exit", program=checked).stderr,
+        )
+        self.assertIn("lab.cu:2: error: race", self.run_program(2, "exit", program=checked, status=1).stderr)
+        self.assertRegex(
+            self.run_program(2, "crash", program=checked, status=1).stderr,
+            r"(?s)lab.cu:2: error: race.*lab.cu:13: error: the program crashed",
+        )
+
+        for number in signal.SIGTERM, signal.SIGKILL:
+            command = [self.program, "check", "--json", "out.json", checked, "--", "2", "hang"]
+            (self.dir / "out.json").unlink(missing_ok=True)
+            with subprocess.Popen(
+                command, cwd=self.dir, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+            ) as run:
+                run.stdout.readline()
+                while number == signal.SIGKILL and not (self.dir / "out.json").exists():
+                    time.sleep(0.1)
+                run.send_signal(number)
+                run.communicate(timeout=60)
+            self.assertEqual(run.returncode, 1 if number == signal.SIGTERM else -number)
+            self.assertEqual(
+                [finding["line"] for finding in json.loads(self.read("out.json"))["findings"]], [2]
+            )
+
+    def test_what_cannot_be_checked_has_a_status_of_its_own(self):
+        waits = "__global__ void k(volatile int* x) { if (blockIdx.x) *x = 1; while (!*x); }"
+        waits += "int main() { int* x; cudaMalloc(&x, 4); cudaMemset(x, 0, 4); k<<<2, 1>>>(x); }"
+        for source, status, saying in (
+            ("int main() { oops; }", 2, "lab.cu:1"),
+            ("#include <thrust/sort.h>", 3, "Thrust"),
+            (waits, 3, "waits at lab.cu:1"),
+        ):
+            with self.subTest(saying):
+                done, result = self.check(source, status=status)
+                self.assertIn(saying, done.stderr)
+                self.assertFalse(result["complete"])
+
+    def test_a_wrong_command_line_loses_nothing(self):
+        self.write("lab.cu", RACY)
+        self.assert_refused("check", status=2, saying="name a source")
+        self.assert_refused("check", "--json", "lab.cu", "other.cu", status=2, saying="would overwrite")
+        self.assertIn("absent.cu", self.run_program("check", "absent.cu", status=2).stderr)
+        self.assertIn("not built by", self.run_program("check", "/bin/true", status=2).stderr)
