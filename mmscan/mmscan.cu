@@ -25,8 +25,12 @@ __device__ int start_of_run(int g, int N) { return int(long(g) * N / gridDim.x);
 
 // The block's threads take turns at the elements, so a warp touches neighbouring floats: it coalesces.
 __device__ void copy_matrix(float* to, const float* from, int B) {
-    const int threads = blockDim.x * blockDim.y;
-    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads) to[e] = from[e];
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
+    if (B % 32 == 0) {  // large matrices go four floats at a time
+        for (int e = thread; e < B * B / 4; e += threads) ((float4*)to)[e] = ((const float4*)from)[e];
+    } else {
+        for (int e = thread; e < B * B; e += blockDim.x * blockDim.y) to[e] = from[e];
+    }
 }
 
 // product = product * matrix. `product` is in shared memory, with room for two more matrices behind it.
@@ -67,7 +71,7 @@ __device__ void multiply_by(float* product, const float* matrix, int B) {
 // __launch_bounds__ makes nvcc leave enough registers for the largest block, of 32 by 32 threads.
 __global__ void __launch_bounds__(1024) Phase_1(const float* X_GPU, float* R1_GPU, int N, int B) {
     //@@ Block g multiplies its run of about N / gridDim.x matrices together, into matrix g of R1_GPU.
-    extern __shared__ float product[];
+    extern __shared__ __align__(16) float product[];
     const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
     copy_matrix(product, X_GPU + first * size, B);
@@ -78,7 +82,7 @@ __global__ void __launch_bounds__(1024) Phase_1(const float* X_GPU, float* R1_GP
 
 __global__ void __launch_bounds__(1024) Phase_2(const float* R1_GPU, float* R2_GPU, int runs, int B) {
     //@@ One block scans the `runs` matrices of R1_GPU into R2_GPU.
-    extern __shared__ float product[];
+    extern __shared__ __align__(16) float product[];
     const long size = B * B;
     copy_matrix(product, R1_GPU, B);
     for (int g = 0; g < runs; g++) {
@@ -91,7 +95,7 @@ __global__ void __launch_bounds__(1024) Phase_2(const float* R1_GPU, float* R2_G
 __global__ void __launch_bounds__(1024)
     Phase_3(const float* X_GPU, const float* R2_GPU, float* Y_GPU, int N, int B) {
     //@@ Block g scans its run into Y_GPU, starting from R2_GPU[g - 1]. Block 0 starts from nothing.
-    extern __shared__ float product[];
+    extern __shared__ __align__(16) float product[];
     const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
     copy_matrix(product, g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);

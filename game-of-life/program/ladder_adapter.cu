@@ -16,14 +16,10 @@ class RungLife : public Simulation {
           boards_{first_.get(), second_.get(), board.size().x, board.size().y, pitch_} {
         first_.upload(rung.packed ? board.row(0) : reinterpret_cast<const unsigned*>(unpack(board).data()));
         second_.clear();  // a rung may skip the words at the end of a row that hold no cells
-        advance(0);       // to learn the shape of its launch
+        launch_ = rung.run(boards_, 0).launch;  // with no generations, it launches nothing
     }
 
-    double advance(int steps) override {
-        const lab::Timing timing = rung_.run(boards_, steps);
-        launch_ = timing.launch;
-        return timing.seconds;
-    }
+    double advance(int steps) override { return rung_.run(boards_, steps).seconds; }
 
     void read(Board& board) override {
         std::vector<int> cells(rung_.packed ? 0 : words_);

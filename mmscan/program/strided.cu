@@ -9,15 +9,24 @@ namespace mmscan {
 namespace {
 
 __device__ void copy_matrix(float* to, const float* from, int B) {
-    const int threads = blockDim.x * blockDim.y;
-    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads) to[e] = from[e];
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
+    if (B % 32 == 0) {  // large matrices go four floats at a time
+        for (int e = thread; e < B * B / 4; e += threads) ((float4*)to)[e] = ((const float4*)from)[e];
+    } else {
+        for (int e = thread; e < B * B; e += blockDim.x * blockDim.y) to[e] = from[e];
+    }
 }
 
-// Neighbouring threads go down a column, so their floats are B apart.
+// The same, but neighbouring threads go down a column, so their addresses are a whole row apart.
 __device__ void copy_by_columns(float* to, const float* from, int B) {
-    const int threads = blockDim.x * blockDim.y;
-    for (int e = threadIdx.y * blockDim.x + threadIdx.x; e < B * B; e += threads)
-        to[e % B * B + e / B] = from[e % B * B + e / B];
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
+    if (B % 32 == 0) {
+        for (int e = thread; e < B * B / 4; e += threads)
+            ((float4*)to)[e % B * (B / 4) + e / B] = ((const float4*)from)[e % B * (B / 4) + e / B];
+    } else {
+        for (int e = thread; e < B * B; e += blockDim.x * blockDim.y)
+            to[e % B * B + e / B] = from[e % B * B + e / B];
+    }
 }
 
 template <int PATCH>
@@ -55,7 +64,7 @@ __device__ void multiply_by(float* product, const float* matrix, int B) {
 // each product into Y, or only the last into totals[g].
 __global__ void __launch_bounds__(1024)
     scan_runs_strided(const float* X, const float* starts, float* Y, float* totals, int N, int B) {
-    extern __shared__ float product[];
+    extern __shared__ __align__(16) float product[];
     const long g = blockIdx.x, size = B * B;
     const int first = int(g * N / gridDim.x), end = int((g + 1) * N / gridDim.x);
     const bool continues = starts != nullptr && g > 0;

@@ -13,7 +13,7 @@ int main(int, char** argv) {
         N.clear();
         rung->run(M.get(), N.get(), P.get(), Width);
     } else {
-        std::vector<float> M(Width * Width), N(M), P(M);
+        std::vector<float> M(Width * Width), N(Width * Width), P(Width * Width);
         MatrixMulOnDevice(M.data(), N.data(), P.data(), Width, 32, covering_grid(Width, 32));
     }
 }
