@@ -1,4 +1,8 @@
 // Built for the host executor and by nvcc, so a GPU checks that the expected values are CUDA's.
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <gtest/gtest.h>
 
@@ -7,6 +11,8 @@
 #include <vector>
 
 namespace {
+
+namespace cg = cooperative_groups;
 
 using Ints = std::vector<int>;
 constexpr unsigned all_lanes = ~0u;
@@ -87,6 +93,19 @@ TEST(Executor, LaunchesResolveAsCallsDo) {
     forms::defaulted<<<1, 2>>>(next++, NULL, 4);  // NOLINT(modernize-use-nullptr)
     EXPECT_EQ(out.read(), (Ints{33, 10, 1, 2, 15, 1, 42, 8}));
     EXPECT_EQ(sizeof "k<<<1, 1>>>()", 14u);
+}
+
+__global__ void add_to(int& sum, int more) { atomicAdd(&sum, more); }
+template <class T>
+__global__ void copy_to(T& to, const T& from) {
+    to = from;
+}
+
+TEST(Executor, AReferenceParameterNamesDeviceMemory) {
+    Cells out(2);
+    add_to<<<2, 3>>>(out.data[0], 7);
+    copy_to<<<1, 1>>>(out.data[1], out.data[0]);
+    EXPECT_EQ(out.read(), (Ints{42, 42}));
 }
 
 // Each round moves every value one place. Threads from `stay` on leave at once.
@@ -182,6 +201,128 @@ TEST(Executor, Atomics) {
     EXPECT_EQ(out.read(), (Ints{16384 * 32767, -32760, 32767, 31, 1, 6, 0x47000000, 9, -1}));
 }
 
+__global__ void contend_in_block(int* out) {
+    const int t = threadIdx.x;
+    out += 5 * blockIdx.x;
+    atomicAdd_block(out, t);
+    atomicMax_block(out + 1, t + blockIdx.x);
+    atomicXor_block(out + 2, t + 1);
+    if (atomicCAS_block(out + 3, 0, 9) == 0) atomicExch_block(out + 4, 6);
+}
+
+TEST(Executor, AtomicsOfOneBlock) {
+    Cells out(10);
+    contend_in_block<<<2, 100>>>(out.data);
+    EXPECT_EQ(out.read(), (Ints{4950, 99, 100, 9, 6, 4950, 100, 100, 9, 6}));
+}
+
+__device__ int sum_through_shared(const cg::thread_group& group, int* room, int value) {
+    room[group.thread_rank()] = value;
+    group.sync();
+    int sum = 0;
+    for (unsigned i = 0; i < group.size(); ++i) sum += room[i];
+    cg::sync(group);
+    return sum;
+}
+
+__global__ void work_in_groups(int* out) {
+    __shared__ int room[64];
+    const cg::thread_block block = cg::this_thread_block();
+    const int t = block.thread_rank();
+    out += t;
+    const auto put = [&](int value) { out[0] = value, out += 64; };
+    put(sum_through_shared(block, room, t));
+    put(sum_through_shared(cg::tiled_partition(block, 16), room + t / 16 * 16, t));
+    const cg::thread_block_tile<32> warp = cg::tiled_partition<32>(block);
+    const auto eight = cg::tiled_partition<8>(warp);
+    put(1000 * warp.meta_group_rank() + 100 * eight.meta_group_size() + 10 * eight.meta_group_rank() +
+        eight.thread_rank());
+    put(eight.shfl(t, 11) + 100 * eight.shfl_up(t, 3) + 10000 * eight.shfl_xor(t, 5));
+    put(int(eight.shfl_down(make_double3(0, 1, t), 2).z));
+    put(eight.ballot(t % 4 == 1) + 1000 * eight.any(t == 9) + 2000 * eight.all(t != 9));
+    put(cg::reduce(eight, t, cg::plus<int>()) + 1000 * cg::reduce(warp, t, cg::greater<int>()));
+    put(cg::exclusive_scan(eight, t));
+    put(int(cg::this_grid().size() - cg::this_grid().thread_rank()));
+    // 2^24 swallows the 1 of lane 4. The other six ones are in pairs by then.
+    put(int(cg::reduce(eight, t % 8 ? 1.0f : 0x1p24f, cg::plus<float>()) - 0x1p24f));
+    if (t % 32 % 3 == 0) {
+        const cg::coalesced_group some = cg::coalesced_threads();
+        put(1000 * cg::reduce(some, t % 32, cg::plus<int>()) + some.shfl_down(t, 1));
+    } else {
+        const cg::coalesced_group others = cg::coalesced_threads();
+        put(100 * others.size() + others.thread_rank());
+    }
+}
+
+TEST(Executor, CooperativeGroups) {
+    Cells out(11 * 64);
+    work_in_groups<<<1, dim3(4, 8, 2)>>>(out.data);
+    const Ints values = out.read();
+    const auto row = [&](int i) { return Ints(values.begin() + 64 * i, values.begin() + 64 * (i + 1)); };
+    EXPECT_EQ(row(0), Ints(64, 2016));
+    EXPECT_EQ(row(1), table(64, [](int t) { return t / 16 * 256 + 120; }));
+    EXPECT_EQ(row(2), table(64, [](int t) { return t / 32 * 1000 + 400 + t % 32 / 8 * 10 + t % 8; }));
+    EXPECT_EQ(row(3), table(64, [](int t) {
+                  return t / 8 * 8 + 3 + 100 * (t % 8 < 3 ? t : t - 3) + 10000 * (t ^ 5);
+              }));
+    EXPECT_EQ(row(4), table(64, [](int t) { return t % 8 > 5 ? t : t + 2; }));
+    EXPECT_EQ(row(5), table(64, [](int t) { return 0x22 + (t / 8 == 1 ? 1000 : 2000); }));
+    EXPECT_EQ(row(6), table(64, [](int t) { return t / 8 * 64 + 28 + 1000 * (t | 31); }));
+    EXPECT_EQ(row(7), table(64, [](int t) { return t % 8 * (t / 8 * 8 + t - 1) / 2; }));
+    EXPECT_EQ(row(8), table(64, [](int t) { return 64 - t; }));
+    EXPECT_EQ(row(9), Ints(64, 6));
+    EXPECT_EQ(row(10), table(64, [](int t) {
+                  const int lane = t % 32;
+                  return lane % 3 ? 2100 + lane - lane / 3 - 1 : 165000 + (lane == 30 ? t : t + 3);
+              }));
+}
+
+// Counts the mistakes in rounding a value between two neighbouring halves, for every such pair.
+__global__ void round_between_halves(int* wrong) {
+    const unsigned short bits = blockIdx.x * blockDim.x + threadIdx.x;
+    const float step = ldexpf(1, max(bits >> 10, 1) - 25);
+    const float low = step * float(bits < 1024 ? bits : 1024 + bits % 1024), tie = low + step / 2;
+    const auto is = [&](half found, int expected) {
+        atomicAdd(wrong++, __half_as_ushort(found) != expected);
+    };
+    atomicAdd(wrong++, __half2float(__ushort_as_half(bits)) != low);
+    is(__float2half_ru(low), bits);
+    is(__float2half(tie), bits + bits % 2);
+    is(__float2half(nextafterf(tie, 0)), bits);
+    is(__double2half(-tie * (1 + 0x1p-40)), 0x8001 + bits);
+    is(__float2half_rz(-tie), 0x8000 + bits);
+    is(__float2half_rd(-tie), 0x8001 + bits);
+    is(__float2half_ru(tie), bits + 1);
+}
+
+__global__ void compute_in_halves(int* out, float zero) {
+    const auto bits = [&](half value) { *out++ = __half_as_ushort(value); };
+    const half near_one = zero + 1 + 0x1p-6f, three = int(zero) + 3;
+    const half2 pair = __floats2half2_rn(zero + 1.5f, -2);
+    bits(__float2half(zero + 2048) + three);
+    bits(__hfma(near_one, near_one, __float2half(-1)));
+    bits(half(1) / three);
+    bits(hsqrt(-three));
+    bits(__float2half(zero + 1e9f));
+    bits(__float2half_rz(zero + 1e9f));
+    bits(__hmax(hsqrt(-three), three));
+    bits(__low2half(__hfma2(pair, pair, __half2half2(three))));
+    bits((pair * __lowhigh2highlow(pair) - pair).y);
+    bits(__hlt2(pair, __float2half2_rn(0)).y);
+    bits(__shfl_sync(1, three, 0));
+    *out++ = (near_one < three) + 2 * __half2int_rn(pair.x);
+    atomicAdd(reinterpret_cast<half2*>(out), pair);
+}
+
+TEST(Executor, HalfPrecision) {
+    Cells wrong(8), out(13);
+    round_between_halves<<<31, 1024>>>(wrong.data);
+    compute_in_halves<<<1, 1>>>(out.data, 0);
+    EXPECT_EQ(wrong.read(), Ints(8, 0));
+    EXPECT_EQ(out.read(), (Ints{0x6802, 0x2808, 0x3555, 0x7fff, 0x7c00, 0x7bff, 0x4200, 0x4540, 0xbc00,
+                                0x3c00, 0x4200, 5, int(0xc0003e00)}));
+}
+
 // `zero` keeps the compiler from working the results out.
 __global__ void compute(int* out, int zero) {
     const unsigned low = 0x89abcdef + zero, high = 0x01234567;
@@ -262,6 +403,35 @@ TEST(Executor, PitchedMemorySymbolsStreamsAndEvents) {
     cudaEventDestroy(stop);
     cudaStreamDestroy(stream);
     cudaFree(rows);
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+}
+
+TEST(Executor, ACallbackFollowsTheWorkOfItsStream) {
+    struct Seen {
+        int* pinned;
+        int value;
+        cudaStream_t stream;
+        cudaError_t status;
+    } seen{nullptr, 0, nullptr, cudaErrorUnknown};
+    cudaStream_t stream = nullptr;
+    int* cell = nullptr;
+    cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, 0);
+    cudaMallocHost(&seen.pinned, sizeof(int));
+    cudaMallocAsync(&cell, sizeof(int), stream);
+    forms::scaled<6><<<1, 1, 0, stream>>>(cell, 7);
+    cudaMemcpyAsync(seen.pinned, cell, sizeof(int), cudaMemcpyDeviceToHost, stream);
+    cudaFreeAsync(cell, stream);
+    const cudaStreamCallback_t look = [](cudaStream_t in, cudaError_t status, void* data) {
+        Seen& it = *static_cast<Seen*>(data);
+        it = {it.pinned, *it.pinned, in, status};
+    };
+    cudaStreamAddCallback(stream, look, &seen, 0);
+    cudaStreamSynchronize(stream);
+    EXPECT_EQ(seen.value, 42);
+    EXPECT_EQ(seen.stream, stream);
+    EXPECT_EQ(seen.status, cudaSuccess);
+    cudaFreeHost(seen.pinned);
+    cudaStreamDestroy(stream);
     EXPECT_EQ(cudaGetLastError(), cudaSuccess);
 }
 

@@ -11,6 +11,9 @@ from programs import ROOT, ProgramTest
 
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 CXX = os.environ.get("CXX") or "c++"
+HAS_NVCC = (
+    subprocess.run([ROOT / "scripts" / "where", "nvcc"], capture_output=True, check=False).returncode == 0
+)
 CPU_INFO = Path("/proc/cpuinfo")
 HAS_FMA = platform.machine() == "aarch64" or (CPU_INFO.exists() and " fma " in CPU_INFO.read_text())
 
@@ -64,6 +67,26 @@ int main(int, char** argv) {
     int* global;
     cudaMalloc(&global, 32);
     overrun<<<1, 2, 32>>>(argv[1][0], global, atoi(argv[2]));
+}
+"""
+GROUPS = "#include <cooperative_groups.h>\nusing namespace cooperative_groups;"
+# All that is amiss here passes under a bare nvcc.
+HABITS = """#include <device_functions.h>
+#include "mma.h"
+#if !defined(__DRIVER_TYPES_H__) || !defined(__CUDA_RUNTIME_H__)
+#error helper_cuda.h would leave out checkCudaErrors
+#endif
+#ifdef __CUDACC__
+__global__ void show() {
+    int sum = threadIdx.x;
+    if (sum < 4) sum += __shfl_down(sum, 1, 4), sum += __ballot(1);
+    if (threadIdx.x == 2) printf("%d ", sum);
+}
+#endif
+int launch() { show<<<1, 32>>>(); cudaThreadSynchronize(); }
+int main() {
+    launch();
+    printf("%c %d", toupper(*new (malloc(1)) char(LETTER)), std::numeric_limits<char>::digits > OWN);
 }
 """
 FUSED = """__global__ void square(float x) { printf("%a ", x * x - 1); }
@@ -123,6 +146,28 @@ class NvccCpuTest(ProgramTest):
             self.build(source, "half.o", "plain.cc", *options.split()).stdout, "42 k<<<1, 1>>>() "
         )
 
+    def test_what_nvcc_lets_pass_runs(self):
+        (self.dir / "own").mkdir()
+        self.write("own/device_functions.h", "#define LETTER 'q'\n")
+        self.write("mma.h", "#define OWN 1\n")
+        self.assertEqual(self.build(HABITS, "-I", "own", "-run").stdout, "20 Q 1")
+
+    def test_a_real_toolkit_on_the_include_path_lends_nothing(self):
+        (self.dir / "toolkit").mkdir()
+        self.write("toolkit/cuda_runtime_api.h", "#error the real one\n")
+        self.write("toolkit/mma.h", "")
+        source = "#include <cuda_runtime_api.h>\n"
+        self.build(source, "-Itoolkit", "-c")
+        self.assertIn(
+            "tensor cores", self.build(source + "#include <mma.h>", "-Itoolkit", "-c", status=3).stderr
+        )
+
+    @unittest.skipUnless(HAS_NVCC, "there is no nvcc to ask")
+    def test_a_source_that_nvcc_accepts_has_no_mistake(self):
+        source = "__global__ void k(long long* p) { *p = sizeof(cudaUUID_t); }"
+        said = self.build(source, "-c", status=3).stderr
+        self.assertRegex(said, r"\Anvcc-cpu: needs a real GPU: nvcc accepts lab\.cu.*cudaUUID_t.*\n\Z")
+
     @unittest.skipUnless(HAS_FMA, "this CPU cannot fuse")
     def test_kernels_fuse_unless_told_not_to(self):
         self.assertEqual(float.fromhex(self.build(FUSED, "-run").stdout), 2**-12 + 2**-26)
@@ -147,14 +192,15 @@ class NvccCpuTest(ProgramTest):
         for source, saying in (
             ("#include <thrust/sort.h>", "Thrust"),
             ("#include <cublas_v2.h>", "cuBLAS"),
-            ("#include <cooperative_groups.h>", "cooperative groups"),
+            (f"{GROUPS} void f() {{ this_grid().sync(); }}", "grid_group"),
+            (f"{GROUPS} void f() {{ tiled_partition<64>(this_thread_block()); }}", "several_warps"),
             ("texture<float, 2> image;", "textures"),
             (
                 '__global__ void k(int* p) { asm volatile(\n"mov.u32 %0, %%laneid;" : "=r"(*p)); }',
                 "inline PTX",
             ),
             ("void f() { cudaMemcpyPeer(0, 0, 0, 0, 0); }", "cudaMemcpyPeer"),
-            ("int f(cudaDeviceProp p) { return p.maxTexture1D; }", "runtime structure"),
+            ("int f(cudaDeviceProp p) { return p.maxSurface1D; }", "runtime structure"),
         ):
             with self.subTest(saying):
                 said = self.build(source, "-c", status=3).stderr

@@ -2,11 +2,16 @@
 # A part of scripts/nvcc-cpu: nvcc's command line, read into variables.
 
 mode=link output='' language='' standard=-std=c++17 optimise=-O2 ccbin=${NVCC_CCBIN:-}
-fuse=yes sanitize='' check='' run='' forward_unknown='' depend=''
-inputs=() preprocessor=() compiler=() linker=() run_arguments=()
+fuse=yes sanitize='' check='' run='' forward_unknown=''
+inputs=() preprocessor=() toolkits=() compiler=() linker=() depend=() run_arguments=()
 
 # nvcc's lists are separated by commas, and those for other tools by blanks too.
 split_list() { IFS=$1 read -r -a items <<<"$2"; }
+
+# As with nvcc, the user's headers are found before CUDA's. A real toolkit's come after the executor's.
+take_directory() {
+    if [[ -f $1/cuda_runtime_api.h ]]; then toolkits+=("-I$1"); else preprocessor+=("-I$1"); fi
+}
 
 take_value() {
     local item
@@ -17,12 +22,12 @@ take_value() {
         -fmad | --fmad) [[ $2 != false ]] || fuse='' ;;
         -O | --optimize) [[ $2 != 3 ]] || optimise=-O3 ;; # kernels are always optimised, as by nvcc
         -std | --std) [[ $2 == c++03 || $2 == c++11 ]] && standard=-std=c++14 || standard=-std=$2 ;;
-        -I | --include-path) split_list , "$2" && preprocessor+=("${items[@]/#/-I}") ;;
+        -I | --include-path) split_list , "$2" && for item in "${items[@]}"; do take_directory "$item"; done ;;
         -D | --define-macro) preprocessor+=("-D$2") ;;
         -U | --undefine-macro) preprocessor+=("-U$2") ;;
         -isystem | --system-include) preprocessor+=(-isystem "$2") ;;
         -include | --pre-include) preprocessor+=(-include "$2") ;;
-        -MF | -MT) preprocessor+=("$1" "$2") depend+=" $1" ;;
+        -MF | -MT) depend+=("$1" "$2") ;;
         -L | --library-path) split_list , "$2" && linker+=("${items[@]/#/-L}") ;;
         -Xlinker | --linker-options) split_list ', ' "$2" && linker+=("${items[@]/#/-Wl,}") ;;
         -run-args | --run-args) split_list , "$2" && run_arguments+=("${items[@]}") ;;
@@ -40,7 +45,8 @@ take_value() {
                 case $item in
                     '' | -std=* | -O[012gs] | -pedantic* | -Wpedantic) ;; # these would apply to the rewritten kernels too
                     -[lL]*) linker+=("$item") ;;
-                    -[IDU]?*) preprocessor+=("$item") ;;
+                    -I?*) take_directory "${item#-I}" ;;
+                    -[DU]?*) preprocessor+=("$item") ;;
                     *) compiler+=("$item") ;;
                 esac
             done ;;
@@ -75,8 +81,8 @@ take_flag() {
         -dlink | --device-link) mode=device-link ;;
         -lib | --lib) mode=library ;;
         -E | --preprocess) mode=preprocess ;;
-        -M | -MM) mode=preprocess preprocessor+=("$1") ;;
-        -MD | -MMD | -MP) preprocessor+=("$1") depend+=" $1" ;;
+        -M | -MM) mode=preprocess depend+=("$1") ;;
+        -MD | -MMD | -MP) depend+=("$1") ;;
         -run | --run) run=yes ;;
         -shared | --shared) linker+=(-shared) ;;
         -g | --debug | -lineinfo | --generate-line-info) compiler+=(-g) ;;

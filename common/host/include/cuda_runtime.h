@@ -1,14 +1,22 @@
 // The host executor's stand-in for CUDA's header of this name: see docs/host-executor.md.
 #pragma once
 
+// NVIDIA's helper_cuda.h looks for this guard, and for that of driver_types.h.
+#define __CUDA_RUNTIME_H__  // NOLINT(bugprone-reserved-identifier)
+
 // nvcc makes these visible in every .cu file, and programs rely on it.
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#include <limits>
+#include <new>
+#include <utility>
 
 #include "cuda_host/atomics.h"
 #include "cuda_host/floats.h"

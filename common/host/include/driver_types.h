@@ -5,6 +5,7 @@
 
 #include "vector_types.h"
 
+#define __DRIVER_TYPES_H__  // NOLINT(bugprone-reserved-identifier)
 #define CUDART_VERSION 12000
 
 #define CUDA_HOST_ERRORS(X)                                                                                  \
@@ -46,12 +47,12 @@
 
 #define CUDA_HOST_ENUMERATOR(name, number, text) name = (number),
 enum cudaError { CUDA_HOST_ERRORS(CUDA_HOST_ENUMERATOR) };
-#undef CUDA_HOST_ENUMERATOR
 typedef enum cudaError cudaError_t;
 
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
 typedef void (*cudaHostFn_t)(void*);
+typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void*);
 #define CUDART_CB
 #define cudaStreamLegacy ((cudaStream_t)0x1)
 #define cudaStreamPerThread ((cudaStream_t)0x2)
@@ -76,9 +77,9 @@ constexpr unsigned cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHost
                    cudaHostAllocWriteCombined = 4;
 constexpr unsigned cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1, cudaHostRegisterMapped = 2,
                    cudaHostRegisterReadOnly = 8;
-constexpr unsigned cudaMemAttachGlobal = 1, cudaMemAttachHost = 2;
+constexpr unsigned cudaMemAttachGlobal = 1, cudaMemAttachHost = 2, cudaMemAttachSingle = 4;
 constexpr unsigned cudaDeviceScheduleAuto = 0, cudaDeviceScheduleSpin = 1, cudaDeviceScheduleYield = 2,
-                   cudaDeviceScheduleBlockingSync = 4, cudaDeviceMapHost = 8;
+                   cudaDeviceScheduleBlockingSync = 4, cudaDeviceBlockingSync = 4, cudaDeviceMapHost = 8;
 constexpr int cudaCpuDeviceId = -1;
 
 enum cudaFuncAttribute {
@@ -97,39 +98,84 @@ enum cudaFuncCache {
     cudaFuncCachePreferEqual
 };
 enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
-
-enum cudaDeviceAttr {
-    cudaDevAttrMaxThreadsPerBlock = 1,
-    cudaDevAttrMaxBlockDimX = 2,
-    cudaDevAttrMaxBlockDimY = 3,
-    cudaDevAttrMaxBlockDimZ = 4,
-    cudaDevAttrMaxGridDimX = 5,
-    cudaDevAttrMaxGridDimY = 6,
-    cudaDevAttrMaxGridDimZ = 7,
-    cudaDevAttrMaxSharedMemoryPerBlock = 8,
-    cudaDevAttrTotalConstantMemory = 9,
-    cudaDevAttrWarpSize = 10,
-    cudaDevAttrMaxRegistersPerBlock = 12,
-    cudaDevAttrClockRate = 13,
-    cudaDevAttrMultiProcessorCount = 16,
-    cudaDevAttrMemoryClockRate = 36,
-    cudaDevAttrGlobalMemoryBusWidth = 37,
-    cudaDevAttrL2CacheSize = 38,
-    cudaDevAttrMaxThreadsPerMultiProcessor = 39,
-    cudaDevAttrAsyncEngineCount = 40,
-    cudaDevAttrComputeCapabilityMajor = 75,
-    cudaDevAttrComputeCapabilityMinor = 76,
-    cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
-    cudaDevAttrMaxRegistersPerMultiprocessor = 82,
-    cudaDevAttrManagedMemory = 83,
-    cudaDevAttrCooperativeLaunch = 95,
-    cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
-    cudaDevAttrMaxBlocksPerMultiprocessor = 106
+enum cudaSharedMemConfig {
+    cudaSharedMemBankSizeDefault,
+    cudaSharedMemBankSizeFourByte,
+    cudaSharedMemBankSizeEightByte
 };
+enum cudaComputeMode {
+    cudaComputeModeDefault,
+    cudaComputeModeExclusive,
+    cudaComputeModeProhibited,
+    cudaComputeModeExclusiveProcess
+};
+
+enum cudaMemoryAdvise {
+    cudaMemAdviseSetReadMostly = 1,
+    cudaMemAdviseUnsetReadMostly,
+    cudaMemAdviseSetPreferredLocation,
+    cudaMemAdviseUnsetPreferredLocation,
+    cudaMemAdviseSetAccessedBy,
+    cudaMemAdviseUnsetAccessedBy
+};
+enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost };
+struct cudaMemLocation {
+    cudaMemLocationType type;
+    int id;
+};
+
+// Each attribute, with its number and its field of cudaDeviceProp.
+#define CUDA_HOST_ATTRIBUTES(X)                                                    \
+    X(cudaDevAttrMaxThreadsPerBlock, 1, maxThreadsPerBlock)                        \
+    X(cudaDevAttrMaxBlockDimX, 2, maxThreadsDim[0])                                \
+    X(cudaDevAttrMaxBlockDimY, 3, maxThreadsDim[1])                                \
+    X(cudaDevAttrMaxBlockDimZ, 4, maxThreadsDim[2])                                \
+    X(cudaDevAttrMaxGridDimX, 5, maxGridSize[0])                                   \
+    X(cudaDevAttrMaxGridDimY, 6, maxGridSize[1])                                   \
+    X(cudaDevAttrMaxGridDimZ, 7, maxGridSize[2])                                   \
+    X(cudaDevAttrMaxSharedMemoryPerBlock, 8, sharedMemPerBlock)                    \
+    X(cudaDevAttrTotalConstantMemory, 9, totalConstMem)                            \
+    X(cudaDevAttrWarpSize, 10, warpSize)                                           \
+    X(cudaDevAttrMaxPitch, 11, memPitch)                                           \
+    X(cudaDevAttrMaxRegistersPerBlock, 12, regsPerBlock)                           \
+    X(cudaDevAttrClockRate, 13, clockRate)                                         \
+    X(cudaDevAttrTextureAlignment, 14, textureAlignment)                           \
+    X(cudaDevAttrGpuOverlap, 15, deviceOverlap)                                    \
+    X(cudaDevAttrMultiProcessorCount, 16, multiProcessorCount)                     \
+    X(cudaDevAttrKernelExecTimeout, 17, kernelExecTimeoutEnabled)                  \
+    X(cudaDevAttrIntegrated, 18, integrated)                                       \
+    X(cudaDevAttrCanMapHostMemory, 19, canMapHostMemory)                           \
+    X(cudaDevAttrComputeMode, 20, computeMode)                                     \
+    X(cudaDevAttrConcurrentKernels, 31, concurrentKernels)                         \
+    X(cudaDevAttrEccEnabled, 32, ECCEnabled)                                       \
+    X(cudaDevAttrPciBusId, 33, pciBusID)                                           \
+    X(cudaDevAttrPciDeviceId, 34, pciDeviceID)                                     \
+    X(cudaDevAttrMemoryClockRate, 36, memoryClockRate)                             \
+    X(cudaDevAttrGlobalMemoryBusWidth, 37, memoryBusWidth)                         \
+    X(cudaDevAttrL2CacheSize, 38, l2CacheSize)                                     \
+    X(cudaDevAttrMaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)     \
+    X(cudaDevAttrAsyncEngineCount, 40, asyncEngineCount)                           \
+    X(cudaDevAttrUnifiedAddressing, 41, unifiedAddressing)                         \
+    X(cudaDevAttrPciDomainId, 50, pciDomainID)                                     \
+    X(cudaDevAttrComputeCapabilityMajor, 75, major)                                \
+    X(cudaDevAttrComputeCapabilityMinor, 76, minor)                                \
+    X(cudaDevAttrMaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor) \
+    X(cudaDevAttrMaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor)         \
+    X(cudaDevAttrManagedMemory, 83, managedMemory)                                 \
+    X(cudaDevAttrHostNativeAtomicSupported, 86, hostNativeAtomicSupported)         \
+    X(cudaDevAttrPageableMemoryAccess, 88, pageableMemoryAccess)                   \
+    X(cudaDevAttrConcurrentManagedAccess, 89, concurrentManagedAccess)             \
+    X(cudaDevAttrCooperativeLaunch, 95, cooperativeLaunch)                         \
+    X(cudaDevAttrMaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)         \
+    X(cudaDevAttrMaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor)      \
+    X(cudaDevAttrMemoryPoolsSupported, 115, memoryPoolsSupported)
+
+enum cudaDeviceAttr { CUDA_HOST_ATTRIBUTES(CUDA_HOST_ENUMERATOR) };
+#undef CUDA_HOST_ENUMERATOR
 
 struct cudaDeviceProp {
     char name[256];
-    size_t totalGlobalMem, totalConstMem, memPitch, textureAlignment;
+    size_t totalGlobalMem, totalConstMem, memPitch, textureAlignment, surfaceAlignment;
     size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor;
     int major, minor, multiProcessorCount, warpSize, regsPerBlock, regsPerMultiprocessor;
     int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
@@ -138,6 +184,9 @@ struct cudaDeviceProp {
     int deviceOverlap, asyncEngineCount, concurrentKernels, cooperativeLaunch, kernelExecTimeoutEnabled;
     int integrated, canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess;
     int computeMode, ECCEnabled, pciBusID, pciDeviceID, pciDomainID;
+    int tccDriver, isMultiGpuBoard, computePreemptionSupported, cooperativeMultiDeviceLaunch;
+    int pageableMemoryAccess, hostNativeAtomicSupported, streamPrioritiesSupported, memoryPoolsSupported;
+    int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2], maxTexture2DLayered[3];
 };
 
 struct cudaFuncAttributes {

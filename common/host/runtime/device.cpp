@@ -1,5 +1,6 @@
 // What the device says of itself and of kernels.
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -14,6 +15,9 @@ namespace {
 // Few, so that kernels which size their grids by it stay cheap; and the same on every machine.
 constexpr int multiprocessors = 4;
 
+// By cudaLimit. They limit nothing here.
+std::atomic<size_t> set_limits[] = {1 << 10, 1 << 20, 8 << 20};
+
 struct SharedLimits {
     std::mutex mutex;
     std::map<const void*, size_t> of_kernel;
@@ -26,7 +30,7 @@ cudaDeviceProp describe_device() {
     p.totalGlobalMem = machine_memory();
     p.totalConstMem = 64 << 10;
     p.memPitch = 2147483647;
-    p.textureAlignment = 512;
+    p.textureAlignment = p.surfaceAlignment = 512;
     p.sharedMemPerBlock = default_shared_bytes;
     p.sharedMemPerBlockOptin = max_shared_bytes;
     p.sharedMemPerMultiprocessor = max_shared_bytes + 1024;
@@ -79,13 +83,26 @@ std::optional<size_t> opted_in_shared(const void* kernel) {
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
 // These tune hardware that is not there.
 cudaError_t cudaSetDeviceFlags(unsigned) { return fault(); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return fault(); }
-cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return fault(); }
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return fault(); }
+cudaError_t cudaMemAdvise(const void*, size_t, cudaMemoryAdvise, int) { return fault(); }
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+    if (size_t(limit) >= std::size(set_limits)) return fail(cudaErrorInvalidValue);
+    set_limits[limit] = value;
+    return fault();
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+    if (size_t(limit) >= std::size(set_limits)) return fail(cudaErrorInvalidValue);
+    return answer(value, set_limits[limit].load());
+}
 
 cudaError_t cudaDeviceReset() {
     free_all_memory();
@@ -97,37 +114,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* out, int device) {
     return device == 0 ? answer(out, properties()) : fail(cudaErrorInvalidDevice);
 }
 
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+    return device == 0 && peer == 0 ? answer(can, 0) : fail(cudaErrorInvalidDevice);
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
     if (device != 0) return fail(cudaErrorInvalidDevice);
-    const cudaDeviceProp& p = properties();
-    switch (attribute) {
-        case cudaDevAttrMaxThreadsPerBlock: return answer(value, p.maxThreadsPerBlock);
-        case cudaDevAttrMaxBlockDimX: return answer(value, p.maxThreadsDim[0]);
-        case cudaDevAttrMaxBlockDimY: return answer(value, p.maxThreadsDim[1]);
-        case cudaDevAttrMaxBlockDimZ: return answer(value, p.maxThreadsDim[2]);
-        case cudaDevAttrMaxGridDimX: return answer(value, p.maxGridSize[0]);
-        case cudaDevAttrMaxGridDimY: return answer(value, p.maxGridSize[1]);
-        case cudaDevAttrMaxGridDimZ: return answer(value, p.maxGridSize[2]);
-        case cudaDevAttrMaxSharedMemoryPerBlock: return answer(value, p.sharedMemPerBlock);
-        case cudaDevAttrTotalConstantMemory: return answer(value, p.totalConstMem);
-        case cudaDevAttrWarpSize: return answer(value, p.warpSize);
-        case cudaDevAttrMaxRegistersPerBlock: return answer(value, p.regsPerBlock);
-        case cudaDevAttrClockRate: return answer(value, p.clockRate);
-        case cudaDevAttrMultiProcessorCount: return answer(value, p.multiProcessorCount);
-        case cudaDevAttrMemoryClockRate: return answer(value, p.memoryClockRate);
-        case cudaDevAttrGlobalMemoryBusWidth: return answer(value, p.memoryBusWidth);
-        case cudaDevAttrL2CacheSize: return answer(value, p.l2CacheSize);
-        case cudaDevAttrMaxThreadsPerMultiProcessor: return answer(value, p.maxThreadsPerMultiProcessor);
-        case cudaDevAttrAsyncEngineCount: return answer(value, p.asyncEngineCount);
-        case cudaDevAttrComputeCapabilityMajor: return answer(value, p.major);
-        case cudaDevAttrComputeCapabilityMinor: return answer(value, p.minor);
-        case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return answer(value, p.sharedMemPerMultiprocessor);
-        case cudaDevAttrMaxRegistersPerMultiprocessor: return answer(value, p.regsPerMultiprocessor);
-        case cudaDevAttrManagedMemory: return answer(value, p.managedMemory);
-        case cudaDevAttrCooperativeLaunch: return answer(value, p.cooperativeLaunch);
-        case cudaDevAttrMaxSharedMemoryPerBlockOptin: return answer(value, p.sharedMemPerBlockOptin);
-        case cudaDevAttrMaxBlocksPerMultiprocessor: return answer(value, p.maxBlocksPerMultiProcessor);
-    }
+#define ANSWER_IF_IT_IS(name, number, field) \
+    if (attribute == (name)) return answer(value, properties().field);
+    CUDA_HOST_ATTRIBUTES(ANSWER_IF_IT_IS)
     return fail(cudaErrorInvalidValue);
 }
 

@@ -48,6 +48,16 @@ cudaError_t waited(cudaError_t error, const Wait& wait) {
     return error;
 }
 
+template <class Function, class... Arguments>
+cudaError_t call_back(cudaStream_t stream, Function* function, Arguments... arguments) {
+    if (!function) return fail(cudaErrorInvalidValue);
+    if (const cudaError_t error = check_stream(stream)) return error;
+    tell(&Observer::calling_back, stream);
+    function(arguments...);
+    tell(&Observer::called_back);
+    return cudaSuccess;
+}
+
 }  // namespace
 
 cudaError_t cuda_host::check_stream(cudaStream_t stream) {
@@ -76,6 +86,18 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
     return cudaStreamCreateWithFlags(stream, cudaStreamDefault);
 }
+
+// There is one priority, as on a GPU that has none.
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int) {
+    return cudaStreamCreateWithFlags(stream, flags);
+}
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+    for (int* priority : {least, greatest}) {
+        if (priority) *priority = 0;
+    }
+    return fault();
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return waited(check_stream(stream), {Wait::host_for_stream, stream});
 }
@@ -91,11 +113,26 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* argument) {
+    return call_back(stream, function, argument);
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t function, void* argument,
+                                  unsigned flags) {
+    return flags ? fail(cudaErrorInvalidValue) : call_back(stream, function, stream, cudaSuccess, argument);
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void*, size_t, unsigned) {
+    return check_stream(stream);
+}
+
+cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
     if (const cudaError_t error = check_stream(stream)) return error;
-    tell(&Observer::calling_back, stream);
-    function(argument);
-    tell(&Observer::called_back);
-    return cudaSuccess;
+    return cudaMalloc(pointer, bytes);
+}
+
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+    if (const cudaError_t error = check_stream(stream)) return error;
+    return cudaFree(pointer);
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {

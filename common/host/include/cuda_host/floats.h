@@ -66,6 +66,7 @@ inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
 inline double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 inline float __fdividef(float a, float b) { return a / b; }
+inline float fdividef(float a, float b) { return a / b; }
 inline float rsqrtf(float x) noexcept { return 1 / sqrtf(x); }
 inline double rsqrt(double x) noexcept { return 1 / sqrt(x); }
 

@@ -32,7 +32,7 @@ uint64_t absent_lane_value(unsigned lane);
 template <class To, class From>
 To same_bits(From from) {
     To to = To();
-    __builtin_memcpy(&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    __builtin_memcpy((void*)&to, &from, sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
     return to;
 }
 
@@ -54,7 +54,16 @@ T reduce(unsigned mask, T value, Combine combine) {
     return value;
 }
 
+inline unsigned lanes_alike(unsigned mask, uint64_t value) {
+    via::meet_warp(mask, value);
+    unsigned alike = 0;
+    for (int lane = 0; lane < warpSize; ++lane) alike |= unsigned(met.values[lane] == value) << lane;
+    return alike & met.lanes;
+}
+
 }  // namespace cuda_host
+
+long long clock64();
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __attribute__((always_inline)) inline void __syncthreads() { cuda_host::via::meet_block(false); }
@@ -66,10 +75,12 @@ inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicat
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(unsigned mask = ~0u) { cuda_host::via::meet_warp(mask, 0); }
 
-// With an empty mask nobody is waited for, so this finds the lanes that get here in the same turn.
-inline unsigned __activemask() {
-    cuda_host::via::meet_warp(0, 0);
-    return cuda_host::met.lanes;
+// With an empty mask nobody is waited for, so this finds the lanes that get to one line in the same turn.
+inline unsigned __activemask(int line = __builtin_LINE()) { return cuda_host::lanes_alike(0, line); }
+
+template <class T>
+unsigned __match_any_sync(unsigned mask, T value) {
+    return cuda_host::lanes_alike(mask, cuda_host::same_bits<uint64_t>(+value)) & mask;
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
@@ -105,6 +116,23 @@ auto __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) -> 
         return (lane ^ bits) <= (lane | (width - 1)) ? lane ^ bits : lane;
     });
 }
+
+// Before CUDA 9 there were no masks.
+#define CUDA_HOST_UNMASKED(name)                                                                         \
+    template <class T>                                                                                   \
+    auto name(T value, int other, int width = warpSize, int line = __builtin_LINE())->decltype(+value) { \
+        return name##_sync(__activemask(line), value, other, width);                                     \
+    }
+CUDA_HOST_UNMASKED(__shfl)
+CUDA_HOST_UNMASKED(__shfl_up)
+CUDA_HOST_UNMASKED(__shfl_down)
+CUDA_HOST_UNMASKED(__shfl_xor)
+#undef CUDA_HOST_UNMASKED
+inline unsigned __ballot(int predicate, int line = __builtin_LINE()) {
+    return __ballot_sync(__activemask(line), predicate);
+}
+inline int __any(int predicate, int line = __builtin_LINE()) { return __ballot(predicate, line) != 0; }
+inline int __all(int predicate, int line = __builtin_LINE()) { return __ballot(!predicate, line) == 0; }
 
 template <class T>
 T __reduce_add_sync(unsigned mask, T value) {

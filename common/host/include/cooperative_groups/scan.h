@@ -1,0 +1,4 @@
+// The scans are beside the reductions.
+#pragma once
+
+#include "reduce.h"
