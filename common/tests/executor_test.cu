@@ -10,6 +10,10 @@
 #include <thread>
 #include <vector>
 
+#ifdef CUDA_LABS_HOST
+#include "common/host/runtime/errors.h"
+#endif
+
 namespace {
 
 namespace cg = cooperative_groups;
@@ -536,7 +540,7 @@ __global__ void go_wrong(int how) {
     __syncwarp();
 }
 
-TEST(HostExecutor, AFaultEndsTheLaunchAndLastsUntilAReset) {
+TEST(HostExecutor, AFaultEndsTheLaunchAndOutlastsAReset) {
     const char* const reasons[] = {"__trap",   "exception",         "deadlock",
                                    "own lane", "`how != 4` failed", "inside"};
     const int errors[] = {719, 719, 719, 715, 710, 801};
@@ -548,7 +552,14 @@ TEST(HostExecutor, AFaultEndsTheLaunchAndLastsUntilAReset) {
         EXPECT_NE(said.find(reasons[how]), std::string::npos) << said;
         EXPECT_EQ(cudaGetLastError(), errors[how]);
         EXPECT_EQ(cudaDeviceSynchronize(), errors[how]);
-        cudaDeviceReset();
+        // From here on, these are the answers of an H200 with driver 580.
+        EXPECT_EQ(cudaGetLastError(), errors[how]);
+        EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+        EXPECT_EQ(cudaDeviceReset(), cudaSuccess);
+        EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+        EXPECT_EQ(cudaSetDevice(0), cudaErrorDevicesUnavailable);
+        EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorDevicesUnavailable);
+        cuda_host::set_fault(cudaSuccess);  // stands for a new process
         go_wrong<<<8, 96>>>(-1);
         EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
     }

@@ -82,7 +82,7 @@ std::optional<size_t> opted_in_shared(const void* kernel) {
 
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice); }
+cudaError_t cudaSetDevice(int device) { return device == 0 ? fault() : fail(cudaErrorInvalidDevice); }
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp*) { return answer(device, 0); }
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
@@ -104,9 +104,10 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
     return answer(value, set_limits[limit].load());
 }
 
+// A process whose kernel has faulted does not get its GPU back.
 cudaError_t cudaDeviceReset() {
     free_all_memory();
-    set_fault(cudaSuccess);
+    if (fault() != cudaSuccess) set_fault(cudaErrorDevicesUnavailable);
     return fail(cudaSuccess);
 }
 

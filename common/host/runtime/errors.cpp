@@ -20,12 +20,16 @@ cudaError_t refuse(cudaError_t error, const Refusal& refusal) {
     return fail(error);
 }
 
-void set_fault(cudaError_t error) { kernel_fault = error; }
-cudaError_t fault() { return kernel_fault; }
+void set_fault(cudaError_t error) { kernel_fault = fail(error); }
+
+cudaError_t fault() {
+    const cudaError_t error = kernel_fault;
+    return error == cudaSuccess ? error : fail(error);
+}
 
 }  // namespace cuda_host
 
-cudaError_t cudaPeekAtLastError() { return fault() != cudaSuccess ? fault() : last_error; }
+cudaError_t cudaPeekAtLastError() { return last_error; }
 
 cudaError_t cudaGetLastError() {
     const cudaError_t error = cudaPeekAtLastError();

@@ -13,7 +13,7 @@ cudaError_t fail(cudaError_t error);
 // The same for a call that is a mistake in the program: the observers are told why.
 cudaError_t refuse(cudaError_t error, const Refusal& refusal);
 
-// As on a GPU, a kernel's fault is the answer to every later call.
+// As on a GPU, a kernel's fault is the answer to every later call, and so becomes the last error anew.
 void set_fault(cudaError_t error);
 cudaError_t fault();
 
