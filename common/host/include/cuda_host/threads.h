@@ -54,11 +54,12 @@ T reduce(unsigned mask, T value, Combine combine) {
     return value;
 }
 
-inline unsigned lanes_alike(unsigned mask, uint64_t value) {
-    via::meet_warp(mask, value);
-    unsigned alike = 0;
-    for (int lane = 0; lane < warpSize; ++lane) alike |= unsigned(met.values[lane] == value) << lane;
-    return alike & met.lanes;
+// Those of the last meeting whose values pass the test.
+template <class Test>
+unsigned lanes_with(Test test) {
+    unsigned lanes = 0;
+    for (int lane = 0; lane < warpSize; ++lane) lanes |= unsigned(test(met.values[lane])) << lane;
+    return lanes & met.lanes;
 }
 
 }  // namespace cuda_host
@@ -75,12 +76,20 @@ inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicat
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(unsigned mask = ~0u) { cuda_host::via::meet_warp(mask, 0); }
 
-// With an empty mask nobody is waited for, so this finds the lanes that get to one line in the same turn.
-inline unsigned __activemask(int line = __builtin_LINE()) { return cuda_host::lanes_alike(0, line); }
+// With an empty mask nobody is waited for. Lanes at an earlier line go first, so that a warp comes together
+// again after a branch, as it usually does on a GPU.
+inline unsigned __activemask(unsigned line = __builtin_LINE()) {
+    do {
+        cuda_host::via::meet_warp(0, line);
+    } while (cuda_host::lanes_with([=](uint64_t other) { return other < line; }));
+    return cuda_host::lanes_with([=](uint64_t other) { return other == line; });
+}
 
 template <class T>
 unsigned __match_any_sync(unsigned mask, T value) {
-    return cuda_host::lanes_alike(mask, cuda_host::same_bits<uint64_t>(+value)) & mask;
+    const uint64_t own = cuda_host::same_bits<uint64_t>(+value);
+    cuda_host::via::meet_warp(mask, own);
+    return cuda_host::lanes_with([=](uint64_t other) { return other == own; }) & mask;
 }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
