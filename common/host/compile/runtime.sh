@@ -18,7 +18,7 @@ runtime_source() {
 build_cuda_root() {
     local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include") name
     mkdir "$1/bin" "$1/lib64"
-    runtime_source | "${cxx[@]}" "${flags[@]}" -x c++ -c - -o "$work/runtime.o" || die "cannot build the host executor"
+    runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" || die "cannot build the host executor"
     [[ ! $check ]] || keep_own_templates "$work/runtime.o"
     "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o"
     for name in cudart cudart_static cuda cudadevrt; do

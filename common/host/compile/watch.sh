@@ -2,7 +2,7 @@
 # A part of scripts/nvcc-cpu: what --check adds. ThreadSanitizer's instrumentation makes each load and store call
 # a hook, and watch/hooks.cpp supplies the hooks in place of its library.
 
-watch_flags=()
+watch_flags=() watch_runtime_flags=()
 if [[ $check ]]; then
     # Higher levels merge and split accesses. Inlining all of a kernel gives each access an instruction of its own.
     watch_flags=(-Og -gdwarf-4 -g1 -fno-builtin -U_FORTIFY_SOURCE -fno-lto '-fsanitize=thread,alignment' -DCUDA_HOST_WATCHED)
@@ -14,6 +14,7 @@ if [[ $check ]]; then
         watch_flags+=(-Qunused-arguments)
         [[ $check != *traffic ]] || watch_flags+=('-fsanitize-coverage=trace-pc,no-prune')
     else
+        watch_runtime_flags=(-fno-gnu-unique) # see keep_own_templates
         if (($("${cxx[@]}" -dumpversion | cut -d . -f 1) >= 11)); then
             watch_flags+=(--param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0 -Wno-tsan)
         fi

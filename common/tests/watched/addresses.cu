@@ -1,4 +1,7 @@
 // Bad addresses, unwritten memory, the wrong side's pointers, and refused calls.
+#include <map>
+#include <string>
+
 #include "cases.h"
 
 __global__ void fill(int* v, int n, int shift = 0) {
@@ -218,7 +221,8 @@ __global__ void odd_habits(Padded* padded, float* angles) {
 void habits(bool) {
     auto* padded = reinterpret_cast<Padded*>(unset(64));
     auto* angles = reinterpret_cast<float*>(unset(16));
-    odd_habits<<<1, 8>>>(padded, angles);
+    std::map<std::string, int> same_templates_as_the_checker{{std::to_string(8), 8}};
+    odd_habits<<<1, same_templates_as_the_checker["8"]>>>(padded, angles);
     cudaMemcpy(host_array, padded, 16 * sizeof(Padded), cudaMemcpyDeviceToHost);
     cudaMemcpy(host_array, angles, 16 * sizeof(float), cudaMemcpyDeviceToHost);
 }
