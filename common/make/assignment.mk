@@ -35,6 +35,11 @@ demo: all
 data:
 	$(or $(PYTHON),python3) reference/make_reference.py
 
+## ladder: checks and compares the engines from the course's kernel to the tuned one
+.PHONY: ladder
+ladder: $(BIN)/$(PROGRAM)
+	@$(tool) $(call option,device,DEVICE) --built=$(BIN)
+
 # The hand-in's sources and Makefile.
 HANDIN := $(BIN)/handin
 ## handin: writes the files that the course takes into ../build/

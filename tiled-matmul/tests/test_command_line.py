@@ -18,6 +18,24 @@ class MatmulTest(ProgramTest):
     program = "tiled-matmul"
 
 
+class Ladder(MatmulTest):
+    def ladder(self, built, status=0):
+        arguments = ("ladder", "tiled-matmul", "--device=cpu", f"--built={built}")
+        return self.run_program(*arguments, program=ROOT / "scripts" / "cuda-labs", status=status)
+
+    def test_without_a_gpu_it_prints_the_counts_alone(self):
+        # A warp makes 32 of the 128³ products at once, from two loads. A patch of 4 by 4 needs 8 for 16.
+        course = 2 * 128**3 // 32
+        output = self.ladder(BIN).stdout
+        self.assertIn(f"| shared load requests: {course:,} → {course // 4:,} |", output)
+        self.assertNotIn(" ms", output)
+
+    def test_a_wrong_engine_stops_it(self):
+        script = f'#!/bin/sh\n[ "$2" = vectors ] || exec "{BIN}/tiled-matmul" "$@"\n'
+        (self.dir / self.write("tiled-matmul", script)).chmod(0o755)
+        self.assertIn("the check of --engine vectors", self.ladder(self.dir, status=1).stderr)
+
+
 class SharedRules(CommonRules, MatmulTest):
     example = (20, "--output", "out.csv")
     size = {"n": 20}
