@@ -23,26 +23,29 @@ void MMScan(const float* X, float* Y, int N, int B) {
 // The N matrices are cut into one run for each block. Run g begins here, and ends where run g + 1 begins.
 __device__ int start_of_run(int g, int N) { return int(long(g) * N / gridDim.x); }
 
-// The block's threads take turns at the elements, so a warp touches neighbouring floats: it coalesces.
+// The whole block copies a matrix. Neighbouring threads take neighbouring elements, so the accesses coalesce.
 __device__ void copy_matrix(float* to, const float* from, int B) {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
-    if (B % 32 == 0) {  // large matrices go four floats at a time
+    if (B % 32 == 0) {  // at the course's sizes, four floats at a time
         for (int e = thread; e < B * B / 4; e += threads) ((float4*)to)[e] = ((const float4*)from)[e];
     } else {
         for (int e = thread; e < B * B; e += blockDim.x * blockDim.y) to[e] = from[e];
     }
 }
 
-// product = product * matrix. `product` is in shared memory, with room for two more matrices behind it.
-// A thread sums PATCH by PATCH elements at a time, so that each value that it reads serves PATCH sums.
+// Multiplies the running product by `matrix`. Shared memory holds three matrices: the first two take turns as
+// the product and the result, and the third gets a copy of `matrix`. A thread sums PATCH by PATCH elements at
+// a time, so that each value that it reads serves PATCH sums.
 template <int PATCH>
-__device__ void multiply_in_patches(float* product, const float* matrix, int B) {
-    float *factor = product + B * B, *result = product + 2 * B * B;
+__device__ void multiply_in_patches(float* shared, int turn, const float* matrix, int B) {
+    float *product = shared + turn * B * B, *result = shared + (1 - turn) * B * B;
+    float* factor = shared + 2 * B * B;
     copy_matrix(factor, matrix, B);
     __syncthreads();  // both operands are whole
     for (int i = PATCH * threadIdx.y; i < B; i += PATCH * blockDim.y) {
         for (int j = PATCH * threadIdx.x; j < B; j += PATCH * blockDim.x) {
             float sum[PATCH][PATCH] = {};
+#pragma unroll 16  // so that the loads for later k can start early
             for (int k = 0; k < B; k++) {
                 for (int r = 0; r < PATCH; r++) {
                     for (int c = 0; c < PATCH; c++)
@@ -55,39 +58,41 @@ __device__ void multiply_in_patches(float* product, const float* matrix, int B) 
         }
     }
     __syncthreads();  // the result is whole, and nobody still reads the operands
-    copy_matrix(product, result, B);
 }
 
 // At the course's two sizes, a B that is known when compiling lets nvcc unroll the loops and widen the loads.
-__device__ void multiply_by(float* product, const float* matrix, int B) {
+__device__ void multiply_by(float* shared, int& turn, const float* matrix, int B) {
     switch (B) {
-        case 32: multiply_in_patches<2>(product, matrix, 32); break;
-        case 64: multiply_in_patches<4>(product, matrix, 64); break;
-        default: multiply_in_patches<1>(product, matrix, B);
+        case 32: multiply_in_patches<2>(shared, turn, matrix, 32); break;
+        case 64: multiply_in_patches<4>(shared, turn, matrix, 64); break;
+        default: multiply_in_patches<1>(shared, turn, matrix, B);
     }
+    turn = 1 - turn;
 }
 //@@
 
 // __launch_bounds__ makes nvcc leave enough registers for the largest block, of 32 by 32 threads.
 __global__ void __launch_bounds__(1024) Phase_1(const float* X_GPU, float* R1_GPU, int N, int B) {
     //@@ Block g multiplies its run of about N / gridDim.x matrices together, into matrix g of R1_GPU.
-    extern __shared__ __align__(16) float product[];
+    extern __shared__ __align__(16) float shared[];
     const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
-    copy_matrix(product, X_GPU + first * size, B);
-    for (int n = first + 1; n < end; n++) multiply_by(product, X_GPU + n * size, B);
-    copy_matrix(R1_GPU + g * size, product, B);
+    int turn = 0;  // which matrix of `shared` is the running product
+    copy_matrix(shared, X_GPU + first * size, B);
+    for (int n = first + 1; n < end; n++) multiply_by(shared, turn, X_GPU + n * size, B);
+    copy_matrix(R1_GPU + g * size, shared + turn * size, B);
     //@@
 }
 
 __global__ void __launch_bounds__(1024) Phase_2(const float* R1_GPU, float* R2_GPU, int runs, int B) {
     //@@ One block scans the `runs` matrices of R1_GPU into R2_GPU.
-    extern __shared__ __align__(16) float product[];
+    extern __shared__ __align__(16) float shared[];
     const long size = B * B;
-    copy_matrix(product, R1_GPU, B);
+    int turn = 0;
+    copy_matrix(shared, R1_GPU, B);
     for (int g = 0; g < runs; g++) {
-        if (g > 0) multiply_by(product, R1_GPU + g * size, B);
-        copy_matrix(R2_GPU + g * size, product, B);
+        if (g > 0) multiply_by(shared, turn, R1_GPU + g * size, B);
+        copy_matrix(R2_GPU + g * size, shared + turn * size, B);
     }
     //@@
 }
@@ -95,13 +100,14 @@ __global__ void __launch_bounds__(1024) Phase_2(const float* R1_GPU, float* R2_G
 __global__ void __launch_bounds__(1024)
     Phase_3(const float* X_GPU, const float* R2_GPU, float* Y_GPU, int N, int B) {
     //@@ Block g scans its run into Y_GPU, starting from R2_GPU[g - 1]. Block 0 starts from nothing.
-    extern __shared__ __align__(16) float product[];
+    extern __shared__ __align__(16) float shared[];
     const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
-    copy_matrix(product, g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);
+    int turn = 0;
+    copy_matrix(shared, g > 0 ? R2_GPU + (g - 1) * size : X_GPU, B);
     for (int n = first; n < end; n++) {
-        if (n > 0) multiply_by(product, X_GPU + n * size, B);
-        copy_matrix(Y_GPU + n * size, product, B);
+        if (n > 0) multiply_by(shared, turn, X_GPU + n * size, B);
+        copy_matrix(Y_GPU + n * size, shared + turn * size, B);
     }
     //@@
 }

@@ -1,4 +1,4 @@
-// The kernels of 1-registers.cu, which the next rung launches too.
+// The kernels of 1-patches.cu, which the next rung launches too.
 #pragma once
 
 #include "common/device/cuda_helpers.h"

@@ -10,7 +10,7 @@ constexpr int largest_b = 128;  // a thread for each patch of 4 by 4 makes a ful
 constexpr int most_runs = 2048;
 
 // X and Y are in device memory. A rung times its three phases.
-Times run_registers(const float* X, float* Y, int N, int B);
+Times run_patches(const float* X, float* Y, int N, int B);
 Times run_levels(const float* X, float* Y, int N, int B);
 
 struct Rung {
@@ -18,6 +18,6 @@ struct Rung {
     Times (*run)(const float* X, float* Y, int N, int B);
 };
 
-inline constexpr Rung rungs[] = {{"registers", run_registers}, {"levels", run_levels}};
+inline constexpr Rung rungs[] = {{"patches", run_patches}, {"levels", run_levels}};
 
 }  // namespace mmscan::ladder

@@ -10,7 +10,7 @@ namespace {
 
 __device__ void copy_matrix(float* to, const float* from, int B) {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
-    if (B % 32 == 0) {  // large matrices go four floats at a time
+    if (B % 32 == 0) {  // at the course's sizes, four floats at a time
         for (int e = thread; e < B * B / 4; e += threads) ((float4*)to)[e] = ((const float4*)from)[e];
     } else {
         for (int e = thread; e < B * B; e += blockDim.x * blockDim.y) to[e] = from[e];
@@ -30,13 +30,15 @@ __device__ void copy_by_columns(float* to, const float* from, int B) {
 }
 
 template <int PATCH>
-__device__ void multiply_in_patches(float* product, const float* matrix, int B) {
-    float *factor = product + B * B, *result = product + 2 * B * B;
+__device__ void multiply_in_patches(float* shared, int turn, const float* matrix, int B) {
+    float *product = shared + turn * B * B, *result = shared + (1 - turn) * B * B;
+    float* factor = shared + 2 * B * B;
     copy_by_columns(factor, matrix, B);
     __syncthreads();  // both operands are whole
     for (int i = PATCH * threadIdx.y; i < B; i += PATCH * blockDim.y) {
         for (int j = PATCH * threadIdx.x; j < B; j += PATCH * blockDim.x) {
             float sum[PATCH][PATCH] = {};
+#pragma unroll 16  // so that the loads for later k can start early
             for (int k = 0; k < B; k++) {
                 for (int r = 0; r < PATCH; r++) {
                     for (int c = 0; c < PATCH; c++)
@@ -49,31 +51,32 @@ __device__ void multiply_in_patches(float* product, const float* matrix, int B) 
         }
     }
     __syncthreads();  // the result is whole, and nobody still reads the operands
-    copy_matrix(product, result, B);
 }
 
-__device__ void multiply_by(float* product, const float* matrix, int B) {
+__device__ void multiply_by(float* shared, int& turn, const float* matrix, int B) {
     switch (B) {
-        case 32: multiply_in_patches<2>(product, matrix, 32); break;
-        case 64: multiply_in_patches<4>(product, matrix, 64); break;
-        default: multiply_in_patches<1>(product, matrix, B);
+        case 32: multiply_in_patches<2>(shared, turn, matrix, 32); break;
+        case 64: multiply_in_patches<4>(shared, turn, matrix, 64); break;
+        default: multiply_in_patches<1>(shared, turn, matrix, B);
     }
+    turn = 1 - turn;
 }
 
 // Any of the three phases. Block g scans its run of X, from starts[g - 1] if there are `starts`. It writes
 // each product into Y, or only the last into totals[g].
 __global__ void __launch_bounds__(1024)
     scan_runs_strided(const float* X, const float* starts, float* Y, float* totals, int N, int B) {
-    extern __shared__ __align__(16) float product[];
+    extern __shared__ __align__(16) float shared[];
     const long g = blockIdx.x, size = B * B;
     const int first = int(g * N / gridDim.x), end = int((g + 1) * N / gridDim.x);
     const bool continues = starts != nullptr && g > 0;
-    copy_matrix(product, continues ? starts + (g - 1) * size : X + first * size, B);
+    int turn = 0;
+    copy_matrix(shared, continues ? starts + (g - 1) * size : X + first * size, B);
     for (int n = first; n < end; n++) {
-        if (continues || n > first) multiply_by(product, X + n * size, B);
-        if (Y != nullptr) copy_matrix(Y + n * size, product, B);
+        if (continues || n > first) multiply_by(shared, turn, X + n * size, B);
+        if (Y != nullptr) copy_matrix(Y + n * size, shared + turn * size, B);
     }
-    if (totals != nullptr) copy_matrix(totals + g * size, product, B);
+    if (totals != nullptr) copy_matrix(totals + g * size, shared + turn * size, B);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The running product in registers. A block has just one thread for each patch of 4 by 4, and thread (x, y)
-// keeps the one at row 4y and column 4x, as four float4. No result has to be copied within shared memory.
+// Patches of 4 by 4 at any B, so that each value from shared memory serves four sums. A block has just one
+// thread for each patch. Thread (x, y) keeps the one at row 4y and column 4x in registers, as four float4.
 #include <cmath>
 
 #include "phases.h"
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(1024) Phase_3(const float* X, const float* R2,
     scan_run(X, blockIdx.x > 0 ? R2 + (blockIdx.x - 1L) * B * B : nullptr, Y, nullptr, N, B);
 }
 
-Times run_registers(const float* X, float* Y, int N, int B) {
+Times run_patches(const float* X, float* Y, int N, int B) {
     // 2N / runs + runs products have to be made one after another, which is fewest with this many runs.
     const int runs = std::min({N, int(std::sqrt(2.0 * N)), most_runs});
     const int side = lab::ceil_div(B, 4), bytes = prepare_phases(side);
