@@ -10,6 +10,10 @@ ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))
 BENCHED := $(filter $(call having,bench),$(ASSIGNMENTS))
 DIRECTORIES := scripts $(ASSIGNMENTS) common
 
+ifeq ($(origin SRC),command line)
+  $(error SRC is for an assignment's directory, as in `make -C game-of-life submission SRC=DIR`)
+endif
+
 # Each directory is made from inside, so a relative path must not go there.
 ifneq ($(COURSE_DATA),)
   override COURSE_DATA := $(shell realpath -m -- '$(subst ','\'',$(COURSE_DATA))')
