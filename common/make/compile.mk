@@ -34,10 +34,19 @@ $(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
 	         "(make CXX=g++-$${newest:-11}) or load one (module avail gcc). NVCC=none builds for the CPU alone."; \
 	    exit 1; } >&2
 
-$(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags
+# GCC takes the first of the two that suits a file's flags: the precompiled header, or else its source.
+ifeq ($(findstring clang,$(CXX)),)
+  PRECOMPILED := $(BUILD)/precompiled.h.gch
+  USE_PRECOMPILED := -iquote $(BUILD) -iquote ../common/make -include precompiled.h
+endif
+$(BUILD)/precompiled.h.gch: ../common/make/precompiled.h $(BUILD)/cxx.flags
+	$(call say,CXX,$<)
+	$(Q)$(CXX) $(CXX_FLAGS) -x c++-header $< -o $@
+
+$(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,CXX,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CXX) $(FIRST_FLAGS) $(CXX_FLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CXX) $(USE_PRECOMPILED) $(FIRST_FLAGS) $(CXX_FLAGS) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(call say,NVCC,$<)
@@ -49,10 +58,10 @@ $(BUILD)/%.cu.cpp: ../%.cu ../common/host/compile/rewrite ../common/host/compile
 	@mkdir -p $(@D)
 	$(Q)../common/host/compile/rewrite $< > $@
 
-$(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags
+$(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,HOST,$*.cu)
-	$(Q)$(CXX) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) -include cuda_runtime.h -iquote ../$(*D) \
-	    $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CXX) $(USE_PRECOMPILED) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) \
+	    -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # common/ as one archive for each side.
 COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))

@@ -21,7 +21,7 @@ SOURCES = {
     "one/driver.cpp": "int kernel();\nint shared();\nint main() { return kernel() + shared(); }\n",
     "one/handin/main.cpp": "",
 }
-CPU_SIDE = {"shared.o", "runtime.o", "driver.o", "one.cpu.o", "one.cpu"}
+CPU_SIDE = {"precompiled.h.gch", "shared.o", "runtime.o", "driver.o", "one.cpu.o", "one.cpu"}
 GPU_SIDE = {"one.gpu.o", "one"}
 
 # Both note their command line, and leave the work to the real compiler.
@@ -59,6 +59,7 @@ class SmallProject(ProgramTest):
         for name, text in SOURCES.items():
             self.put(self.top / name, text)
         subprocess.run(["cp", "-R", "--parents", *BORROWED.split(), self.top], cwd=ROOT, check=True)
+        self.put(self.top / "common/make/precompiled.h", "")
         self.cxx = self.put(self.dir / "bin/cxx", CXX)
         self.nvcc = self.put(self.dir / "bin/nvcc", NVCC)
 
@@ -108,7 +109,7 @@ class Rebuilding(SmallProject):
             ("NVCCFLAGS=-DA", GPU_SIDE),
             ("CXXFLAGS=-DA", CPU_SIDE | {"one"}),
             ("CPPFLAGS=-DB", CPU_SIDE | GPU_SIDE),
-            ("FLAGS=-DC", (CPU_SIDE | GPU_SIDE) - {"shared.o", "runtime.o"}),
+            ("FLAGS=-DC", (CPU_SIDE | GPU_SIDE) - {"precompiled.h.gch", "shared.o", "runtime.o"}),
             ("LDFLAGS=-Wl,-O1", {"one.cpu", "one"}),
         ):
             words.append(word)
@@ -222,6 +223,9 @@ class Advice(SmallProject):
             said = self.make("-k", goal, at="two", status=2).stderr
             self.assertRegex(said, r"(?s)^It isn't here\.\nOpenCV is missing.*module load opencv")
             self.assertEqual(self.log, [])
+
+    def test_the_top_does_not_ignore_src(self):
+        self.assertIn("SRC is for an assignment", self.make("SRC=mine", at=".", status=2).stderr)
 
     def test_help_shows_the_line_beside_a_target(self):
         self.add_assignment("two", "## dance: turns twice: left, then right\ndance:\n")
