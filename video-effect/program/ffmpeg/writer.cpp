@@ -31,7 +31,8 @@ class FfmpegWriter : public Writer {
           converted_(first_encoder_.context().pix_fmt, clip.shape.width, clip.shape.height) {
         const double room = std::min(most_bytes_in_groups, lab::host_memory_room().bytes / 3);
         const double group_bytes = group_frames * double(converted_.frame_bytes());
-        most_groups_ = size_t(std::clamp<double>(room / group_bytes, 1, lab::usable_cores()));
+        // More groups than cores, since one that is done still has to wait for those before it.
+        most_groups_ = size_t(std::clamp<double>(room / group_bytes, 1, 1.5 * lab::usable_cores()));
         std::promise<Budget> opening;
         opening.set_value(Budget(clip));
         budget_ = opening.get_future();
