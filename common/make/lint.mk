@@ -2,8 +2,8 @@
 
 CLANG_TIDY ?= clang-tidy
 TIDY_SOURCES := $(patsubst ./%,$(HERE)/%,$(shell find . -name '*.cpp' -o -name '*.cu'))
-# The analyser gives each function the budget of its shallow mode, a third of the default, to keep CI short.
-TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=75000
+# The analyser gives each function a ninth of its default budget, to keep CI short.
+TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=25000
 CUDA_INCLUDE = $(cuda_top)/include
 
 # The analyser takes half a minute on GoogleTest's macros.

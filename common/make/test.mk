@@ -16,7 +16,7 @@ $(eval $(call executable,unit-tests,$(UNIT_SOURCES) $(SOURCES) ../common/testing
 $(eval $(call executable,which-gpu,../common/testing/which_gpu.cpp))
 $(BIN)/unit-tests $(BIN)/unit-tests.cpu: private MORE_LIBS := -lgtest
 # GoogleTest's macros are slow to optimise, and tests gain little from it.
-$(patsubst ../%.cpp,$(BUILD)/%.o,$(filter %.cpp,$(UNIT_SOURCES))): private FILE_FLAGS += -O1
+$(patsubst ../%.cpp,$(BUILD)/%.o,$(filter %.cpp,$(UNIT_SOURCES))): private FILE_FLAGS += $(if $(filter -O0,$(CXX_FLAGS)),,-O1)
 
 # What common/testing/run-tests and the tests themselves are told.
 TEST_ENVIRONMENT = CUDA_LABS_BIN=$(BIN) PROGRAM=$(PROGRAM) ENGINES='$(ENGINES)' HAVE_GTEST=$(HAVE_GTEST) \
@@ -34,7 +34,8 @@ test: test-programs
 # Whether these compilers take the unit tests, in a fraction of the time that building them does.
 .PHONY: test-syntax
 test-syntax: $(call objects,$(filter %.cu,$(UNIT_SOURCES)),$(firstword $(SIDES)))
-	$(Q)for file in $(filter %.cpp,$(UNIT_SOURCES)); do $(CXX) $(CXX_FLAGS) $(FLAGS) -fsyntax-only $$file || exit; done
+	$(Q)for file in $(filter %.cpp,$(UNIT_SOURCES)); do \
+	    $(CXX) $(USE_PRECOMPILED) $(CXX_FLAGS) $(FLAGS) -fsyntax-only $$file || exit; done
 
 missing-for-tests:
 	@echo $(MISSING) $(if $(HAVE_GTEST),,gtest) $(MISSING_FOR_TESTS) $$(command -v $(or $(PYTHON),python3) >/dev/null || echo python)
