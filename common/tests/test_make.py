@@ -173,11 +173,19 @@ class Toolchain(SmallProject):
         self.assertEqual(self.codes("ARCH=8.6"), "86:sm_86 86:compute_86")
         self.assertIn("it offers 50 60 70 75 80 86", self.make("ARCH=90", status=2).stderr)
 
-    def test_a_header_that_asks_for_the_card_gets_each_cards_own_ptx(self):
+    def test_cards_share_ptx_only_where_the_source_cannot_tell_them_apart(self):
         self.put(self.top / "one/one.h", '#include "common/base/card.h"\n')
-        for text in "#if __CUDA_ARCH__ >= 800\n#endif\n", "#if 0\n#include <cuda_fp16.h>\n#endif\n":
-            self.put(self.top / "common/base/card.h", text)
-            self.assertEqual(self.codes("ARCH=8.6,sm_70"), "70:sm_70 86:sm_86 86:compute_86")
+        for text, versions in (
+            ("#ifdef __CUDA_ARCH__", "70 70 70 70"),
+            ("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800", "70 70 80 80"),
+            ("#if __CUDA_ARCH__ < 720", "70 75 75 75"),
+            ("#if __CUDA_ARCH__ == 800", "70 75 80 86"),
+            ("#if 0  // ptxVersion >= 86", "70 70 70 86"),
+            ("#if 0\n#include <cuda_fp16.h>", "70 75 80 86"),
+        ):
+            self.put(self.top / "common/base/card.h", f"{text}\n#endif\n")
+            found = re.findall(r"(\d+):sm_", self.codes("ARCH=8.6,sm_70,75,80"))
+            self.assertEqual(found, versions.split(), text)
 
     def test_a_file_without_kernels_is_not_compiled_for_any_card(self):
         self.put(self.top / "one/one.cu", "int kernel() { return 0; }\n")
