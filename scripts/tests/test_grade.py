@@ -23,6 +23,7 @@ GRADING = {
     "grids": [[4, 3], [1, 1]],
     "forms": [{"arguments": "{1} {grid} {out}"}, {"arguments": "{1} {out}"}],
     "prints": "TIME:",
+    "watch": False,
 }
 
 

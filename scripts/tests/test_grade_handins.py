@@ -1,7 +1,8 @@
 """Really builds and grades, for each assignment: our hand-in (the control), the starter, and tests/handins/.
 
 That folder holds a hand-in with the course's habits as *.in files. Its variants.json derives others by
-`replace`, and gives the `points` that each row must get and what the feedback `says`.
+`replace` and `without`, and gives the `points` of each row and what the feedback `says` or `hides`.
+Those marked `thorough` run only with ALL_SHAPES=1. All run under --strict, so right ones must be clean.
 CUDA_LABS_DEVICE=gpu grades on the GPU.
 """
 
@@ -15,8 +16,11 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
+from cuda_labs.handins.machine import find_nvcc
 from cuda_labs.handins.opencv import make_opencv_root
 from programs import ON_GPU, ProgramTest
+
+THOROUGH = os.environ.get("ALL_SHAPES") == "1"
 
 
 class Handins:
@@ -26,6 +30,8 @@ class Handins:
     def write_variants(self):
         folder = self.assignment.directory / "tests" / "handins"
         variants = json.loads((folder / "variants.json").read_text()) if folder.is_dir() else {}
+        variants = {name: one for name, one in variants.items() if THOROUGH or not one.get("thorough")}
+        variants = {name: one for name, one in variants.items() if find_nvcc() or not one.get("needs_nvcc")}
         for name, variant in variants.items():
             files = {path.stem: path.read_text() for path in folder.glob("*.in")}
             for old, new in variant.get("replace", {}).items():
@@ -33,7 +39,8 @@ class Handins:
                 files = {file: text.replace(old, new) for file, text in files.items()}
             (self.dir / name).mkdir()
             for file, text in files.items():
-                self.write(f"{name}/{file}", text)
+                if file not in variant.get("without", []):
+                    self.write(f"{name}/{file}", text)
         return variants
 
     def write_starter(self):
@@ -69,22 +76,31 @@ class Handins:
                 self.skipTest(str(error))
         variants = self.write_variants()
         self.write_starter()
-        options = ("--csv", "grades.csv", "--out", "out", "--device", "gpu" if ON_GPU else "cpu")
-        done = self.run_program(self.assignment.name, "starter.tgz", *variants, *options, timeout=900)
+        options = ("--strict", "--csv", "grades.csv", "--out", "out", "--device", "gpu" if ON_GPU else "cpu")
+        words = (
+            self.assignment.name,
+            "starter.tgz",
+            *variants,
+            *options,
+            "--jobs",
+            os.environ.get("JOBS") or "1",
+        )
+        done = self.run_program(*words, timeout=1800, env={} if THOROUGH or ON_GPU else {"NVCC": "none"})
         self.assertIn("The control, our own hand-in, passes", done.stderr)
         rows = {row[0]: row[1:] for row in csv.reader(self.read("grades.csv").splitlines())}
 
         *marks, score, _, notes = rows["starter"]
         self.assertNotIn("does not build", notes)
-        self.assertIn((set(marks), score), [({"0"}, "0"), ({"failed"}, "")], notes)
-        self.assertEqual("self-reported" in notes, score == "")
+        self.assertEqual({*marks, score}, {"0"}, notes)
         for name, variant in variants.items():
             with self.subTest(name):
                 feedback = self.read(f"out/{name}/feedback.txt")
-                points = [*variant["points"], sum(variant["points"])]
-                self.assertEqual(rows[name][:-2], list(map(str, points)), feedback)
+                points = [*variant["points"], variant.get("score", sum(variant["points"]))]
+                self.assertEqual(rows[name][:-2], [f"{number:g}" for number in points], feedback)
                 for words in variant["says"]:
                     self.assertIn(words, feedback)
+                for words in variant.get("hides", []):
+                    self.assertNotIn(words, feedback)
                 for file in re.findall(r"\S+\.png|probe[\w-]*\.csv", feedback):
                     self.assertTrue((self.dir / "out" / name / file).is_file(), file)
 

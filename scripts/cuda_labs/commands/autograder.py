@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="default: ASSIGNMENT-autograder.zip")
     add("--data", type=Path, metavar="DIR", help="the course's own files, in place of our stand-ins")
     add("--exact", action="store_true", help="demand the expected bytes")
+    add("--strict", action="store_true", help="the checker's errors cost points, even with the right output")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         course = _files_in(arguments.data, rubric) if arguments.data else []
         files |= {f"cuda-labs/course/{path.name}": path.read_bytes() for path in course}
 
-    words = [assignment.name, *["--exact"] * arguments.exact]
+    words = [assignment.name, *["--exact"] * arguments.exact, *["--strict"] * arguments.strict]
     words += ["--data source/cuda-labs/course"] * bool(course)
     marks = {"@ARGUMENTS@": " ".join(words), "@LIBRARIES@": "opencv" if rubric.settings.get("opencv") else ""}
     for name in ("setup.sh", "run_autograder"):

@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", type=Path, metavar="DIR", help="the course's own files, in place of our stand-ins")
     add("--device", choices=DEVICES, help="cpu builds with nvcc-cpu (default: auto, or $CUDA_LABS_DEVICE)")
     add("--exact", action="store_true", help="demand the expected bytes")
+    add("--strict", action="store_true", help="the checker's errors cost points, even with the right output")
     add("--timeout", type=_seconds, default=60.0, metavar="SECONDS", help="for each run (default: 60)")
     add(
         "--memory", type=_count, default=MEMORY_MIB, metavar="MIB", help="for each run (default: %(default)s)"
@@ -73,7 +74,9 @@ def run(arguments: argparse.Namespace) -> int:
     out = arguments.out or Path(f"{assignment.name}-grades")
     outputs = [path for path in (arguments.csv, arguments.canvas, arguments.results_json) if path]
     each_is = arguments.each_is or ("one" if arguments.results_json else "")
-    options = Options(arguments.timeout, arguments.memory, tuple(arguments.confine), arguments.jobs)
+    options = Options(
+        arguments.timeout, arguments.memory, arguments.strict, tuple(arguments.confine), arguments.jobs
+    )
     book = Book(arguments.csv, out) if arguments.csv else None
 
     with scratch_directory() as scratch:

@@ -1,10 +1,12 @@
 """From hand-ins to a gradebook. Other packages use only the names that this file offers.
 
-rubric                   what is run, in which argument form, and whether the output is right
-grader, grade            one hand-in's result, after our own has passed as a control
-session                  a whole class, with the results that earlier runs saved
-gradebook                the table, the CSV, the feedback and Gradescope's results.json
-gradescope/              the scripts of an autograder, which commands/autograder.py packs
+classes, exports   who handed in what
+rubric, helps      what is run, for all and for one student
+grader, judges/    the judge that an assignment asks for
+grade, names       one hand-in's result, and the notes on its files' names
+single, session    one hand-in for its author; a class, with the results that earlier runs saved
+gradebook, sheets  the table, the feedback and results.json; the CSV files
+gradescope/        the scripts of an autograder, which commands/autograder.py packs
 """
 
 from .grade import Grade, Mark

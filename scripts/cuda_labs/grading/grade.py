@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,16 @@ from typing import Any
 from ..files import write_whole
 
 
+def _whole_if_it_is(points: float) -> float:
+    return int(points) if points == int(points) else points
+
+
 @dataclass
 class Mark:
     """The result of one column."""
 
     name: str
-    points: int  # 0 for a self-reported one
+    points: float  # 0 for a self-reported one
     passed: bool | None  # None: it needs a real GPU
     feedback: str = ""
 
@@ -31,6 +36,7 @@ class Grade:
     files: dict[str, bytes] = field(default_factory=dict)  # to lie beside the feedback, by name
     findings: list[dict[str, Any]] = field(default_factory=list)  # as in the JSON of `cuda-labs check`
     kernels: str = ""  # a digest of its device code
+    deduction: int = 0  # by --strict
     inputs: str = ""  # a sentence on where they come from
 
     @property
@@ -42,19 +48,31 @@ class Grade:
         return all(mark.passed for mark in self.marks)
 
     @property
-    def out_of(self) -> int:
-        return sum(mark.points for mark in self.marks)
+    def out_of(self) -> float:
+        return _whole_if_it_is(sum(mark.points for mark in self.marks))
 
     @property
-    def score(self) -> int | None:
+    def score(self) -> float | None:
         if self.needs_gpu or not self.out_of:
             return None
-        return sum(mark.points for mark in self.marks if mark.passed)
+        return _whole_if_it_is(
+            max(0, sum(mark.points for mark in self.marks if mark.passed) - self.deduction)
+        )
+
+    def void(self, reason: str, names: Collection[str] | None = None) -> None:
+        """Takes the points of these marks, or of all, if there is a reason."""
+        marks = [mark for mark in self.marks if reason and (names is None or mark.name in names)]
+        for mark in marks:
+            if mark.passed:
+                mark.passed, mark.feedback = False, f"The output is right, but {reason}."
+        which = f"{', '.join(mark.name for mark in marks)}: " * (len(marks) < len(self.marks))
+        self.notes[:0] = [which + reason] * bool(marks)
 
     def why_it_failed(self) -> str:
         """The notes, the advice and the first failed row."""
         rows = [f"{mark.name}: {mark.feedback}" for mark in self.marks if mark.feedback and not mark.passed]
-        return "\n".join(filter(None, [*self.notes, self.advice, *rows[:1]]))
+        findings = [finding["text"] for finding in self.findings[:1]]
+        return "\n".join(filter(None, [*self.notes, *findings, self.advice, *rows[:1]]))
 
     def save(self, path: Path) -> None:
         write_whole(path, json.dumps({**asdict(self), "files": {}}, indent=1) + "\n")

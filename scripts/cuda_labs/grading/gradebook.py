@@ -12,6 +12,7 @@ from .grade import Grade, Mark
 from .rubric import PROBE, PROBE_ANSWER
 
 SAVED = "grade.json"
+MOST_FINDINGS = 10
 ORIGIN = "the grader"
 
 
@@ -59,7 +60,8 @@ def table(grades: list[Grade]) -> str:
 
 def _overview(grade: Grade, inputs: str) -> str:
     where = "the CPU, through nvcc-cpu" if grade.device == "cpu" else f"the {grade.device}"
-    parts = [f"Run on {where}. {inputs}", "\n".join(f"- {note}" for note in grade.notes), grade.advice]
+    parts = [f"Run on {where}. {inputs}", "\n".join(f"- {note}" for note in grade.notes)]
+    parts += [*(finding["text"] for finding in grade.findings[:MOST_FINDINGS]), grade.advice]
     return printable("\n\n".join(filter(None, parts)))
 
 

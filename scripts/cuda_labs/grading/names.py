@@ -38,7 +38,7 @@ def notes_on_names(rubric: Rubric, archive: str, tree: Path) -> list[str]:
 
 def proper_sources(rubric: Rubric) -> list[str]:
     """The names that the course gives to a hand-in's .cu files."""
-    names = [program["source"] for program in rubric.settings.get("checks", []) if "source" in program]
+    names = [f"{name}.cu" for name in rubric.columns]  # where each is a program by itself
     with contextlib.suppress(Failure):
         names += rubric.assignment.section("handin")["files"]
     return [name for name in names if name.endswith(".cu")]

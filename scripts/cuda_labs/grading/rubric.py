@@ -24,19 +24,6 @@ PROBE, PROBE_ANSWER = "probe.csv", "probe-expected.csv"
 
 
 @dataclass(frozen=True)
-class Check:
-    """A run that can only be judged by what it says of itself."""
-
-    name: str
-    program: str
-    arguments: str = ""
-    source: str = "*.cu"
-    target: str = ""
-    bare: bool = False
-    points: int = 0
-
-
-@dataclass(frozen=True)
 class Rubric:
     assignment: Assignment
     settings: dict[str, Any]
@@ -44,15 +31,19 @@ class Rubric:
     rows: tuple[Row, ...] = ()
     probes: tuple[Row, ...] = ()
     forms: tuple[Form, ...] = ()
-    checks: tuple[Check, ...] = ()
 
     @property
-    def columns(self) -> tuple[Row | Check, ...]:
-        return (*self.rows, *self.checks)
+    def columns(self) -> dict[str, float]:
+        """The points of each."""
+        claims = {check["name"]: 0 for check in self.settings.get("checks", [])}
+        return {**{row.name: row.points for row in self.rows}, **self.settings.get("points", {}), **claims}
 
     def digest(self) -> str:
         """Changes with anything here that could change a grade."""
         total = hashlib.sha256(json.dumps(self.settings).encode())
+        if "judge" in self.settings:
+            for path in sorted((self.assignment.directory / self.settings["judge"]).parent.glob("*.py")):
+                total.update(path.read_bytes())
         for row in self.rows:
             for part in (row.name, row.points, row.rules, *row.words, row.expected):
                 total.update(part.read_bytes() if isinstance(part, Path) else repr(part).encode())
@@ -67,8 +58,9 @@ def load_rubric(
     settings = assignment.section("grading")
     unused = "; --data is not used" if data else ""
     if "checks" in settings:
-        checks = tuple(Check(**check) for check in settings["checks"])
-        return Rubric(assignment, settings, f"Each program reports on itself{unused}.", checks=checks)
+        return Rubric(assignment, settings, f"Each program reports on itself{unused}.")
+    if "judge" in settings:
+        return Rubric(assignment, settings, f"The kernels are tried on the grader's own data{unused}.")
 
     if "generate" in settings:
         files = answers = _generate(assignment.directory / settings["generate"], scratch / "generated")

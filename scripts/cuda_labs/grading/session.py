@@ -22,8 +22,9 @@ from ..handins.sources import kernels_digest
 from ..handins.submissions import Submission, digest
 from .grade import Grade
 from .gradebook import SAVED, printable, summary, write_folder
-from .grader import Grader, Options, make_grader
+from .grader import Options, make_judge
 from .helps import HELP, NO_HELP, Help, read_help
+from .judges.base import Judge
 from .names import notes_on_names
 from .rubric import Rubric
 
@@ -84,45 +85,45 @@ class Session:
         if not gpu and self.device == "auto":
             note("There is no GPU here, so the hand-ins run on the CPU, through nvcc-cpu.")
         options = replace(self.options, jobs=min(self.options.jobs, len(submissions)))
-        grader = make_grader(self.rubric, gpu, self.scratch, options)
-        grader.run_control()
+        judge = make_judge(self.rubric, gpu, self.scratch, options)
+        judge.run_control()
         note(f"The control, our own hand-in, passes on the {gpu.name if gpu else 'CPU'}.")
         grades = {}
         with contextlib.ExitStack() as stack:
-            results: Iterator[tuple[Submission, Grade]] = (self.grade(grader, one) for one in submissions)
+            results: Iterator[tuple[Submission, Grade]] = (self.grade(judge, one) for one in submissions)
             if options.jobs > 1:
-                pool = multiprocessing.get_context("fork").Pool(options.jobs, _start_worker, (self, grader))
+                pool = multiprocessing.get_context("fork").Pool(options.jobs, _start_worker, (self, judge))
                 results = stack.enter_context(pool).imap_unordered(_work, submissions)
             for number, (submission, grade) in enumerate(results, 1):
                 grades[submission] = grade
                 note(printable(f"[{number}/{len(submissions)}] {grade.name}: {summary(grade)}"))
         return grades
 
-    def grade(self, grader: Grader, submission: Submission) -> tuple[Submission, Grade]:
+    def grade(self, judge: Judge, submission: Submission) -> tuple[Submission, Grade]:
         with self.unpacked(submission) as handin:
             notes, kernels = handin.notes, kernels_digest(handin.tree)
             if handin.damage:
-                grade = grader.failed(handin.damage)
+                grade = judge.failed(handin.damage)
             else:
                 notes = notes + notes_on_names(self.rubric, submission.archive, handin.tree)
-                grade = grader.grade(handin.tree, handin.help)
+                grade = judge.grade(handin.tree, handin.help)
         grade.notes += notes + [f"run as its {HELP} says"] * (handin.help != NO_HELP)
         grade.name, grade.fingerprint, grade.kernels = submission.name, handin.fingerprint, kernels
         write_folder(self.out / submission.folder, grade, self.rubric.inputs)
         return submission, replace(grade, files={})
 
 
-_worker: list[tuple[Session, Grader]] = []
+_worker: list[tuple[Session, Judge]] = []
 
 
-def _start_worker(session: Session, grader: Grader) -> None:
+def _start_worker(session: Session, judge: Judge) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it
-    _worker.append((session, grader))
+    _worker.append((session, judge))
 
 
 def _work(submission: Submission) -> tuple[Submission, Grade]:
-    session, grader = _worker[0]
-    return session.grade(grader, submission)
+    session, judge = _worker[0]
+    return session.grade(judge, submission)
 
 
 def default_jobs() -> int:

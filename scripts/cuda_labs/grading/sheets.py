@@ -101,7 +101,7 @@ class Book:
                 }
                 points = [_number({**ours, **typed}[mark.name]) for mark in grade.marks]
                 if any(mark.name in typed for mark in grade.marks) and None not in points:
-                    ours["score"] = f"{sum(filter(None, points)):g}"
+                    ours["score"] = f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
                 for name in (name for name in ours if name in typed and name != "writeup"):
                     if _plain(typed[name]) != _plain(ours[name]):
                         said = f"{name} stays {typed[name]!r}, as typed; the grader gives {ours[name]!r}"

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..assignment import Assignment
 from ..files import scratch_directory
 from ..handins.archives import BadHandin
 from ..handins.machine import choose_gpu
+from ..handins.serial import Serial
 from ..handins.submissions import Submission
 from .grade import Grade
 from .gradebook import write_files
-from .grader import Options, make_grader
+from .grader import Options, make_judge
 from .rubric import load_rubric
 
 
@@ -19,20 +21,23 @@ def grade_one(
     assignment: Assignment, source: Path, keep: Path, device: str = "auto", data: Path | None = None
 ) -> Grade:
     """`source` is a folder, an archive or a .cu file, and is only read. The files that the feedback names
-    go into the folder `keep`. Our own hand-in is needed only where `data` lacks an expected output.
+    go into the folder `keep`. It needs no worked solution.
     """
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, data)
-        grader = make_grader(rubric, choose_gpu(device), scratch, Options())
-        if any(row.expected is None for row in (*rubric.rows, *rubric.probes)):
-            grader.run_control()
+        serial = Serial(assignment, scratch)
+        rows, probes = (
+            tuple(replace(row, expected=row.expected or serial.answer(row.words)) for row in each)
+            for each in (rubric.rows, rubric.probes)
+        )
+        judge = make_judge(replace(rubric, rows=rows, probes=probes), choose_gpu(device), scratch, Options())
         tree = scratch / "own" / "handin"
         try:
             notes = Submission(source.name, source).unpack(tree)
-            grade = grader.grade(tree)
+            grade = judge.grade(tree)
             grade.notes += notes
         except BadHandin as error:
-            grade = grader.failed(error)
+            grade = judge.failed(error)
     grade.name, grade.inputs = source.name, rubric.inputs
     write_files(keep, grade)
     return grade

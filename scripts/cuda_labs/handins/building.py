@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,10 +15,13 @@ from ..child import run_child
 from ..errors import Failure
 from .archives import BadHandin, some
 from .machine import Machine
+from .makefiles import fit_makefile
 from .sources import CPP_SUFFIXES, MAKEFILES, entry_points, read_code, source_files
 
 BUILD_SECONDS = 300
 BINARY_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>")  # Linux, macOS, libraries
+SECOND_OPINION = "real nvcc says: "
+CALLS_HOST = re.compile(r"calling a (constexpr )?__host__ function")
 NEEDS_GPU = re.compile(r"^nvcc-cpu: needs a real GPU: (.*)", re.MULTILINE)
 MAY_NEED_GPU = re.compile(r"^nvcc-cpu: warning: (.* may rely on a warp running in step)", re.MULTILINE)
 
@@ -44,16 +48,19 @@ def write_own_handin(assignment: Assignment, scratch: Path) -> Path:
 
 @dataclass
 class Builder:
-    """`tree` is a copy that may be changed, and its parent is the student's to write in."""
+    """`tree` is a copy that may be changed, and `home` is the student's to write in."""
 
     tree: Path
     machine: Machine
     flags: Sequence[str] = ()  # what the course's Makefile gives nvcc, for a hand-in that has none
     command: str = ""  # the grader's own, for a hand-in that needs one
     notes: list[str] = field(default_factory=list)
+    asks_nvcc: bool = False  # whether a real nvcc would build it too
+    home: Path = field(init=False)
     doubt: str = ""  # why a failure on the CPU might not be one on a GPU
 
     def __post_init__(self) -> None:
+        self.home = self.tree.parent
         shipped = [path for path in self.files() if _is_binary(path)]
         for path in shipped:
             path.unlink()
@@ -87,7 +94,8 @@ class Builder:
         if any(folder not in path.parents for path in makefiles):
             self.note(f"has several Makefiles; built {makefile.relative_to(self.tree)}")
         try:
-            return self.make(makefile, program, target)
+            words = [*self.machine.make_variables, *fit_makefile(makefile, program, target)]
+            return self.made(["make", *words], folder, program)
         except BadHandin as error:
             if re.search(r"\.(cu|cuh|h)[:(]\d", str(error)):
                 raise
@@ -98,20 +106,6 @@ class Builder:
                 )
                 return executable
             raise
-
-    def make(self, makefile: Path, program: str, target: str) -> Path:
-        self.follow_renamed_sources(makefile)
-        text = makefile.read_text(errors="surrogateescape")
-
-        def without_run(line: re.Match[str]) -> str:
-            """Some Makefiles go on to run the program, at the course's largest size."""
-            return line[0] if (makefile.parent / line[1]).is_file() and line[1] != program else "\t@:"
-
-        text = re.sub(r"(?m)^\t[@ -]*(?:time |nvprof )?\./(\S+).*(?<!\\)$", without_run, text)
-        makefile.write_text(text, errors="surrogateescape")
-        goal = target or _target_that_builds(program, text)
-        command = ["make", *self.machine.make_variables, *_nvcc_variables(makefile), *filter(None, [goal])]
-        return self.made(command, makefile.parent, program)
 
     def compile_all(self, folder: Path, program: str) -> Path:
         """One file that has a main, with all that have none and that no other includes."""
@@ -151,14 +145,21 @@ class Builder:
         if (folder / program).is_file():
             (folder / program).unlink()
         before = set(self.files())
-        done = self.machine.run(command, folder, self.tree.parent, BUILD_SECONDS, building=True)
-        log = f"{done.stderr}\n{done.stdout}"
+        second = {"CUDA_LABS_REAL_NVCC": str(self.machine.real_nvcc or "") * self.asks_nvcc}
+        done = self.machine.run(command, folder, self.home, BUILD_SECONDS, env=second, building=True)
+        log = re.sub(f"(?m)^{SECOND_OPINION}.*", "", f"{done.stderr}\n{done.stdout}")
         if done.problem and (lack := NEEDS_GPU.search(log)):
             raise NeedsGpu(lack[1])
         if done.problem:
             shown = [line[:400] for line in done.stderr.splitlines()[:30]]
             reason = _first_error(log) or f"{command[0]} {done.problem}"
             raise BadHandin(f"does not build: {reason}", "\n".join(shown) or done.tail())
+        rejections = re.findall(rf"(?m)^{SECOND_OPINION}(?:\./)?(.*\(\d+\): error.*)", done.stdout)
+        for rejection in rejections:
+            if CALLS_HOST.search(rejection):
+                raise BadHandin(f"does not build with nvcc: {rejection[:240]}", "\n".join(rejections[:10]))
+        if rejections:  # the course's toolkit may be older, and accept it
+            self.note(f"the nvcc here rejects it: {rejections[0][:160]}")
         if doubt := MAY_NEED_GPU.search(log):
             self.doubt = doubt[1]
         made = [path for path in self.files() if path not in before and os.access(path, os.X_OK)]
@@ -166,13 +167,20 @@ class Builder:
             raise BadHandin("builds no executable")
         return next((path for path in made if path.name == program), made[0])
 
-    def follow_renamed_sources(self, makefile: Path) -> None:
-        """One year's driver.cc is the next year's driver.cpp, and a hand-in may mix the two."""
-        wanted = set(re.findall(r"[\w-]+\.(?:cpp|cc|cxx)\b", makefile.read_text(errors="replace")))
-        for path in (makefile.with_name(name) for name in sorted(wanted)):
-            present = [other for other in map(path.with_suffix, CPP_SUFFIXES) if other.is_file()]
-            if present and not path.exists() and present[0].name not in wanted:
-                present[0].rename(path)
+    def put_aside(self, executable: Path) -> Path:
+        """Out of the way of another build."""
+        return executable.rename(Path(tempfile.mkdtemp(dir=self.home)) / executable.name)
+
+    def again_for(self, machine: Machine) -> Builder:
+        """Plain C++ that was built for the same device is kept, since OpenCV's headers take long."""
+        for path in self.files():
+            from_cpp = path.suffix == ".o" and not path.with_suffix(".cu").exists()
+            if _is_binary(path) and not (from_cpp and machine.device == self.machine.device):
+                path.unlink()
+            elif path.suffix == ".cu":
+                path.touch()
+        self.machine, self.asks_nvcc = machine, False
+        return self
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -189,16 +197,8 @@ def _first_error(log: str) -> str:
     ):
         for line in log.splitlines():
             if re.search(pattern, line):
-                return line.strip().removeprefix("./")[:160]
+                return re.sub(r"(?<![^\s(])/\S*/|^\./", "", line.strip())[:160]  # the paths are our scratch
     return ""
-
-
-def _target_that_builds(program: str, makefile: str) -> str:
-    """`all` may build many variants, and fail on one that nobody needs."""
-    rules = re.findall(r"(?m)^([\w.-]+)[ \t]*:(?!=).*\n((?:[\t#].*\n?|\s*\n)*)", makefile)
-    links = rf"(?m)^\t.*-o +{re.escape(program)}(?!\S)"
-    names = [name for name, recipe in rules if re.search(links, recipe)]
-    return str(program if program in dict(rules) else next(iter(names), ""))
 
 
 def _declares(code: str, flag: str) -> bool:
@@ -207,16 +207,6 @@ def _declares(code: str, flag: str) -> bool:
     return bool(
         name and re.search(rf"(define|int|long|unsigned|size_t|auto)\s+{name[1]}\b|\b{name[1]}\s*=[^=]", code)
     )
-
-
-def _nvcc_variables(makefile: Path) -> list[str]:
-    """Whatever the Makefile calls nvcc, and wherever it expects it, it gets the one on the PATH."""
-    found = re.findall(
-        r"^(\w+) *[:?]?=[ \t]*(?:\S*/)?(nvcc\b(?![./-])[^#\\\r\n\0]{0,999})",
-        makefile.read_text(errors="replace"),
-        re.MULTILINE,
-    )
-    return [f"{name}={value}" for name, value in found]
 
 
 def _is_binary(path: Path) -> bool:

@@ -34,6 +34,7 @@ class Machine:
     make_variables: tuple[str, ...]
     environment: dict[str, str | None]
     confine: tuple[str, ...] = ()  # a command that runs the rest of its line; {dir} may be written to
+    real_nvcc: Path | None = None  # for a second opinion on what nvcc-cpu builds
     memory_bytes: int = MEMORY_MIB * MIB
     gpu_lock: Path | None = None  # hand-ins that are graded side by side take turns on the GPU
 
@@ -103,11 +104,12 @@ def choose_gpu(device: str) -> Gpu | None:
 
 
 def prepare_machine(
-    gpu: Gpu | None, scratch: Path, opencv: bool = False, confine: Sequence[str] = ()
+    gpu: Gpu | None, scratch: Path, opencv: bool = False, confine: Sequence[str] = (), check: bool = False
 ) -> Machine:
-    """Lays out a CUDA_ROOT, and if asked an OPENCV_ROOT, as links in `scratch`."""
-    nvcc, include, libraries = _toolkit() if gpu else _host_executor()
+    """Lays out a CUDA_ROOT, and if asked an OPENCV_ROOT, as links in `scratch`. `check` is nvcc-cpu's."""
+    nvcc, include, libraries = _toolkit() if gpu else _host_executor(check)
     gencode = _gencode(nvcc, gpu) if gpu else ""
+    second = None if gpu else find_nvcc()
     root = scratch / "cuda"
     (root / "bin").mkdir(parents=True)
     shutil.copyfile(Path(__file__).with_name("nvcc"), root / "bin" / "nvcc")
@@ -131,13 +133,15 @@ def prepare_machine(
         environment["CCACHE_DISABLE"] = "1"
     for name, folders in searched.items():
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
-    environment.update(CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE=gencode, LC_ALL="C")
-    machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine))
+    environment.update(
+        CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE="--check" if check else gencode, LC_ALL="C"
+    )
+    machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine), second)
     return replace(machine, gpu_lock=scratch / "gpu.lock") if gpu else machine
 
 
-def _host_executor() -> tuple[Path, Path, Path]:
-    done = run_child([SCRIPTS / "nvcc-cpu", "--cuda-root"])
+def _host_executor(check: bool) -> tuple[Path, Path, Path]:
+    done = run_child([SCRIPTS / "nvcc-cpu", *["--check"] * check, "--cuda-root"])
     if done.problem:
         raise Failure(f"cannot build for the CPU:\n{done.tail()}")
     root = Path(done.stdout.strip())

@@ -103,7 +103,7 @@ class Program:
             self.form = chosen[0].form
         return chosen[:1] or tried
 
-    def run(self, row: Row, form: Form, grid: Grid) -> Run:
+    def run(self, row: Row, form: Form, grid: Grid, env: Mapping[str, str] | None = None) -> Run:
         """In a new directory with a copy of the input, so that no earlier output can pass for this one's."""
         names = [word.name if isinstance(word, Path) else word for word in row.words]
 
@@ -126,6 +126,7 @@ class Program:
                 self.home,
                 self.seconds,
                 fill(self.stdin),
+                env,
             )
             path = folder / fill(form.writes)
             output = _read(path) if path.is_file() and not path.is_symlink() else None

@@ -60,6 +60,18 @@ def kernels_digest(tree: Path) -> str:
     return hashlib.sha256(ascii(sorted(set.union(*bodies.values()))).encode()).hexdigest()
 
 
+def constants(code: str) -> dict[str, int]:
+    """Macros, -D options and variables that start as a plain number."""
+    start = (
+        r"#[ \t]*define[ \t]+(\w+)[ \t]+\(?|\b(?:int|unsigned|long|auto|size_t)\s+(\w+)\s*[={]\s*|-D ?(\w+)="
+    )
+    found = re.findall(
+        rf"(?m)(?:{start}|^(\w+) *[:?]?= *)([1-9]\d*)[uUlL]*\)?(?=[ \t]*(?:[;,}}]|$)|[ \t]+[-$\w.]{{2}})",
+        code,
+    )
+    return {"".join(names): int(value) for *names, value in reversed(found)}
+
+
 def with_constant(source: bytes, name: str, value: int) -> tuple[bytes, int]:
     """Gives a new value to each definition of an integer constant or a macro, and counts them."""
     word = re.escape(name.encode())

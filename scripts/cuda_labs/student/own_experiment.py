@@ -12,8 +12,7 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..grading import grade_one
-from ..handins.building import MAKEFILES
-from ..handins.sources import COMMENT_OR_STRING, with_number
+from ..handins.sources import COMMENT_OR_STRING, MAKEFILES, with_number
 from .copies import Copies, Texts
 from .launches import Launch, read_launches, with_prefix, with_timed_launches
 from .plan import Experiment, Plan, Problem, Shape

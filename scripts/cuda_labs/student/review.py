@@ -64,7 +64,7 @@ def next_step(grade: Grade) -> str:
 
 
 def _repeats_a_finding(text: str, grade: Grade) -> bool:
-    return any(finding["message"] in text for finding in grade.findings)
+    return any(finding["headline"] == text for finding in grade.findings)
 
 
 def _evidence(grade: Grade) -> str:

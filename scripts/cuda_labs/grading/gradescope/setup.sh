@@ -20,3 +20,4 @@ scripts/setup "${libraries[@]}"
 # The host executor's runtime is built now, and not for each submission.
 umask 022
 XDG_CACHE_HOME=$PWD/../cache scripts/nvcc-cpu --cuda-root
+XDG_CACHE_HOME=$PWD/../cache scripts/nvcc-cpu --check --cuda-root

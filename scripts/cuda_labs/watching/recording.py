@@ -1,0 +1,188 @@
+"""What common/host/watch/recorder.cpp saw of a run (buffers, copies, launches), and the plan it follows."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+RECORD_VARIABLE = "CUDA_LABS_RECORD"
+
+
+@dataclass(frozen=True)
+class Buffer:
+    number: int
+    size: int  # in bytes, as are all amounts here
+    on_host_too: bool  # managed or pinned
+
+
+@dataclass(frozen=True)
+class Copy:
+    after: int  # this many launches
+    to: Buffer | None  # None is the host's own memory
+    source: Buffer | None
+    size: int
+    digest: str  # empty for a cudaMemset
+
+
+@dataclass
+class Launch:
+    number: int  # from 1
+    kernel: str
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    given: list[Buffer]  # those that its arguments point into
+    values: dict[int, bytes]  # its other arguments, by their place
+    finished: bool = False
+    faulted: bool = False  # by an assert or a trap
+    blocks_run: int = 0
+    storing_threads: int = 0
+    shared_loaded: int = 0
+    loaded: dict[Buffer, int] = field(default_factory=dict)
+    stored: dict[Buffer, int] = field(default_factory=dict)
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return list(dict.fromkeys([*self.given, *self.loaded, *self.stored]))
+
+    def integer(self, place: int) -> int:
+        return int.from_bytes(self.values[place], sys.byteorder, signed=True)
+
+    def integers(self, changed: Mapping[int, int]) -> dict[int, bytes]:
+        """New values for the arguments at these places, as a Trial takes them."""
+        return {
+            place: value.to_bytes(len(self.values[place]), sys.byteorder) for place, value in changed.items()
+        }
+
+    def __str__(self) -> str:
+        grid, block = ("x".join(map(str, size[: 2 + (size[2] > 1)])) for size in (self.grid, self.block))
+        return f"{self.kernel}<<<{grid}, {block}>>>"
+
+
+@dataclass
+class Record:
+    launches: list[Launch] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
+    buffers: list[Buffer] = field(default_factory=list)
+
+    def filled(self, buffer: Buffer, launch: Launch) -> int:
+        """How much of it the host or an earlier kernel had written by then."""
+        if buffer.on_host_too:
+            return buffer.size
+        earlier = [copy for copy in self.copies if copy.after < launch.number and copy.digest]
+        copied = sum(copy.size for copy in earlier if copy.to == buffer)
+        return copied + sum(one.stored.get(buffer, 0) for one in self.launches[: launch.number - 1])
+
+    def fetched(self, buffer: Buffer, launch: Launch) -> int:
+        """How much of what the launch left there is copied away, before another kernel writes over it."""
+        if buffer.on_host_too:
+            return buffer.size
+        writers = [one for one in self.launches[launch.number :] if buffer in one.stored]
+        end = next((one.number for one in writers if one.kernel != launch.kernel), math.inf)
+        return sum(
+            copy.size for copy in self.copies if copy.source == buffer and launch.number <= copy.after < end
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The launches from `first` to `last` on other data. The program's own run is not disturbed by it."""
+
+    first: Launch
+    last: Launch
+    buffers: Mapping[Buffer, bytes]  # repeated until the buffer is full
+    arguments: Mapping[int, bytes] = field(default_factory=dict)  # of `first`
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ended: bool  # without a fault, a crash or a time limit
+    faulted: bool
+    printed: bytes
+    files: Mapping[Buffer, Path]
+
+    def content(self, buffer: Buffer) -> bytes:
+        """Empty if no kernel wrote to it."""
+        return read_plain(self.files[buffer]) if buffer in self.files else b""
+
+
+@dataclass(frozen=True)
+class Plan:
+    skip: bool = False  # no kernel runs
+    typed: bool = False  # the run ends when it has read past the end of stdin
+    # Of a launch with more threads than this, only a few blocks are checked for races, or are run at all.
+    check: int | None = None
+    run: int | None = None
+
+    def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
+        wishes = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
+        wishes += [(name, most, 0) for name in ("check", "run") if (most := getattr(self, name)) is not None]
+        files: dict[bytes, int] = {}
+        for trial in trials:
+            wishes.append(("trial", trial.first.number, trial.last.number))
+            changes = [("buffer", buffer.number, data) for buffer, data in trial.buffers.items()]
+            changes += [("argument", place, data) for place, data in trial.arguments.items()]
+            wishes += [(what, number, files.setdefault(data, len(files))) for what, number, data in changes]
+        for data, number in files.items():
+            (folder / f"data-{number}").write_bytes(data)
+        (folder / "plan").write_text("".join(f"{name} {one} {two}\n" for name, one, two in wishes))
+
+
+def read_plain(path: Path) -> bytes:
+    """The program may have put anything there, or nothing."""
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+
+def read_record(path: Path) -> Record:
+    record = Record()
+
+    def buffer(word: str) -> Buffer | None:
+        return record.buffers[int(word) - 1] if int(word) else None
+
+    def numbers(words: str) -> tuple[int, ...]:
+        return tuple(map(int, words.split()))
+
+    # A program that overwrites its heap may garble the rest.
+    with contextlib.suppress(ValueError, IndexError):
+        for line in read_plain(path).decode(errors="replace").split("\n")[:-1]:
+            event, *words = line.split("\t")
+            if event == "buffer":
+                record.buffers.append(Buffer(len(record.buffers) + 1, int(words[0]), words[1] == "1"))
+            elif event in ("copy", "set"):
+                size, digest = int(words[2]), words[3] * (event == "copy")
+                record.copies.append(
+                    Copy(len(record.launches), buffer(words[0]), buffer(words[1]), size, digest)
+                )
+            elif event == "launch":
+                given = list(filter(None, map(buffer, words[3].split())))
+                values = {place: bytes.fromhex(word) for place, word in enumerate(words[4:]) if word}
+                shape = numbers(words[1]), numbers(words[2])
+                record.launches.append(Launch(len(record.launches) + 1, words[0], *shape, given, values))
+            elif event == "launched":
+                last = record.launches[-1]
+                last.finished, last.faulted = True, words[0] == "1"
+                last.blocks_run, last.storing_threads, last.shared_loaded = map(int, words[1:4])
+                for number, loaded, stored in map(numbers, words[4:]):
+                    for amounts, amount in ((last.loaded, loaded), (last.stored, stored)):
+                        amounts.update({record.buffers[number - 1]: amount} if amount else {})
+    return record
+
+
+def read_outcome(folder: Path, number: int, trial: Trial, buffers: Sequence[Buffer]) -> Outcome:
+    path = folder / f"trial-{number}"
+    lines = read_plain(Path(f"{path}-record")).split(b"\n")
+    ends = [line.split(b"\t")[1] for line in lines if line.startswith(b"launched\t")]
+    files = {buffer: Path(f"{path}-{buffer.number}") for buffer in buffers}
+    return Outcome(
+        ends == [b"0"] * (trial.last.number - trial.first.number + 1),
+        b"1" in ends,
+        read_plain(Path(f"{path}-printed")),
+        {buffer: file for buffer, file in files.items() if file.is_file()},
+    )

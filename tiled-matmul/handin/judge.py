@@ -1,0 +1,167 @@
+"""Judges a tiled matrix product by its launches, whatever it calls them and however it gets its size."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from cuda_labs.grading.judges.launches import Bench, Verdict, no_launch
+from cuda_labs.handins.archives import BadHandin
+from cuda_labs.handins.recorded import Survey, Watched
+from cuda_labs.handins.running import filled
+from cuda_labs.handins.sources import constants, with_number
+from cuda_labs.watching.recording import Plan
+from products import Products, find_products
+
+PROGRAM = "tiled-matmul"
+SIZE, LARGEST = 128, 200  # one of the course's sizes, and the largest that is watched as a whole
+PLAN = Plan(typed=True, run=50_000)
+NO_SIZE = r"(?i)tile|block|thread|shared|seed|init|mod|iter|rep"
+
+
+@dataclass(frozen=True)
+class Way:
+    """To start a program. {n} stands for the size, and {tile} for the tile's width."""
+
+    program: Watched
+    tile: int
+    arguments: str = ""
+    stdin: str = ""
+    takes_size: bool = False
+
+    def words(self, n: int) -> tuple[str, str]:
+        values = {"n": n, "tile": self.tile}
+        return filled(self.arguments, values), filled(self.stdin, values)
+
+    def run(self, n: int) -> Products:
+        return find_products(self.program.survey(*self.words(n), PLAN))
+
+
+def judge(bench: Bench) -> Iterator[Verdict]:
+    sizes = {name: value for name, value in constants(bench.code).items() if not re.search(NO_SIZE, name)}
+    large = [name for name, n in sizes.items() if LARGEST < n <= 16384 and (n % 64 == 0 or n % 100 == 0)]
+    # At the course's larger sizes, the program's own product on the CPU takes up to 20 minutes.
+    way, first = find_way(bench, resized(bench, large, SIZE))
+    if first.survey.stopped and not first.each:
+        way, first = find_way(bench, bench.build(PROGRAM, edit=without_large_numbers))
+    elif large and not way.takes_size and not (first.right and first.has_exact_grid):
+        own = replace(way, program=bench.build(PROGRAM)).run(SIZE)
+        if own.each and own.fit:  # the smaller size may have broken something that was right
+            yield verdict_on([own])
+            return
+    names = large or [name for name, n in sizes.items() if n in first.sizes]
+
+    def further(n: int) -> list[Products]:
+        """Nothing, unless it really ran at that size. A constant may not reach the grid."""
+        with contextlib.suppress(BadHandin):
+            if way.takes_size or names:
+                run = (way if way.takes_size else replace(way, program=resized(bench, names, n))).run(n)
+                return [run] * (n in run.sizes and (way.takes_size or run.right or run.grids != first.grids))
+        return []
+
+    runs = [first]
+    if first.each and (way.takes_size or not first.fit or max(first.sizes) < 3 * first.tile):
+        runs += further(first.tile * 6 if SIZE % first.tile or way.takes_size else SIZE)
+    if first.each and all(run.right and run.fit for run in runs):
+        runs += further(2 * first.tile + 5)
+    yield verdict_on(runs)
+
+
+def resized(bench: Bench, names: list[str], n: int) -> Watched:
+    return bench.build(PROGRAM, edit=lambda text: with_number(text, "|".join(names), n)[0] if names else text)
+
+
+def without_large_numbers(text: bytes) -> bytes:
+    return re.sub(rb"(?<![\w.])(512|1024|2048|4096|8192)(?![\w.])", b"%d" % SIZE, text)
+
+
+def find_way(bench: Bench, program: Watched) -> tuple[Way, Products]:
+    """Tries arguments, answers to a prompt, and those behind a menu, until the product is right."""
+    tiles = [n for name, n in constants(bench.code).items() if re.search("(?i)tile", name) and 2 <= n <= 32]
+    plain = Way(program, next(iter(tiles), 16))
+    orders = ["{n} {tile}", "{n}", "{tile} {n}", "{n} {n} {n} {tile}", "{n} {n} {tile}"]
+    groups = []
+    if re.search(r"\bargv\s*\[\s*[^0\s\]]|\bgetopt", bench.code):
+        groups.append([replace(plain, arguments=order) for order in orders])
+    if re.search(r"\b(scanf|scanf_s|cin|stdin|getchar)\b", bench.code):
+        for choice in ("", "1 ", "2 ", "3 ", "y "):
+            typed = (
+                f"{choice}{order}{' {tile}' * 3} ".replace(" ", "\n") for order in orders if order != "{n}"
+            )
+            groups.append([replace(plain, stdin=answers) for answers in typed])
+    if bench.help.arguments is not None or bench.help.stdin is not None:
+        plain = replace(plain, arguments=bench.help.arguments or "", stdin=bench.help.stdin or "")
+        groups = [[plain]] * ("{n}" in plain.arguments + plain.stdin)
+
+    ways = list(filter(None, map(choose, groups)))
+    if not any(way.takes_size for way in ways):
+        ways.insert(len(ways) if any(way.stdin for way in ways) else 0, plain)
+    tried = []
+    for way in sorted(ways, key=lambda way: not way.takes_size):
+        tried.append((way, way.run(SIZE)))
+        if tried[-1][1].right or (way.takes_size and way.stdin[:1] in ("", "{")):  # there is no menu
+            break
+    return max(tried, key=lambda pair: (pair[1].right, bool(pair[1].each)))
+
+
+def choose(group: list[Way]) -> Way | None:
+    """The way in which its buffers follow the size, or else one that leads to a launch."""
+
+    def survey(way: Way, n: int) -> Survey:
+        return replace(way.program, seconds=way.program.seconds / 4).survey(
+            *way.words(n), replace(PLAN, skip=True)
+        )
+
+    def amounts(run: Survey) -> list[int]:
+        return [copy.size for copy in run.record.copies] or [buffer.size for buffer in run.record.buffers]
+
+    launching = None
+    for way in group:
+        if (one := survey(way, SIZE)).record.launches:
+            if (
+                sum(big == 4 * small for big, small in zip(amounts(one), amounts(survey(way, SIZE // 2))))
+                >= 2
+            ):
+                return replace(way, takes_size=True)
+            launching = launching or way
+        if one.stopped:
+            break
+    return launching
+
+
+def verdict_on(runs: list[Products]) -> Verdict:
+    """The handout's loop does only multiples of the tile, so other sizes count only if there is none."""
+    if not runs[0].each:
+        verdict = no_launch(runs[0].survey, ("product", "tiles", "clean"))
+        return replace(verdict, void=runs[0].void)
+    counted = [product for run in runs for product in run.each if product.fits] or runs[0].each
+    verdict = Verdict({}, [run.survey for run in runs if all(one in counted for one in run.each)])
+    ran = "\n".join(dict.fromkeys(product.described for product in counted))
+    wrong = next((f"{one.fault}\n{one.described}" for one in counted if one.fault), "")
+    wasteful = next((one.waste for one in counted if one.waste), "")
+    unclean = verdict.race_or_overrun() or "it counts once the product or the tiles do" * bool(
+        wrong and wasteful
+    )
+    verdict.marks = {
+        "product": (not wrong, wrong or f"Right on the grader's matrices:\n{ran}"),
+        "tiles": (
+            not wasteful,
+            wasteful or f"Each value that is loaded serves {counted[0].reuse:.3g} products.",
+        ),
+        "clean": (not unclean, unclean or "No race and no overrun."),
+    }
+    for run in runs:
+        for one in (one for one in run.each if one not in counted):
+            if (
+                trouble := "is wrong"
+                if one.fault
+                else "overruns"
+                if Verdict({}, [run.survey]).race_or_overrun()
+                else ""
+            ):
+                verdict.notes.append(
+                    f"{trouble} at {one.size_text}, which is no multiple of the tile (it costs no points)"
+                )
+    return verdict
