@@ -15,6 +15,7 @@ BIN := $(BUILD)/$(DIRECTORY)
 
 include ../common/make/compile.mk
 include ../common/make/test.mk
+include ../common/make/checked.mk
 include ../common/make/lint.mk
 include ../common/make/help.mk
 

@@ -256,6 +256,9 @@ __global__ void work_in_groups(int* out) {
         const cg::coalesced_group others = cg::coalesced_threads();
         put(100 * others.size() + others.thread_rank());
     }
+#ifdef CUDA_LABS_HOST  // a GPU need not come together again
+    if (__activemask() != all_lanes) out[-64] = -1;
+#endif
 }
 
 TEST(Executor, CooperativeGroups) {

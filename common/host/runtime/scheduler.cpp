@@ -239,7 +239,7 @@ Fiber* Scheduler::idle_fiber() {
 
 // No lane can go on. Releases each group with one mask whose lanes have all come or returned.
 void Scheduler::hold_meetings() {
-    unsigned votes = 0;
+    unsigned votes = 0, unmasked = 0;
     for (unsigned rest = waiting_; rest;) {
         const unsigned mask = masks_[lowest(rest)];
         unsigned group = 0;
@@ -249,12 +249,13 @@ void Scheduler::hold_meetings() {
             votes |= unsigned(values_[lane] != 0) << lane;
         }
         rest &= ~group;
-        if (!(mask & ~group & (waiting_ | at_barrier_[warp_] | gave_way_[warp_]))) ready_ |= group;
-        if (!mask) {  // __activemask goes alone, to see only its own callers
-            ready_ = group;
-            break;
+        if (!mask) {
+            unmasked = group;
+        } else if (!(mask & ~group & (waiting_ | at_barrier_[warp_] | gave_way_[warp_]))) {
+            ready_ |= group;
         }
     }
+    if (!ready_) ready_ = unmasked;  // __activemask goes alone and last, so that other lanes can catch up
     if (!ready_ && gave_way_[warp_]) {
         ready_ = std::exchange(gave_way_[warp_], 0);
         return;

@@ -194,14 +194,8 @@ class Checker : public Observer {
         const Lock lock(watch_mutex);
         follow(wait);
     }
-    void calling_back(cudaStream_t stream) override {
-        watch_mutex.lock();
-        begin_callback(stream);
-    }
-    void called_back() override {
-        end_callback();
-        watch_mutex.unlock();
-    }
+    // A callback may tell the host that its stream has come this far, in ways that are not seen here.
+    void calling_back(cudaStream_t stream) override { waited({Wait::host_for_stream, stream}); }
 
     // The runtime takes what it does not know for ordinary host memory, and any variable for a symbol.
     static void check_unknown_side(const void* start, Access access, Place place) {

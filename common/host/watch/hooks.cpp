@@ -6,6 +6,7 @@
 
 #include "common/host/watch/threads.h"
 #include "common/host/watch/unwritten.h"
+#include "common/host/watch/usual.h"
 
 using namespace cuda_host;
 using namespace cuda_host::watched;
@@ -21,14 +22,23 @@ inline bool is_plainly_fine(uintptr_t address, size_t bytes, Access access) {
     return (!page || page->uses.empty()) && (changes(access) || !looks_fresh(address));
 }
 
-[[gnu::always_inline]] inline void on_access(const void* instruction, const volatile void* pointer,
-                                             size_t bytes, Access access) {
+[[gnu::noinline]] void on_access(const void* instruction, const volatile void* pointer, size_t bytes,
+                                 Access access) {
     const auto address = uintptr_t(pointer);
     if (stack_top) {
         if (!is_private(address)) kernel_access(instruction, address, bytes, access, !changes(access));
     } else if (may_be_watched(address) && !is_plainly_fine(address, bytes, access)) {
         host_access(instruction, address, bytes, access);
     }
+}
+
+template <size_t Size, Access Kind>
+[[gnu::always_inline]] inline void on_plain(const void* instruction, const void* pointer) {
+    const auto address = uintptr_t(pointer);
+    const bool is_done = stack_top
+                             ? thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address)
+                             : !may_be_watched(address);
+    if (!is_done) on_access(instruction, pointer, Size, Kind);
 }
 
 void on_range(const void* instruction, const void* pointer, size_t bytes, Access access) {
@@ -85,8 +95,8 @@ struct TypeMismatch {
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 #define ACCESSES(bytes)                                                                      \
-    void __tsan_read##bytes(void* p) { on_access(CALLER, p, bytes, Access::read); }          \
-    void __tsan_write##bytes(void* p) { on_access(CALLER, p, bytes, Access::write); }        \
+    void __tsan_read##bytes(void* p) { on_plain<bytes, Access::read>(CALLER, p); }           \
+    void __tsan_write##bytes(void* p) { on_plain<bytes, Access::write>(CALLER, p); }         \
     void __tsan_volatile_read##bytes(void* p) { on_signal(CALLER, p, bytes, Access::poll); } \
     void __tsan_volatile_write##bytes(void* p) { on_signal(CALLER, p, bytes, Access::write); }
 

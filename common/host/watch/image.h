@@ -14,7 +14,7 @@ struct Span {
     uintptr_t start = 0;
     size_t bytes = 0;
 
-    bool holds(uintptr_t address) const { return address - start < bytes; }
+    [[gnu::always_inline]] bool holds(uintptr_t address) const { return address - start < bytes; }
     bool holds(uintptr_t address, size_t count) const {
         return holds(address) && count <= bytes - (address - start);
     }

@@ -13,7 +13,9 @@ constexpr int time_shift = site_bits + 10;
 
 inline unsigned site_number(Cell cell) { return cell & ((1 << site_bits) - 1); }
 inline Site& site_of(Cell cell) { return *sites()[site_number(cell)]; }
-inline unsigned thread_of(Cell cell) { return (cell >> site_bits) % max_block_threads; }
+[[gnu::always_inline]] inline unsigned thread_of(Cell cell) {
+    return (cell >> site_bits) % max_block_threads;
+}
 
 // A time is kept as the first cell of that time, so that cells compare with it.
 struct Times {
@@ -24,13 +26,13 @@ struct Times {
 };
 inline Times times;
 
-inline unsigned running_thread() { return thread_of(times.now); }
+[[gnu::always_inline]] inline unsigned running_thread() { return thread_of(times.now); }
 inline void switch_to_thread(unsigned thread) {
     times.now = times.now >> time_shift << time_shift | Cell(thread) << site_bits;
 }
 
 // The usual ways in which an earlier access comes before the running thread's next.
-inline bool is_plainly_before(Cell cell) {
+[[gnu::always_inline]] inline bool is_plainly_before(Cell cell) {
     if (cell < times.last_barrier) return cell >= times.block_start;
     const unsigned other = thread_of(cell), own = running_thread();
     return other == own || (other / warpSize == own / warpSize && cell < times.last_meeting[own / warpSize]);

@@ -16,7 +16,7 @@ struct Race {
 };
 
 struct LastWrite {
-    enum { settled, to_compare, to_undo } state = settled;
+    enum { to_compare, to_undo } state = to_compare;
     Race race{};
     char before[largest_undo] = {};
 } last;
@@ -47,7 +47,7 @@ const char* advice_for(const Race& race) {
     return "Put __syncthreads() between the two (in a loop, on the way round too).";
 }
 
-[[gnu::noinline]] void report_race(const Race& race, bool same_value = false) {
+void report_race(const Race& race, bool same_value = false) {
     // The finding stands at the write.
     Cell first = race.later, second = race.earlier;
     const auto rank = [](Cell cell) {
@@ -74,12 +74,13 @@ const char* advice_for(const Race& race) {
 }
 
 void remember(const Race& race, decltype(last.state) state) {
+    is_write_pending = true;
     last.state = state;
     last.race = race;
     memcpy(last.before, reinterpret_cast<void*>(race.address), race.bytes);
 }
 
-[[gnu::noinline]] Page& touch(Region& region, size_t offset, unsigned shift) {
+Page& touch(Region& region, size_t offset, unsigned shift) {
     Page& page = region.page_at(offset);
     if (!page.touched_lines) {
         touched_pages().push_back({&region, offset / page_bytes * page_bytes});
@@ -92,8 +93,8 @@ void remember(const Race& race, decltype(last.state) state) {
 }
 
 // One cell's worth of an access. Returns whether the launch has written it before.
-[[gnu::always_inline]] inline bool check_cell(Region& region, Page& page, size_t offset, const Site& site,
-                                              uintptr_t address, size_t bytes) {
+bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uintptr_t address,
+                size_t bytes) {
     const size_t i = offset % page_bytes >> page.shift;
     page.touched_lines |= uint64_t(1) << (offset % page_bytes / line_bytes);
     const Access access = site.access;
@@ -143,8 +144,13 @@ void remember(const Race& race, decltype(last.state) state) {
     return was_written;
 }
 
-[[gnu::noinline]] void check_in_parts(Region& region, Site& site, uintptr_t address, size_t bytes,
-                                      bool reads) {
+}  // namespace
+
+void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, bool reads) {
+    if (!reads) {
+        region.smallest_write = std::min(region.smallest_write, bytes);
+        region.largest_write = std::max(region.largest_write, bytes);
+    }
     const size_t start = address - region.start;
     const unsigned shift = __builtin_ctzll(start | bytes | 16);
     size_t unwritten = 0;
@@ -156,22 +162,6 @@ void remember(const Race& race, decltype(last.state) state) {
         offset += size;
     }
     if (unwritten > 0) read_unwritten(region, site, address, bytes, unwritten);
-}
-
-}  // namespace
-
-void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, bool reads) {
-    const size_t offset = address - region.start;
-    Page* page = region.pages[offset / page_bytes];
-    if (!reads) {
-        region.smallest_write = std::min(region.smallest_write, bytes);
-        region.largest_write = std::max(region.largest_write, bytes);
-    }
-    if (!page || !page->touched_lines || bytes != size_t(1) << page->shift || offset & (bytes - 1))
-        return check_in_parts(region, site, address, bytes, reads);
-    if (check_cell(region, *page, offset, site, address, bytes) || !reads || page->all_written) return;
-    if (const size_t written = page->written.count_in(offset % page_bytes, bytes); written < bytes)
-        read_unwritten(region, site, address, bytes, bytes - written);
 }
 
 void excuse_guess(Region& region, uintptr_t address) {
@@ -190,9 +180,9 @@ void undo_write(uintptr_t address, size_t bytes) {
 }
 
 void settle_last_write() {
-    if (last.state == LastWrite::settled) return;
+    if (!std::exchange(is_write_pending, false)) return;
     void* place = reinterpret_cast<void*>(last.race.address);
-    if (std::exchange(last.state, LastWrite::settled) == LastWrite::to_undo) {
+    if (last.state == LastWrite::to_undo) {
         memcpy(place, last.before, last.race.bytes);
     } else {
         report_race(last.race, memcmp(place, last.before, last.race.bytes) == 0);

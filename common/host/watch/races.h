@@ -17,6 +17,7 @@ void excuse_guess(Region& region, uintptr_t address);
 void undo_write(uintptr_t address, size_t bytes);
 constexpr size_t largest_undo = 64;
 void settle_last_write();
+inline bool is_write_pending = false;
 
 struct TouchedPage {
     Region* region;

@@ -40,7 +40,7 @@ inline Region* slots[arena.bytes >> slot_bits];
 // Whether a variable or registered memory may lie in these 64 KiB. It spares most of the host's accesses a
 // search.
 inline bool chunk_is_watched[1 << 16];
-inline bool may_be_watched(uintptr_t address) {
+[[gnu::always_inline]] inline bool may_be_watched(uintptr_t address) {
     return arena.holds(address) || chunk_is_watched[uint16_t(address >> 16)];
 }
 

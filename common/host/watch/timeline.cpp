@@ -29,7 +29,7 @@ struct Stream {
 struct Timeline {
     std::map<cudaStream_t, Stream> streams;
     std::map<cudaEvent_t, Over> events;
-    Over for_host, outside_callback;
+    Over for_host;
     Over before_default;  // what the default stream's next operation waits for
     const Over* for_last_operation = nullptr;
 };
@@ -58,7 +58,7 @@ Stream& caught_up(cudaStream_t handle) {
 }
 
 void drop_waited_uses(Page& page) {
-    const auto is_over = [](const Use& use) { return timeline().outside_callback.has(use.operation); };
+    const auto is_over = [](const Use& use) { return timeline().for_host.has(use.operation); };
     page.uses.erase(std::remove_if(page.uses.begin(), page.uses.end(), is_over), page.uses.end());
 }
 
@@ -108,7 +108,6 @@ void follow(const Wait& wait) {
     }
     if (wait.type == Wait::stream_for_event && stream_of(wait.stream).waits_for_default)
         all.before_default.add(all.events[wait.event]);
-    all.outside_callback = all.for_host;
 }
 
 Operation issue(cudaStream_t handle, Place place, unsigned kernel) {
@@ -118,9 +117,6 @@ Operation issue(cudaStream_t handle, Place place, unsigned kernel) {
     timeline().for_last_operation = &stream.over;
     return {stream.number, moment.operation, place, kernel};
 }
-
-void begin_callback(cudaStream_t stream) { timeline().for_host = caught_up(stream).over; }
-void end_callback() { timeline().for_host = timeline().outside_callback; }
 
 void add_use(Region& region, size_t page_offset, const Use& use, bool keep) {
     Page& page = region.page_at(page_offset);
@@ -147,9 +143,7 @@ void check_host_access(Region& region, const void* instruction, uintptr_t addres
     each_page(region, address - region.start, bytes, [&](Page& page, size_t, size_t offset, size_t count) {
         drop_waited_uses(page);
         for (const Use& use : page.uses) {
-            if (!conflict(use.access, access) || timeline().for_host.has(use.operation) ||
-                !use.bytes.count_in(offset, count))
-                continue;
+            if (!conflict(use.access, access) || !use.bytes.count_in(offset, count)) continue;
             if (!is_first("race", uintptr_t(instruction), use.place)) continue;
             const char* what = noun(use.operation);
             Finding finding{"race",

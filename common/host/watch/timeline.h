@@ -10,10 +10,6 @@ void follow(const Wait& wait);
 
 Operation issue(cudaStream_t stream, Place place, unsigned kernel);
 
-// While a callback runs, the host's accesses have their stream's place in the order.
-void begin_callback(cudaStream_t stream);
-void end_callback();
-
 // Checks a use by the operation that was issued last, and keeps it unless the host is about to wait.
 void add_use(Region& region, size_t page_offset, const Use& use, bool keep = true);
 void check_host_access(Region& region, const void* instruction, uintptr_t address, size_t bytes,

@@ -1,5 +1,5 @@
 // Kernels in which nvcc makes one access of each one in the source. traffic.csv has Nsight Compute's counts
-// for them, from an H200, and take-counts takes those again.
+// for them, from an H200 and an H100, and take-counts takes those again.
 struct Particle {
     float x, y, z;
 };
@@ -170,5 +170,7 @@ int main() {
     run(transpose<float, 32, 0>, {32, 32});
     run(transpose<float, 32, 1>, {32, 32});
     run(tree, 128, 128);
+    run(paired<double>);
+    run(paired<float4>);
     return cudaDeviceSynchronize();
 }

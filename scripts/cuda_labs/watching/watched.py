@@ -133,8 +133,10 @@ def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[F
         note(finding.text())
     if any(finding.is_error for finding in findings):
         status = ERRORS
-    else:
-        status = NEEDS_GPU if log.needs_gpu else 128 + stopped_by if stopped_by else CLEAN
+    elif log.needs_gpu:
+        status = NEEDS_GPU
+    else:  # a run that was cut short has not passed
+        status = 128 + (stopped_by or -process.returncode) if process.returncode < 0 else CLEAN
     note(f"{name}: {summary(findings)}{_caveat(log, process.returncode)}")
     return Run(status, findings, log, process.returncode >= 0 and not log.needs_gpu)
 
