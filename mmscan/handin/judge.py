@@ -179,7 +179,8 @@ class Scan:
             f"after {i}": Trial(first, phase[-1], start) for i, phase in enumerate(self.phases) if phase
         }
         if second:
-            given = [one for launch in second for one in launch.loaded if one not in inputs]
+            read = {one for launch in second for one in launch.loaded if one not in inputs}
+            given = read.intersection(first.buffers) or read.difference(*(launch.stored for launch in second))
             trials["alone 1"] = Trial(second[0], second[-1], dict.fromkeys(given, flat(totals)))
         if third:
             short = [one for one in third[0].loaded if one not in inputs and not self.long(one)]

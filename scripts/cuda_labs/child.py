@@ -88,10 +88,12 @@ def _holding(text: str) -> Iterator[IO[bytes]]:
 def _resident_bytes(session: int) -> int:
     """A limit on address space would not do: CUDA and some programs reserve far more than they use."""
     pages = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            if os.getsid(int(process.name)) == session:
-                pages += int((process / "statm").read_text().split()[1])
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else []:
+        try:
+            if name.isdigit() and os.getsid(int(name)) == session:
+                pages += int(Path("/proc", name, "statm").read_text().split()[1])
+        except (OSError, IndexError):  # it has ended
+            continue
     return pages * os.sysconf("SC_PAGE_SIZE")
 
 
@@ -120,7 +122,7 @@ def _collect(
                 return outputs, ""
             if seconds is not None and time.monotonic() - start > seconds:
                 return outputs, f"was stopped after {seconds:g} s"
-            if memory and time.monotonic() - weighed > 0.05:
+            if memory and time.monotonic() - weighed > 0.09:
                 weighed = time.monotonic()
                 if _resident_bytes(process.pid) > memory:
                     return outputs, f"was stopped for taking more than {memory / MIB:g} MiB of memory"

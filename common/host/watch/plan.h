@@ -25,6 +25,7 @@ struct Plan {
     bool ends_with_stdin = false;
     // Of a launch with more threads than this, only a few blocks are checked, or are run at all.
     uint64_t most_checked = UINT64_MAX, most_run = UINT64_MAX;
+    uint64_t most_fetches = UINT64_MAX;  // the run ends at so many copies to the host in a row
     std::vector<Trial> trials;
 };
 
@@ -39,6 +40,7 @@ inline Plan read_plan(const std::string& folder) {
         if (wish == "typed") plan.ends_with_stdin = true;
         if (wish == "check") plan.most_checked = one;
         if (wish == "run") plan.most_run = one;
+        if (wish == "fetches") plan.most_fetches = one;
         if (wish == "trial") plan.trials.push_back({unsigned(one), unsigned(two), {}});
         if (wish == "buffer" || wish == "argument") {
             plan.trials.back().changes.push_back(

@@ -23,6 +23,9 @@ class Recorder : public Observer, public Watcher {
     explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
         start_record(folder + "/record");
         if (plan_.ends_with_stdin) end_with_stdin();
+        if (plan_.skips_launches) observers().clear();  // the checker has nothing to see
+        observers().insert(observers().begin(), this);
+        add_watcher(this);
     }
 
   private:
@@ -41,17 +44,20 @@ class Recorder : public Observer, public Watcher {
         const unsigned to = number_of(region_at(uintptr_t(copy.to)));
         const unsigned from = number_of(region_at(uintptr_t(copy.from)));
         size_t digest = 0;
-        for (size_t row = 0; copy.from && row < copy.rows; ++row) {
+        for (size_t row = 0; copy.from && !plan_.skips_launches && row < copy.rows; ++row) {
             const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
             digest = digest * 31 + std::hash<std::string_view>()(bytes);
         }
         note(text("%s\t%u\t%u\t%zu\t%zx", copy.from ? "copy" : "set", to, from, copy.rows * copy.row_bytes,
                   digest));
+        fetches_ = from && !to ? fetches_ + 1 : 0;
+        if (fetches_ == plan_.most_fetches) _exit(0);
     }
 
     // This comes before the checker takes its lock, which a forked process could not take again.
     bool launching(const KernelCall& call) override {
         ++launches_;
+        fetches_ = 0;
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
         const Lock lock(watch_mutex);
         const dim3 grid = call.shape.grid, block = call.shape.block;
@@ -204,7 +210,7 @@ class Recorder : public Observer, public Watcher {
     std::vector<Buffer> buffers_;
     std::map<const Region*, unsigned> numbers_;
     const Region* last_region_ = nullptr;
-    unsigned last_number_ = 0, launches_ = 0;
+    unsigned last_number_ = 0, launches_ = 0, fetches_ = 0;
     std::bitset<max_block_threads> stores_;  // by the threads of this block
     struct {
         bool faulted;
@@ -215,9 +221,7 @@ class Recorder : public Observer, public Watcher {
 [[gnu::constructor(102)]] void start_recording() {
     const char* folder = getenv("CUDA_LABS_RECORD");
     if (!folder) return;
-    auto* recorder = new Recorder(folder);
-    observers().insert(observers().begin(), recorder);
-    add_watcher(recorder);
+    new Recorder(folder);
     unsetenv("CUDA_LABS_RECORD");
 }
 

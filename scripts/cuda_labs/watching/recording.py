@@ -120,10 +120,15 @@ class Plan:
     # Of a launch with more threads than this, only a few blocks are checked for races, or are run at all.
     check: int | None = None
     run: int | None = None
+    fetches: int | None = None  # the run ends at so many copies to the host in a row
 
     def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
         wishes = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
-        wishes += [(name, most, 0) for name in ("check", "run") if (most := getattr(self, name)) is not None]
+        wishes += [
+            (name, most, 0)
+            for name in ("check", "run", "fetches")
+            if (most := getattr(self, name)) is not None
+        ]
         files: dict[bytes, int] = {}
         for trial in trials:
             wishes.append(("trial", trial.first.number, trial.last.number))

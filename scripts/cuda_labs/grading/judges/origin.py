@@ -17,6 +17,8 @@ NOT_COMPUTED = "no kernel computed the result"
 NOT_FETCHED = "nothing that a kernel wrote is copied back to the host"
 STRICT_POINTS = 20
 FEW_BLOCKS, ONE_BLOCK = (3, 5), (1, 1)
+# The course's video driver copies back and encodes 1,500 frames, however few the clip has.
+CHECKED = Plan(fetches=50)
 
 
 @dataclass
@@ -26,11 +28,11 @@ class Origin:
     watched: Watched
     findings: list[Finding] = field(default_factory=list)
 
-    def run(self, row: Row, grid: Grid, skip: bool = False) -> tuple[Run, Record]:
-        folder, variables = self.watched.prepare(Plan(skip=skip))
+    def run(self, row: Row, grid: Grid, plan: Plan = CHECKED) -> tuple[Run, Record]:
+        folder, variables = self.watched.prepare(plan)
         program = replace(self.program, executable=self.watched.executable, machine=self.watched.machine)
         run = program.run(row, program.form or program.forms[0], grid, variables)
-        self.findings += [] if skip else self.watched.findings(folder)
+        self.findings += [] if plan.skip else self.watched.findings(folder)
         return run, read_record(folder / "record")
 
     def examine(self, grade: Grade, strict: bool) -> bool:
@@ -41,18 +43,23 @@ class Origin:
         if not run.stopped:
             for probe in self.rubric.probes:
                 self.run(probe, probe.grids[0])
-        findings = distinct(self.findings)
+        findings = distinct(one for one in self.findings if one["line"] or one["severity"] == "error")
 
         passed = [row for row, mark in zip(rows, grade.marks) if mark.passed]
-        idle = [row for row in passed if self.run(row, ONE_BLOCK, skip=True)[0].passed]
-        if any(row in changing and row not in idle for row in passed):
+        earned = [row for row in passed if row in changing]
+        last = (earned or passed or rows)[-1]
+        without, skipped = self.run(last, ONE_BLOCK, Plan(skip=True)) if passed else (run, record)
+        idle = []
+        if passed and (without.passed or not record.launches or not earned):
+            idle = [row for row in passed if self.run(row, ONE_BLOCK, Plan(skip=True))[0].passed]
+        if any(row not in idle for row in earned):
             idle = [row for row in idle if row in changing]
         grade.void(f"{NOT_COMPUTED}: it is the same with every launch skipped", [row.name for row in idle])
-        if run.passed and not idle and _only_hands_back(record):
+        if changing[0] in passed and not idle and _only_hands_back(record):
             grade.void(f"{NOT_COMPUTED}: what is copied back is what the host had copied in")
         grade.void(fatal_reason(findings))
 
-        habits = self.habits(record) if passed else []
+        habits = self.habits(record, last, skipped) if passed else []
         grade.notes += habits
         lost = run.output is not None and not passed and _is_never_fetched(record)
         grade.notes[:0] = [NOT_FETCHED] * lost
@@ -75,22 +82,21 @@ class Origin:
             and not compare(expected, start.read_bytes(), replace(row.rules, tolerance=0)).same
         )
 
-    def habits(self, record: Record) -> list[str]:
+    def habits(self, record: Record, last: Row, with_one_block: Record) -> list[str]:
         """What gives the right output, and misses the point."""
-        habits = []
-        busiest = max(record.launches, key=lambda launch: sum(launch.loaded.values()), default=None)
-        if busiest and busiest.storing_threads == 1:
-            habits.append(f"one thread does all the work of {busiest.kernel}")
-        if busiest and self.program.form and self.program.form.has_grid:
-            # On the last row, whose input is large enough that a launch need not cut the grid down to it.
-            records = (self.run(self.rubric.rows[-1], grid, skip=True)[1] for grid in (ONE_BLOCK, FEW_BLOCKS))
+        if not record.launches:
+            return []
+        busiest = max(record.launches, key=lambda launch: sum(launch.loaded.values()))
+        habits = [f"one thread does all the work of {busiest.kernel}"] * (busiest.storing_threads == 1)
+        if self.program.form and self.program.form.has_grid and last is self.rubric.rows[-1]:
+            # Only the last row's input is so large that a launch need not cut the grid down to it.
+            with_few = self.run(last, FEW_BLOCKS, replace(CHECKED, skip=True))[1]
             one, few = (
                 {launch.grid for launch in each.launches if launch.kernel == busiest.kernel}
-                for each in records
+                for each in (with_one_block, with_few)
             )
-            habits += [f"{busiest.kernel} is launched without regard to the grid's arguments"] * (
-                bool(one) and one == few
-            )
+            if one and one == few:
+                habits.append(f"{busiest.kernel} is launched without regard to the grid's arguments")
         return habits
 
 
