@@ -25,6 +25,7 @@ class Form:
 
     arguments: str
     writes: str = "{out}"
+    likely_with: str = ""  # a word in the sources, with which it is tried first
 
     @property
     def has_grid(self) -> bool:

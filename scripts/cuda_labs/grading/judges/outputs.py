@@ -11,6 +11,7 @@ from ...handins.archives import BadHandin
 from ...handins.building import Builder, NeedsGpu, write_own_handin
 from ...handins.recorded import Watched
 from ...handins.running import Form, Program, Row, Run
+from ...handins.sources import all_sources, read_code
 from ..grade import Grade, Mark
 from ..helps import NO_HELP, Help
 from ..rubric import PROBE, PROBE_ANSWER, load_rubric
@@ -52,7 +53,10 @@ class ByOutputs(Judge):
 
     def build(self, builder: Builder, help: Help) -> Program:
         executable = builder.build(self.rubric.assignment.section("program"))
-        forms = self.rubric.forms if help.arguments is None else (Form(help.arguments),)
+        words = {word for path in all_sources(builder.tree) for word in re.findall(r"\w+", read_code(path))}
+        forms = sorted(self.rubric.forms, key=lambda form: form.likely_with not in words)
+        if help.arguments is not None:
+            forms = [Form(help.arguments)]
         return Program(executable, builder.home, self.machine, forms, self.seconds, stdin=help.stdin or "")
 
     def judge(self, tree: Path, help: Help, notes: list[str]) -> Grade:
