@@ -60,7 +60,6 @@ class Observer {
     virtual void stream_created(cudaStream_t, bool /*waits_for_default_stream*/) {}
     virtual void waited(const Wait&) {}
     virtual void calling_back(cudaStream_t) {}
-    virtual void called_back() {}
 };
 
 // An observer adds itself before main starts.

@@ -54,7 +54,6 @@ cudaError_t call_back(cudaStream_t stream, Function* function, Arguments... argu
     if (const cudaError_t error = check_stream(stream)) return error;
     tell(&Observer::calling_back, stream);
     function(arguments...);
-    tell(&Observer::called_back);
     return cudaSuccess;
 }
 
