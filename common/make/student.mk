@@ -1,5 +1,6 @@
 # A student's targets, in the project and in a starter. docs/students.md describes them and their settings.
 
+SHELL := bash
 TOOLS ?= ..
 ASSIGNMENT ?= .
 quote = '$(subst ','\'',$(1))'
@@ -10,7 +11,7 @@ unexport NAME TEAM PROFESSOR SRC DATA RESULTS
 can_draw := import sys, importlib.util as u; sys.exit(sys.version_info < (3, 9) or not u.find_spec("matplotlib"))
 drawing_python = $(shell for python in python3 /usr/bin/python3; do \
     $$python -c '$(can_draw)' 2>/dev/null && echo $$python && break; done)
-tool = $(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs $@ $(ASSIGNMENT)
+tool = $(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs $(@:profile=traffic) $(ASSIGNMENT)
 
 # A student's own Makefile may have a variable SRC too.
 source = $(or $(if $(filter file,$(origin SRC)),,$(value SRC)),$(DEFAULT_SRC))
@@ -24,18 +25,26 @@ author_options = $(if $(filter command line,$(origin NAME)),$(call option,name,N
 switch = $(if $(filter-out 0 no,$(value $(2))),--$(1))
 
 # A target that passed over SRC would seem to have tried the student's code.
-TAKES_SRC += review $(if $(PROGRAM),sweep report submission)
+TAKES_SRC += review profile $(if $(PROGRAM),sweep report submission)
 ifeq ($(origin SRC)$(if $(value SRC),,empty),command line)
   $(foreach goal,$(filter-out help $(TAKES_SRC),$(or $(MAKECMDGOALS),all)), \
       $(error `make $(goal)` does not use your code in SRC. These targets do: $(strip $(TAKES_SRC))))
 endif
 
-.PHONY: review sweep report submission student-programs
+.PHONY: review profile sweep report submission student-programs
 ## review: says what is wrong with your own code in SRC=DIR, and at which line
 review:
 	@$(tool) $(folder_options) $(machine_options)
 
-ifneq ($(PROGRAM),)
+## profile: counts the memory traffic of each line on a small input, with no GPU; SRC=DIR takes your own code
+ifeq ($(PROGRAM),)
+profile:
+	@folder=$(call quote,$(or $(source),.)); status=0; for name in $(PROGRAMS); do echo "== $$name"; \
+	    $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs profile "$${folder/#\~/$$HOME}/$$name.cu" || status=$$?; done; exit $$status
+else
+profile:
+	@$(tool) $(folder_options) $(call option,block,BLOCK)
+
 student-programs: $(BIN)/$(PROGRAM) $(BIN)/which-gpu handin
 # A student's own code needs nothing of ours to be built.
 ifeq ($(DEFAULT_SRC)$(if $(source),$(shell test $(call quote,$(source)) -ef . || echo elsewhere)),)
@@ -44,7 +53,8 @@ endif
 
 ## sweep: times each launch shape for the report; SRC=DIR times your own code
 sweep:
-	@$(tool) $(folder_options) $(machine_options) $(call option,repeats,REPEATS) $(call switch,quick,QUICK)
+	@$(tool) $(folder_options) $(machine_options) $(call option,repeats,REPEATS) $(call switch,quick,QUICK) \
+	    $(call switch,times-only,TIMES_ONLY)
 
 ## report: makes the PDF from the sweep and report.md; it needs NAME=Last-First
 report:

@@ -22,13 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_machine_arguments(parser)
     parser.add_argument("--repeats", default="", metavar="N", help="timed runs of each shape (REPEATS=)")
     parser.add_argument("--quick", action="store_true", help="the smaller sizes that the CPU gets (QUICK=1)")
+    parser.add_argument("--times-only", action="store_true", help="count no traffic (TIMES_ONLY=1)")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.repeats and not (arguments.repeats.isdecimal() and int(arguments.repeats) > 0):
         raise UsageError(f"REPEATS must be a whole number from 1, not {arguments.repeats!r}")
     folder = read_folder(arguments)
-    settings = Settings(directory("DATA", arguments.data), int(arguments.repeats or 0), arguments.quick)
+    settings = Settings(
+        directory("DATA", arguments.data),
+        int(arguments.repeats or 0),
+        arguments.quick,
+        not arguments.times_only,
+    )
     plan = load_plan(folder.assignment)
     rows = run_sweep(folder, plan, read_machine(arguments, folder), settings)
 

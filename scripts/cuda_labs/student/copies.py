@@ -18,7 +18,10 @@ Texts = Mapping[str, bytes]
 
 
 class Copies:
-    def __init__(self, assignment: Assignment, source: Path, device: str, scratch: Path) -> None:
+    def __init__(
+        self, assignment: Assignment, source: Path, device: str, scratch: Path, counting: bool = False
+    ) -> None:
+        """With `counting`, the builds are for `cuda-labs profile`."""
         self.assignment, self.source, self.scratch = assignment, source, scratch
         self.texts = {path.name: path.read_bytes() for path in source_files(source)}
         kernels = [name for name in self.texts if name.endswith(".cu")]
@@ -26,7 +29,10 @@ class Copies:
             raise Failure(f"there is no .cu file in {source}")
         self.name = f"{', '.join(kernels)} in {source.resolve().name}/"
         opencv = assignment.section("grading").get("opencv", False)
-        self.machine = prepare_machine(choose_gpu(device), scratch, opencv)
+        self.machine = prepare_machine(choose_gpu(device), scratch, opencv, check=counting)
+        if counting:
+            self.machine.environment["CUDA_LABS_GENCODE"] = "--check=traffic"
+        self.built: dict[tuple[bytes, ...], tuple[Path, Path]] = {}
         self.builds_as_it_is = self.error_shown = False
 
     def write(self, texts: Texts) -> Path:
@@ -38,8 +44,9 @@ class Copies:
 
     def build(self, texts: Texts) -> tuple[Path, Path]:
         """The executable, and the directory that it may write in."""
+        key = tuple(texts.values())
         try:
-            built = self._build(texts)
+            self.built[key] = self.built.get(key) or self._build(texts)
         except BadHandin as error:
             if REFUSAL.search(str(error)):
                 raise Refused(str(error)) from None
@@ -50,7 +57,7 @@ class Copies:
                 self.error_shown = True
             raise Wrong("it does not build with these values") from None
         self.builds_as_it_is = True
-        return built
+        return self.built[key]
 
     def _build(self, texts: Texts) -> tuple[Path, Path]:
         tree = self.write(texts)

@@ -44,16 +44,20 @@ def _locate(
         note(f"DATA is not used for {problem.name}, which takes no file of the course.")
     if "{input}" not in problem.arguments:
         return None, ""
-    if problem.generate:
-        command = [sys.executable, "-B", *problem.generate.split(), str(scratch / problem.input)]
-        if (done := run_child(command, cwd=assignment.directory)).problem:
-            raise Failure(f"{problem.generate} {done.problem}:\n{done.tail()}")
-    path, name = find_data(scratch if problem.generate else ROOT / "data", problem.input), problem.input
-    if path is None:
-        raise Failure(f"there is no {problem.input} in {ROOT / 'data'}")
+    path, name = stand_in(assignment, problem, scratch), problem.input
     if not problem.course_input:
         note(f"Using our stand-in, {name}, and no file of the course.")
         return path, f"{name}, our stand-in"
     note(f"Using our stand-in for the course's {problem.course_input}; DATA=DIR supplies the real one.")
-    stand_in = f"our stand-in for the course's {problem.course_input}"
-    return path, stand_in if name == problem.course_input else f"{name}, {stand_in}"
+    words = f"our stand-in for the course's {problem.course_input}"
+    return path, words if name == problem.course_input else f"{name}, {words}"
+
+
+def stand_in(assignment: Assignment, problem: Problem, scratch: Path) -> Path:
+    if problem.generate:
+        command = [sys.executable, "-B", *problem.generate.split(), str(scratch / problem.input)]
+        if (done := run_child(command, cwd=assignment.directory)).problem:
+            raise Failure(f"{problem.generate} {done.problem}:\n{done.tail()}")
+    if path := find_data(scratch if problem.generate else ROOT / "data", problem.input):
+        return path
+    raise Failure(f"there is no {problem.input} in {ROOT / 'data'}")

@@ -33,6 +33,27 @@ def with_finer_time(source: bytes) -> bytes:
     return re.sub(rb'cout\s*<<(?:[^;]*<<)?\s*"%s"\s*<<[^;]*' % label, finer, source)
 
 
+def with_shape(copies: Copies, plan: Plan, shape: Shape) -> dict[str, bytes]:
+    texts = dict(copies.texts)
+    for parameter, value in zip(plan.parameters, shape):
+        name = plan.constants[parameter]
+        if not any(with_constant(text, name, value)[1] for text in texts.values()):
+            raise Failure(
+                f"no source file in {copies.source} defines {name}, as `constexpr int {name} = 16;` does"
+            )
+        texts = {file: with_constant(text, name, value)[0] for file, text in texts.items()}
+    return texts
+
+
+def forms_of(copies: Copies, plan: Plan) -> list[Form]:
+    return [Form(**form) for form in plan.forms or copies.assignment.section("grading")["forms"]]
+
+
+def row_words(problem: Problem, shape: Shape, source: Path | None) -> list[str | Path]:
+    words = problem.words(problem.arguments, shape, {"input": source or "", "out": "", "scratch": "."})
+    return [Path(word) if word == str(source) else word for word in words]
+
+
 class OwnCode:
     """Each shape gets a copy of the source with other constants."""
 
@@ -40,27 +61,18 @@ class OwnCode:
 
     def __init__(self, copies: Copies, plan: Plan) -> None:
         self.copies, self.plan, self.sources = copies, plan, copies.source
-        for name in plan.constants.values():
-            if not any(with_constant(text, name, 1)[1] for text in copies.texts.values()):
-                raise Failure(
-                    f"no source file in {copies.source} defines {name}, as `constexpr int {name} = 16;` does"
-                )
         self.code = f"{copies.name}, by the time that it prints"
-        grading = copies.assignment.section("grading")
-        self.rules = Rules(**grading["compare"])
-        self.forms = [Form(**form) for form in plan.forms or grading["forms"]]
+        self.rules = Rules(**copies.assignment.section("grading")["compare"])
         self.serial = Serial(copies.assignment, copies.scratch)
         self.answers: dict[str, Path] = {}
-        self.programs: dict[Shape, Program] = {}
         self.form: Form | None = None
 
     def build(self, shape: Shape) -> Program:
-        texts = {file: with_finer_time(text) for file, text in self.copies.texts.items()}
-        for parameter, value in zip(self.plan.parameters, shape):
-            name = self.plan.constants[parameter]
-            texts = {file: with_constant(text, name, value)[0] for file, text in texts.items()}
-        executable, home = self.copies.build(texts)
-        return Program(executable, home, self.copies.machine, self.forms, RUN_SECONDS, self.form)
+        texts = with_shape(self.copies, self.plan, shape)
+        executable, home = self.copies.build({file: with_finer_time(text) for file, text in texts.items()})
+        return Program(
+            executable, home, self.copies.machine, forms_of(self.copies, self.plan), RUN_SECONDS, self.form
+        )
 
     def answer(self, problem: Problem, arguments: list[str | Path]) -> Path:
         if problem.name not in self.answers:
@@ -75,11 +87,7 @@ class OwnCode:
         # The course's starter checks no launch, so this refusal would show only as a wrong result.
         if shape[0] ** 2 > MOST_THREADS:
             raise Refused(f"a block has at most {MOST_THREADS} threads")
-        if shape not in self.programs:
-            self.programs[shape] = self.build(shape)
-        program, (x, y) = self.programs[shape], problem.grid(shape)
-        words = problem.words(problem.arguments, shape, {"input": source or "", "out": "", "scratch": "."})
-        arguments: list[str | Path] = [Path(word) if word == str(source) else word for word in words]
+        program, (x, y), arguments = self.build(shape), problem.grid(shape), row_words(problem, shape, source)
         row = Row(problem.name, 0, tuple(arguments), self.answer(problem, arguments), self.rules, ((x, y),))
         run = program.run_row(row)[0]
         self.form = program.form

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..grading import grade_one
-from ..handins.sources import COMMENT_OR_STRING, MAKEFILES, with_number
-from .copies import Copies, Texts
+from ..handins.sources import MAKEFILES
+from .copies import Copies
 from .launches import Launch, read_launches, with_prefix, with_timed_launches
 from .plan import Experiment, Plan, Problem, Shape
 from .subject import REFUSAL, Refused, Sample, Wrong, require_success, shown
+from .values import Values
 
 RUN_SECONDS = 3600  # the handout's loops take 20 minutes on the CPU for the largest product
 UNITS = {"s": 1, "sec": 1, "second": 1, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "us": 1e-6, "µs": 1e-6}
@@ -33,39 +34,12 @@ def printed_seconds(label: str, output: str) -> float | None:
 class OwnExperiment:
     def __init__(self, copies: Copies, plan: Plan, experiment: Experiment) -> None:
         self.copies, self.plan, self.experiment, self.sources = copies, plan, experiment, copies.source
-        whole = b"\n".join(copies.texts.values())
-        code = re.sub(COMMENT_OR_STRING, b" ", whole)
-        self.arguments: list[str] = []
-        for place, name in enumerate(experiment.values, 1):
-            if len(self.arguments) == place - 1 and re.search(rb"\bargv\s*\[\s*%d\s*\]" % place, code):
-                self.arguments.append(name)
-        self.from_starter = self.arguments == list(experiment.values) and all(
-            words.encode() in whole for words in (experiment.verdict, *experiment.kernel_times)
-        )
-        self.constants = [
-            name
-            for name, pattern in experiment.values.items()
-            if not self.from_starter
-            and any(with_number(text, pattern, 2)[1] for text in copies.texts.values())
-        ]
-        if missing := [name for name in experiment.values if name not in self.arguments + self.constants]:
-            lines = "".join(f"\n    #define {experiment.values[name].split('|')[0]} 16" for name in missing)
-            raise Failure(
-                f"the sweep cannot set {' and '.join(missing)} in {copies.name}. Take the command line "
-                f"`./{plan.program} {' '.join(experiment.values)}`, or add and use:{lines}"
-            )
+        self.values = Values(copies, experiment)
+        self.from_starter = self.values.from_starter
         how = "by the times that it prints" if self.from_starter else "with each launch timed by CUDA events"
         self.code = f"{copies.name}, {how}"
         self.input = "what the program generates"
-        self.built: dict[tuple[int, ...], tuple[Path, Path]] = {}
         self.faults: dict[int, str] = {}
-
-    def with_values(self, values: dict[str, int]) -> Texts:
-        texts = dict(self.copies.texts)
-        for name in values.keys() & self.constants:
-            pattern = self.experiment.values[name]
-            texts = {file: with_number(text, pattern, values[name])[0] for file, text in texts.items()}
-        return texts
 
     def build(self, values: dict[str, int]) -> tuple[Path, Path]:
         macros = "".join(f"#define {name} 1\n" for name in self.experiment.defines).encode()
@@ -73,18 +47,15 @@ class OwnExperiment:
         def prepared(text: bytes) -> bytes:
             return with_prefix(macros, text) if self.from_starter else with_timed_launches(text)
 
-        key = tuple(values[name] for name in self.constants)
-        if key not in self.built:
-            texts = self.with_values(values).items()
-            self.built[key] = self.copies.build(
-                {file: text if file in MAKEFILES else prepared(text) for file, text in texts}
-            )
-        return self.built[key]
+        texts = self.values.sources(values).items()
+        return self.copies.build(
+            {file: text if file in MAKEFILES else prepared(text) for file, text in texts}
+        )
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
-        values = dict(zip(self.experiment.values, map(int, problem.words(problem.arguments, shape, {}))))
+        values = self.values.of(problem, shape)
         executable, home = self.build(values)
-        words = [str(values[name]) for name in self.arguments]
+        words = self.values.words(values)
         # Otherwise CUDA loads a kernel during its first launch, on the clock.
         machine = self.copies.machine
         machine = replace(machine, environment={**machine.environment, "CUDA_MODULE_LOADING": "EAGER"})
@@ -142,7 +113,7 @@ class OwnExperiment:
         """Once for each block side. The grader picks sizes that suit the CPU."""
         side = values[self.experiment.side]
         if side not in self.faults:
-            tree = self.copies.write(self.with_values({self.experiment.side: side}))
+            tree = self.copies.write(self.values.sources({self.experiment.side: side}))
             grade = grade_one(self.copies.assignment, tree, tree.with_name("feedback"), "cpu")
             marks = [mark for mark in grade.marks if mark.name not in self.experiment.other_marks]
             if any(mark.passed is None for mark in marks):

@@ -64,6 +64,8 @@ class Plan:
     parameters: dict[str, str]  # name: what it is. The first runs along the plot's x axis.
     problems: list[Problem]
     quick_problems: list[Problem]
+    small: list[Problem]  # for counting traffic: one for each problem, or one for all
+    contrast: dict[str, str]  # the name and the source of a wasteful twin of our kernels
     repeats: int
     passes: str  # a line of stdout that vouches for the result; without one, {out} is compared
     series: str  # our program's option to read one shape after another from stdin
@@ -79,6 +81,14 @@ class Plan:
         """Patterns of their names."""
         return list((self.experiment.values if self.experiment else self.constants).values())
 
+    @property
+    def side(self) -> int:
+        """The place in a shape of the block's side."""
+        return list(self.parameters).index(self.experiment.side) if self.experiment else 0
+
+    def with_side(self, problem: Problem, side: int) -> Shape:
+        return tuple(side if place == self.side else value for place, value in enumerate(problem.shapes()[0]))
+
     def describe(self, shape: Shape) -> str:
         return ", ".join(f"{name} = {value}" for name, value in zip(self.parameters, shape))
 
@@ -93,6 +103,8 @@ def load_plan(assignment: Assignment) -> Plan:
             parameters=parameters,
             problems=problems,
             quick_problems=[_problem(entry, parameters) for entry in sweep.get("quick", [])] or problems,
+            small=[_problem(entry, parameters) for entry in sweep.get("small", [])],
+            contrast=sweep.get("contrast", {}),
             repeats=int(sweep["repeats"]),
             passes=sweep.get("passes", ""),
             series=sweep.get("series", ""),

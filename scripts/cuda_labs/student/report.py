@@ -27,6 +27,7 @@ from .plan import load_plan
 from .plot import draw_plot, plot_height
 from .results import read_results
 from .tables import CELL, draw_figures, draw_table
+from .traffic import explain
 
 # A comment at the end of our PDFs says what each was made from. Saving from another program displaces it.
 STAMP = re.compile(rb"%cuda-labs (\w+)\nstartxref\n\d+\n%%EOF\n\Z")
@@ -122,6 +123,7 @@ class Writer:
             "{setup}": self.setup,
             "{plot}": self.plot,
             "{table}": self.table,
+            "{counts}": self.counts,
             "{run}": self.run,
             "{best}": lambda: self.sentences(findings.best()),
             "{effects}": lambda: self.sentences(findings.effects()),
@@ -228,6 +230,13 @@ class Writer:
         for table in self.findings.tables(self.settings.get("ratios", {})):
             draw_figures(self.pages, table)
         self.sentences(self.findings.left_out())
+
+    def counts(self) -> None:
+        parts = list(explain(self.findings))
+        for table, sentences in parts:
+            draw_figures(self.pages, table)
+            self.sentences([" ".join(sentences)])
+        self.sentences(["This sweep has no counts of memory traffic."] * (not parts))
 
     def run(self) -> None:
         """The best shape of the last problem, as its terminal showed it."""

@@ -18,6 +18,13 @@ from .plan import Plan, Shape
 STATUSES = ("ok", "refused", "failed")
 TIMES = ("median_ms", "min_ms", "max_ms")
 TEXTS = ("note", "grid", "program", "input", "device", "host", "date", "code", "fingerprint", "command")
+TRAFFIC = [
+    f"{memory}_{kind}_{what}"
+    for memory, unit in (("global", "sectors"), ("shared", "wavefronts"))
+    for kind in ("load", "store")
+    for what in ("requests", unit)
+]
+COUNTS = (*TRAFFIC, "active_lanes_percent", "contrast_load_sectors")
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 FORMULA = r"'*[-=+@]"
@@ -43,6 +50,8 @@ class Row:
     fingerprint: str = ""
     command: str = ""
     output: str = ""
+    counts: dict[str, int] = field(default_factory=dict)  # some of COUNTS
+    counted_on: str = ""
 
     @property
     def median(self) -> float:
@@ -63,6 +72,18 @@ def save_row(path: Path, plan: Plan, row: Row) -> None:
         sheet.put(place, {**cells, "note": _as_text("; ".join(filter(None, [row.note, typed])))})
     if not places:
         sheet.put(None, cells)
+    sheet.save()
+
+
+def save_counts(path: Path, plan: Plan, row: Row) -> None:
+    sheet, rows, _ = _read(path, plan)
+    cells = {
+        "counted_on": _as_text(row.counted_on),
+        **{name: str(count) for name, count in row.counts.items()},
+    }
+    for place, old in rows.items():
+        if (old.problem, old.shape) == (row.problem, row.shape):
+            sheet.put(place, cells)
     sheet.save()
 
 
@@ -117,12 +138,13 @@ def _row(record: dict[str, str], plan: Plan, mark: str | None) -> Row:
             raise ValueError(f"{name} is empty")
     shape = tuple(_whole_number(name, text(name.lower())) for name in plan.parameters)
     row = Row(text("problem"), shape, status)
-    for name in (*TEXTS, "output"):
+    for name in (*TEXTS, "output", "counted_on"):
         setattr(row, name, text(name))
     if row.device.lower() == "cpu":
         row.device = "cpu"
     if status == "ok":
         row.runs = _whole_number("runs", text("runs"))
+        row.counts = {name: _whole_number(name, text(name), 0) for name in COUNTS if text(name)}
         names = [*TIMES, *(f"{name}_ms" for name in plan.also if text(f"{name}_ms"))]
         row.ms = {name[:-3]: _time(name, text(name), mark) for name in names}
         if not 0 <= row.ms["min"] <= row.median <= row.ms["max"] or row.median == 0:
@@ -130,13 +152,13 @@ def _row(record: dict[str, str], plan: Plan, mark: str | None) -> Row:
     return row
 
 
-def _whole_number(name: str, cell: str) -> int:
+def _whole_number(name: str, cell: str, least: int = 1) -> int:
     digits = re.sub(GROUPING, "", cell)
     if re.fullmatch(THOUSANDS, digits):
         return int(re.sub("[.,]", "", digits))
-    if match := re.fullmatch(r"\+?0*([1-9][0-9]*)([.,]0*)?", digits):
+    if (match := re.fullmatch(r"\+?([0-9]+)([.,]0*)?", digits)) and int(match[1]) >= least:
         return int(match[1])
-    raise ValueError(f"{name} is {cell!r}, which is not a whole number from 1")
+    raise ValueError(f"{name} is {cell!r}, which is not a whole number from {least}")
 
 
 def _decimal_mark(cells: list[str]) -> str | None:

@@ -20,6 +20,7 @@ from ..files import check_writable, scratch_directory
 from ..handins.sources import code_digest, is_tools
 from ..written import set_aside
 from .copies import Copies
+from .counting import add_counts
 from .findings import figure
 from .folder import Folder
 from .inputs import find_input
@@ -38,6 +39,7 @@ class Settings:
     data: Path | None = None
     repeats: int | None = None
     quick: bool = False
+    counts: bool = True
 
 
 def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) -> list[Row]:
@@ -111,6 +113,8 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
             rows[problem.name, shape] = row
             save_row(folder.sweep, plan, row)
             note(f"[{number}/{len(wanted)}] {_progress(plan, problem, row)}")
+        if settings.counts:
+            add_counts(folder, plan, list(rows.values()), subject.sources, scratch)
     return list(rows.values())
 
 

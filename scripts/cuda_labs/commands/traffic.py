@@ -1,0 +1,74 @@
+"""Profile an assignment's kernels, or your own, on a small input (make profile).
+
+It builds them as the grader would, and runs them under `cuda-labs profile`, whose exit status it has.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+from pathlib import Path
+
+from ..assignment import ROOT
+from ..errors import Failure, UsageError, note
+from ..files import scratch_directory
+from ..handins.building import write_own_handin
+from ..student.copies import Copies
+from ..student.folder import Folder, add_folder_arguments, read_folder
+from ..student.plan import Plan, load_plan
+from ..student.profiler import Profiler
+from ..student.subject import Refused, Wrong
+
+FAILURE_STATUS = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_arguments(parser)
+    parser.add_argument("--block", default="", metavar="N", help="the side of a block (BLOCK=)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.block not in ("", *map(str, range(1, 33))):
+        raise UsageError(f"BLOCK must be a whole number from 1 to 32, not {arguments.block!r}")
+    folder = read_folder(arguments)
+    plan = load_plan(folder.assignment)
+    if not plan.small:
+        raise Failure(f'"sweep" in {folder.assignment.name}/assignment.json has no "small" problem')
+    with scratch_directory() as scratch:
+        source = folder.source or write_own_handin(folder.assignment, scratch / "ours")
+        copies = Copies(folder.assignment, source, "cpu", scratch, counting=True)
+        profiler = Profiler(copies, plan)
+        if not folder.source:
+            _use_our_lines(folder, copies)
+        problem = plan.small[0]
+        side = int(arguments.block or _own_side(copies, plan) or problem.shapes()[0][plan.side])
+        note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
+        try:
+            done = profiler.run(problem, plan.with_side(problem, side)).finished
+        except (Refused, Wrong) as error:
+            raise Failure(str(error)) from None
+    note(done.stderr.rstrip())
+    # What the program itself prints would only be times of the CPU.
+    print(
+        re.sub(r"(?s)\A.*?\n(?=\S[^\n]*: [\d,]+ launch)", "", done.stdout, count=1)
+        if done.status == 0
+        else done.stdout,
+        end="",
+    )
+    return done.status if done.status >= 0 else FAILURE_STATUS
+
+
+def _own_side(copies: Copies, plan: Plan) -> str:
+    code = b"\n".join(copies.texts.values()).decode(errors="replace")
+    found = [re.search(rf"(?m)^[\w #]*\b{name}\b *=? *(\d+)\b", code) for name in plan.constants.values()]
+    return found[0][1] if found and found[0] else ""
+
+
+def _use_our_lines(folder: Folder, copies: Copies) -> None:
+    """The hand-in is joined from several files, so its lines are not those that a reader of ours sees."""
+    directory = folder.assignment.directory
+    for name, joined in copies.texts.items():
+        if name.endswith(".cu") and (directory / name).is_file():
+            main = b'#include "handin/main.cpp"\n' * (b"int main(" in joined)
+            copies.texts[name], copies.source = (directory / name).read_bytes() + main, Path()
+    copies.machine.environment["CPATH"] = f"{directory}:{ROOT}"
