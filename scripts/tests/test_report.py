@@ -14,7 +14,8 @@ from cuda_labs.student.findings import Findings
 from cuda_labs.student.folder import Folder
 from cuda_labs.student.markup import blocks, table, unanswered
 from cuda_labs.student.report import Writer, is_outdated
-from cuda_labs.student.results import Row, read_results, save_row
+from cuda_labs.student.results import Row, read_results, save_counts, save_row
+from cuda_labs.student.traffic import explain
 from toy_assignment import ToyTest
 
 # The format of the first release. Every later one must read it.
@@ -122,6 +123,24 @@ class Sentences(SweepFileTest):
         )
         matrix = findings.tables({})[0]
         self.assertEqual((matrix.rows[0], matrix.bold), (["1", "9.00 ± 10.0%", "8.00"], {(1, 2)}))
+
+    def test_counts_are_saved_and_explain_idle_lanes_and_saved_loads(self):
+        rows = self.rows()
+        for row, requests, sectors, lanes in zip(rows, (200, 100, 100), (8000, 2000, 2200), (50, 100, 100)):
+            row.counted_on = "a small toy"
+            row.counts = {
+                "global_load_requests": requests,
+                "global_load_sectors": sectors,
+                "global_store_sectors": 0,
+            }
+            row.counts |= {"active_lanes_percent": lanes, "contrast_load_sectors": 4 * sectors}
+            save_counts(self.dir / "sweep.csv", self.plan, row)
+        plan = replace(self.plan, contrast={"name": "--slow"})
+        ((figures, sentences),) = explain(Findings(plan, read_results(self.dir / "sweep.csv", plan)))
+        self.assertEqual(figures.rows[0], ["4", "50%", "200", "8,000", "40.0"])
+        self.assertRegex(sentences[0], "16 of a warp's 32 lanes.* 50% .* 100% with block = 16.* 2.0 times")
+        self.assertIn("75% fewer with block = 8 and 10% more with block = 16", sentences[1])
+        self.assertIn("--slow and block = 16, the same loads fetch 8,800 sectors: 4.0 times", sentences[2])
 
     def test_a_ratio_divides_sums_of_times(self):
         table = Findings(self.plan, self.rows()).tables({"share": [["copy"], ["median", "copy"]]})[0]

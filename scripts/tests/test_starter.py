@@ -40,7 +40,7 @@ int main() {
     product<<<dim3(n / TILE_SIZE, n / TILE_SIZE),
               dim3(TILE_SIZE, TILE_SIZE)>>>(d_a, d_b, d_c, n);
     cudaMemcpy(c, d_c, bytes, cudaMemcpyDeviceToHost);
-    printf("Size %d\\nTime on the CPU: 1.5 seconds\\nTest %s\\n", n, c[0] == n ? "PASSED" : "FAILED");
+    printf("Size %d\\nTime on the CPU: 1.5 seconds\\nTest PASSED\\n", n);
 }
 """
 
@@ -81,12 +81,12 @@ class Starters(ProjectTest):
         bare = {"NVCC": "none", "CUDA_VISIBLE_DEVICES": "", "XDG_CACHE_HOME": str(self.home / "cache")}
         return super().run_here(*command, **bare, **options)
 
-    def limit_sweep(self, problem):
+    def limit_sweep(self, problem, small=()):
         (path,) = self.dir.glob("tools/*/assignment.json")
         description = json.loads(path.read_text())
         sweep = description["sweep"]
         sweep["problems"] = sweep["quick"] = [{**sweep.get("quick", sweep["problems"])[0], **problem}]
-        sweep["repeats"] = 1
+        sweep["repeats"], sweep["small"] = 1, small
         path.write_text(json.dumps(description))
 
     def rows(self, *names):
@@ -176,7 +176,8 @@ class Starters(ProjectTest):
     def test_another_matmul_through_its_constants(self):
         self.unpack("tiled-matmul")
         (self.dir / "Makefile").rename(self.dir / "starter")
-        self.limit_sweep({"arguments": "32 {tile}", "values": {"tile": [8, 16]}})
+        problem = {"name": "N = 32", "arguments": "32 {tile}", "values": {"tile": [8, 16]}}
+        self.limit_sweep(problem, small=[problem])
 
         def sweep(source):
             (self.dir / "tiled-matmul.cu").write_text(source)
@@ -186,7 +187,11 @@ class Starters(ProjectTest):
         self.assertRegex(output, "cannot set tile .*`./tiled-matmul N tile`.*\n +#define TILE_WIDTH 16\n")
         self.assertEqual(sweep(OTHER_MATMUL.replace("sum = 0;", "sum = oops;")).count("error: 'oops'"), 1)
         sweep(OTHER_MATMUL)
-        good, bad = self.rows("status", "cpu_ms", "output", "note")
+        good, bad = self.rows("status", "cpu_ms", "output", "note", "global_load_sectors")
         self.assertEqual(good[:2], ("ok", "1500.000000"))
         self.assertIn("Size 32", good[2])
-        self.assertIn("FAILED", bad[3])
+        self.assertIn("its result is wrong", bad[3])
+        # Each of the two matrices is loaded once for each of four rows of tiles, eight floats a sector.
+        self.assertEqual((good[4], bad[4]), (str(2 * 4 * 32 * 32 // 8), ""))
+        output = self.run_here("make", "-f", "starter", "profile", "BLOCK=4")
+        self.assertRegex(output, r"(?s)product: 1 launch of 8 x 8 blocks.*\n  tiled-matmul.cu:11: x\[ty\]")

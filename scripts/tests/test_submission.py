@@ -40,7 +40,7 @@ class SubmissionTest(ProjectTest):
 
     def limit(self, choose):
         sweep = self.description["sweep"]
-        sweep["repeats"] = 1
+        sweep["repeats"], sweep["small"] = 1, []
         for problem in sweep.get("quick", sweep["problems"]):
             problem["values"] = choose(problem["values"])
         (self.dir / "assignment.json").write_text(json.dumps(self.description))

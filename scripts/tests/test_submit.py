@@ -57,7 +57,7 @@ class UnderSlurm(ProjectTest):
 
     def test_the_sweep_from_the_top_directory_with_account_and_partition(self):
         self.enter("tiled-matmul")
-        settings = ("DEVICE=cpu", "REPEATS=1", "RESULTS=my $results")
+        settings = ("DEVICE=cpu", "REPEATS=1", "TIMES_ONLY=1", "RESULTS=my $results")
         output = self.sbatch(
             "-A",
             "class",

@@ -99,5 +99,7 @@ def _contrast(option: str, name: str, by_side: dict[int, Row]) -> str:
     plain, other = (by_side[side].counts.get(key) for key in ("global_load_sectors", "contrast_load_sectors"))
     if not plain or not other:
         return ""
-    return (f"With {option} and {name} = {side}, the same loads fetch {other:,} sectors: "
- f"{other / plain:.1f} times as many.")
+    return (
+        f"With {option} and {name} = {side}, the same loads fetch {other:,} sectors: "
+        f"{other / plain:.1f} times as many."
+    )
