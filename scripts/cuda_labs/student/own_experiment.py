@@ -57,9 +57,10 @@ class OwnExperiment:
         executable, home = self.build(values)
         words = self.values.words(values)
         # Otherwise CUDA loads a kernel during its first launch, on the clock.
-        machine = self.copies.machine
-        machine = replace(machine, environment={**machine.environment, "CUDA_MODULE_LOADING": "EAGER"})
-        done = machine.run([executable, *words], home, home, RUN_SECONDS)
+        eager = {"CUDA_MODULE_LOADING": "EAGER"}
+        done = self.copies.machine.run(
+            [executable, *words], home, home, RUN_SECONDS, self.values.stdin(values), eager
+        )
         launches = read_launches(done.stderr)
         for kernel, launch in launches.items():
             if REFUSAL.search(launch.error):
@@ -103,7 +104,7 @@ class OwnExperiment:
             follows = widest.grid[0] * widest.grid[1] == values[experiment.blocks]
         else:
             follows = 0 <= widest.grid[0] * side - values[experiment.covers] <= side
-        if not follows or widest.threads != side * side:
+        if not follows or widest.threads not in (side, side * side):
             raise Wrong(
                 f"it launches {widest.grid[0]} × {widest.grid[1]} blocks of {widest.threads} threads, which "
                 f"does not go with {', '.join(f'{name} = {value}' for name, value in values.items())}"

@@ -55,7 +55,9 @@ class Profiler:
         profiled.chmod(0o755)
         if self.values:
             command = shown(executable.name, self.values.words(values))
-            done = self.copies.machine.run([profiled, *self.values.words(values)], home, home, RUN_SECONDS)
+            done = self.copies.machine.run(
+                [profiled, *self.values.words(values)], home, home, RUN_SECONDS, self.values.stdin(values)
+            )
         else:
             program = Program(
                 profiled, home, self.copies.machine, forms_of(self.copies, self.plan), RUN_SECONDS

@@ -1,4 +1,4 @@
-"""How numbers such as N and the tile width get into a student's program: as arguments, or as constants."""
+"""How numbers such as N and the tile width get into a student's program: as arguments, constants or answers."""
 
 from __future__ import annotations
 
@@ -28,7 +28,9 @@ class Values:
             for name, pattern in self.patterns.items()
             if not self.from_starter and with_number(whole, pattern, 2)[1]
         ]
-        if missing := [name for name in self.patterns if name not in self.arguments + self.constants]:
+        self.asked = missing = [name for name in self.patterns if name not in self.arguments + self.constants]
+        # A program that asks for them is answered in their order. Its launches show whether that was right.
+        if missing and not re.search(rb"\b(scanf|cin)\b", code):
             command = " ".join([f"./{copies.assignment.section('program')}", *self.patterns])
             lines = "".join(f"\n    #define {self.patterns[name].split('|')[0]} 16" for name in missing)
             raise Failure(
@@ -41,6 +43,9 @@ class Values:
 
     def words(self, values: Mapping[str, int]) -> list[str]:
         return [str(values[name]) for name in self.arguments]
+
+    def stdin(self, values: Mapping[str, int]) -> str:
+        return "".join(f"{values[name]}\n" for name in self.asked)
 
     def sources(self, values: Mapping[str, int]) -> dict[str, bytes]:
         texts = dict(self.texts)
