@@ -46,7 +46,10 @@ class Sheet:
             self.lines.append([])
         for name, cell in cells.items():
             if column_name(name) not in self.header:
-                self._set(self.top, max(map(len, self.lines)), name)
+                width = max(map(len, self.lines))
+                for line in self.lines[self.top + 1 :]:
+                    line += [""] * (len(line) == width)
+                self._set(self.top, width, name)
             self._set(place, self.header.index(column_name(name)), cell)
 
     def _set(self, place: int, column: int, cell: str) -> None:

@@ -1,4 +1,4 @@
-"""How numbers such as N and the tile width get into a student's program: as arguments, constants or answers."""
+"""How N, the tile width and so on get into a student's program: as arguments, constants or answers."""
 
 from __future__ import annotations
 
