@@ -1,6 +1,7 @@
 // The right output, for tools that have no kernel to ask: serial OUTPUT INPUT TIMESTEPS X_limit Y_limit
 #include <cstdio>
-#include <cstdlib>
+#include <fstream>
+#include <string>
 #include <vector>
 
 static int fail(const char* why) {
@@ -8,16 +9,16 @@ static int fail(const char* why) {
     return 1;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     if (argc < 6) return fail("too few arguments");
-    const long steps = std::atol(argv[3]), columns = std::atol(argv[4]), rows = std::atol(argv[5]);
+    const long steps = std::stol(argv[3]), columns = std::stol(argv[4]), rows = std::stol(argv[5]);
     std::vector<double> plate(rows * columns), next(plate.size());
 
-    std::FILE* const input = std::fopen(argv[2], "r");
-    if (input == nullptr) return fail("cannot read it");
+    std::ifstream input(argv[2]);
+    if (!input) return fail("cannot read it");
     for (long at = 0; at < rows * columns; at++) {
-        const char* const format = (at + 1) % columns != 0 ? "%lf ," : "%lf%*[^\n]";
-        if (std::fscanf(input, format, &plate[at]) != 1) return fail("it has too few numbers");
+        if (!(input >> plate[at])) return fail("it has too few numbers");
+        input.ignore(1L << 30, (at + 1) % columns != 0 ? ',' : '\n');
     }
 
     for (long step = 0; step < steps; step++) {
@@ -36,4 +37,6 @@ int main(int argc, char** argv) {
     for (long at = 0; output != nullptr && at < rows * columns; at++)
         std::fprintf(output, "%.3f%c", plate[at], (at + 1) % columns != 0 ? ',' : '\n');
     return output != nullptr && std::fclose(output) == 0 ? 0 : fail("cannot write the output");
+} catch (const std::exception& error) {
+    return fail(error.what());
 }

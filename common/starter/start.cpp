@@ -29,7 +29,7 @@ void become_cpu_build(char** argv) {
     char path[4096] = {};
     const ssize_t length = readlink("/proc/self/exe", path, sizeof path - sizeof ".cpu");
     if (length > 0) std::memcpy(path + length, ".cpu", sizeof ".cpu");
-    execv(path, argv);
+    execv(path, argv);  // NOLINT(clang-analyzer-optin.taint.GenericTaint): the path is our own
     std::fprintf(stderr, "cannot start %s, which `make` builds for the CPU\n", path);
     std::exit(1);
 }

@@ -1,6 +1,7 @@
 // The right output, for tools that have no kernel to ask: serial OUTPUT INPUT GENERATIONS X_limit Y_limit
 #include <cstdio>
-#include <cstdlib>
+#include <fstream>
+#include <string>
 #include <vector>
 
 static int fail(const char* why) {
@@ -8,17 +9,17 @@ static int fail(const char* why) {
     return 1;
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     if (argc < 6) return fail("too few arguments");
-    const long generations = std::atol(argv[3]), rows = std::atol(argv[4]), columns = std::atol(argv[5]);
+    const long generations = std::stol(argv[3]), rows = std::stol(argv[4]), columns = std::stol(argv[5]);
     const long pitch = columns + 2;  // with a dead border
     std::vector<char> board((rows + 2) * pitch), next(board.size());
 
-    std::FILE* const input = std::fopen(argv[2], "r");
-    if (input == nullptr) return fail("cannot read it");
+    std::ifstream input(argv[2]);
+    if (!input) return fail("cannot read it");
     long x = 0, y = 0;
-    for (int count = 0; (count = std::fscanf(input, "%ld ,%ld", &x, &y)) != EOF;) {
-        if (count != 2 || x < 0 || x >= rows || y < 0 || y >= columns)
+    for (char comma = 0; !(input >> std::ws).eof();) {
+        if (!(input >> x >> comma >> y) || comma != ',' || x < 0 || x >= rows || y < 0 || y >= columns)
             return fail("a line is not the x,y of a cell on the board");
         board[(x + 1) * pitch + y + 1] = 1;
     }
@@ -40,4 +41,6 @@ int main(int argc, char** argv) {
         if (board[at]) std::fprintf(output, "%ld,%ld\n", at / pitch - 1, at % pitch - 1);
     }
     return output != nullptr && std::fclose(output) == 0 ? 0 : fail("cannot write the output");
+} catch (const std::exception& error) {
+    return fail(error.what());
 }

@@ -45,7 +45,7 @@ struct Error {
 inline Error largest_error(const std::vector<float>& X, const std::vector<float>& Y, long B, double limit) {
     std::vector<double> Y64(X.begin(), X.begin() + B * B), before(B * B);
     Error largest{0, -1};
-    for (size_t at = 0; at < X.size(); at += B * B) {
+    for (long n = 0, at = 0; at < long(X.size()); n++, at += B * B) {
         if (at > 0) before = Y64, std::fill(Y64.begin(), Y64.end(), 0.0);
         for (long ik = 0; at > 0 && ik < B * B; ik++) {
             if (before[ik] == 0) continue;
@@ -57,7 +57,7 @@ inline Error largest_error(const std::vector<float>& X, const std::vector<float>
             error = std::max(error, std::abs(Y[at + e] - Y64[e])), scale = std::max(scale, std::abs(Y64[e]));
         }
         if (error > 0) largest.size = std::max(largest.size, std::isinf(error) ? error : error / scale);
-        if (largest.size > limit && largest.first_wrong < 0) largest.first_wrong = long(at) / (B * B);
+        if (largest.size > limit && largest.first_wrong < 0) largest.first_wrong = n;
     }
     return largest;
 }

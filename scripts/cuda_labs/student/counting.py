@@ -72,8 +72,15 @@ def _build_contrast(folder: Folder, plan: Plan, scratch: Path) -> Path | None:
     """An installation has no sources of our programs, and so no contrast."""
     if not plan.contrast or not (folder.assignment.directory / "Makefile").is_file():
         return None
-    source, executable = folder.assignment.directory / plan.contrast["source"], scratch / "contrast"
-    done = run_child([SCRIPTS / "nvcc-cpu", "--check=traffic", f"-I{ROOT}", source, "-o", executable])
-    if done.problem:
-        raise Failure(f"cannot build {source}:\n{done.tail()}")
+    sources, executable = plan.contrast["sources"].split(), scratch / "contrast"
+    command: list[str | Path] = [
+        SCRIPTS / "nvcc-cpu",
+        "--check=traffic",
+        f"-I{ROOT}",
+        *sources,
+        "-o",
+        executable,
+    ]
+    if (done := run_child(command, cwd=folder.assignment.directory)).problem:
+        raise Failure(f"cannot build {sources[0]}:\n{done.tail()}")
     return executable

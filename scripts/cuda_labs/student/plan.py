@@ -65,7 +65,7 @@ class Plan:
     problems: list[Problem]
     quick_problems: list[Problem]
     small: list[Problem]  # for counting traffic: one for each problem, or one for all
-    contrast: dict[str, str]  # the name and the source of a wasteful twin of our kernels
+    contrast: dict[str, str]  # the name and the sources of a wasteful twin of our kernels
     repeats: int
     passes: str  # a line of stdout that vouches for the result; without one, {out} is compared
     series: str  # our program's option to read one shape after another from stdin
