@@ -12,6 +12,8 @@
 namespace lab::device {
 namespace {
 
+bool pretending = false;
+
 int attribute(cudaDeviceAttr which) {
     int value = 0;
     CUDA_CHECK(cudaDeviceGetAttribute(&value, which, 0));
@@ -50,7 +52,9 @@ std::string name() {
     return properties.name;
 }
 
-int multiprocessors() { return attribute(cudaDevAttrMultiProcessorCount); }
+int multiprocessors() {
+    return pretending ? PretendSlice::multiprocessors : attribute(cudaDevAttrMultiProcessorCount);
+}
 
 int compute_capability() {
     return 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
@@ -58,15 +62,19 @@ int compute_capability() {
 
 size_t shared_memory_per_block() {
     // Cards before sm_70 have nothing to opt in to, and may report 0.
-    return std::max(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-                    attribute(cudaDevAttrMaxSharedMemoryPerBlock));
+    const size_t bytes = std::max(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+                                  attribute(cudaDevAttrMaxSharedMemoryPerBlock));
+    return pretending ? std::min(bytes, PretendSlice::shared_bytes) : bytes;
 }
 
 size_t free_memory() {
     size_t free_bytes = 0, total_bytes = 0;
     CUDA_CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
-    return free_bytes;
+    return pretending ? std::min(free_bytes, PretendSlice::free_bytes) : free_bytes;
 }
+
+PretendSlice::PretendSlice() { pretending = true; }
+PretendSlice::~PretendSlice() { pretending = false; }
 
 void check_last_error() { cuda_check(cudaGetLastError(), "a CUDA call"); }
 

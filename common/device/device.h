@@ -25,6 +25,17 @@ int compute_capability();          // 90 for sm_90
 size_t shared_memory_per_block();  // after opting in with cudaFuncSetAttribute
 size_t free_memory();
 
+// For tests. While one exists, the multiprocessors and the memory are those of a seventh of an A100, the
+// smallest card that a course grants, or this device's own where it has less memory.
+struct PretendSlice {
+    static constexpr int multiprocessors = 14;
+    static constexpr size_t shared_bytes = 163 << 10, free_bytes = 4'500'000'000;
+    PretendSlice();
+    ~PretendSlice();
+    PretendSlice(const PretendSlice&) = delete;
+    PretendSlice& operator=(const PretendSlice&) = delete;
+};
+
 // Throws if a CUDA call has failed and nobody has taken its error.
 void check_last_error();
 

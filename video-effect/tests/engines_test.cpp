@@ -5,6 +5,7 @@
 
 #include "../program/effect.h"
 #include "../program/engines.h"
+#include "common/device/device.h"
 
 namespace video {
 namespace {
@@ -153,6 +154,11 @@ TEST_F(Engines, RungsAroundATileAndBelowTheKernel) {
 // Enough rows for strips longer than the shortest, which start in one frame and end in another.
 TEST_F(Engines, TallBatch) {
     for (const Effect& effect : {random_effect(3), whole_effect(1)}) check({tuned}, {1366, 131}, effect, 8);
+}
+
+TEST_F(Engines, TunedPlansForASliceOfACard) {
+    const lab::device::PretendSlice slice;
+    for (const Effect& effect : {whole_effect(1), random_effect(9)}) check({tuned}, {211, 97}, effect, 3);
 }
 
 // Up to 127 they are summed as integers, and beyond it as floats.

@@ -121,11 +121,12 @@ __global__ void __launch_bounds__(threads, Taps::blocks_per_multiprocessor)
 
 template <class Taps>
 lab::Launch launch(const Frames& frames, const Taps& taps, cudaStream_t stream) {
-    static const long resident_threads = [] {
+    static const long threads_per_multiprocessor = [] {
         int blocks = 0;
         CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, sliding_window<Taps>, threads, 0));
-        return long(blocks) * threads * lab::device::multiprocessors();
+        return long(blocks) * threads;
     }();
+    const long resident_threads = threads_per_multiprocessor * lab::device::multiprocessors();
     // Strips that fill the card a whole number of times.
     const long across = long(frames.shape.pitch()) / columns,
                resident_strips = std::max(resident_threads / across, 1L);
