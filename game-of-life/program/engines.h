@@ -24,6 +24,7 @@ std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, const Board& boa
 struct Plan {
     bool tiled;
     int rows;
+    int groups = 1;  // across a tile
 };
 
 // Without a plan, the one that suits the board and the card.

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "../program/engines.h"
+#include "common/device/device.h"
 
 namespace life {
 namespace {
@@ -54,8 +55,8 @@ std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
 }
 
 std::vector<Maker> every_kernel() {
-    return with_rungs(
-        {make_serial, course(Extent{2, 3}, 7), tuned(Plan{true, 96}), tuned(Plan{false, 20}), tuned({})});
+    return with_rungs({make_serial, course(Extent{2, 3}, 7), tuned(Plan{true, 96}), tuned(Plan{true, 128, 2}),
+                       tuned(Plan{true, 96, 4}), tuned(Plan{false, 20}), tuned({})});
 }
 
 void expect_all_right(const std::vector<Maker>& makers, const Board& start, int generations) {
@@ -103,8 +104,9 @@ TEST(Life, BoardsThinnerThanAnyHalo) {
 }
 
 TEST(Life, WidthsAroundAGroupAndAWarp) {
-    for (int columns : {63, 64, 65, 127, 128, 129, 256, 30 * 128, 32 * 128 - 1}) {
-        expect_all_right({tuned(Plan{true, 96}), tuned(Plan{false, 26})}, random_board({61, columns}, 2), 32);
+    for (int columns : {63, 64, 65, 127, 128, 129, 256, 448, 449, 896, 30 * 128, 32 * 128 - 1}) {
+        expect_all_right({tuned(Plan{true, 96}), tuned(Plan{true, 96, 4}), tuned(Plan{false, 26})},
+                         random_board({61, columns}, 2), 32);
     }
 }
 
@@ -126,7 +128,8 @@ TEST(Life, TunedIsRightForAnySizeAndPlan) {
     const auto up_to = [&](int most) { return int(random() % most) + 1; };
     for (int trial = 0; trial < 25; trial++) {
         const Board start = random_board({up_to(200), up_to(400)}, trial);
-        expect_all_right({tuned(Plan{true, 80 + up_to(176)}), tuned(Plan{false, 2 * up_to(50)}), tuned({})},
+        expect_all_right({tuned(Plan{true, 78 + 6 * up_to(51), 1 << trial % 3}),
+                          tuned(Plan{false, 2 * up_to(50)}), tuned({})},
                          start, up_to(70));
     }
 }
@@ -134,6 +137,18 @@ TEST(Life, TunedIsRightForAnySizeAndPlan) {
 TEST(Life, RungsAreRightAroundATile) {
     for (Extent size : {Extent{112, 960}, {113, 961}, {225, 31}, {9, 1985}})
         expect_all_right(with_rungs(), random_board(size, 6), 17);
+}
+
+// No block of either kernel waits for another. The plans should still give each multiprocessor its share.
+TEST(Life, TunedPlansForASliceOfACard) {
+    const lab::device::PretendSlice slice;
+    for (Extent size : {Extent{512, 512}, {1301, 1290}, {1811, 1900}}) {
+        const Board start = random_board(size, 6);
+        const auto engine = make_tuned(start);
+        EXPECT_GE(engine->launch()->grid.x, slice.multiprocessors / 2) << size.x;
+        EXPECT_LE(engine->launch()->grid.x, slice.multiprocessors * 2) << size.x;
+        EXPECT_TRUE(run(tuned({}), start, {8}) == run(make_serial, start, {8})) << size.x;
+    }
 }
 
 TEST(Life, StoppingToReadChangesNothing) {

@@ -10,6 +10,8 @@
 
 #include <cstdint>
 
+#include "rule.cuh"
+
 namespace life {
 
 constexpr int group_words = 4;
@@ -36,6 +38,14 @@ __device__ __forceinline__ Group board_mask(long first, int columns) {
 #pragma unroll
     for (int k = 0; k < group_words; k++) mask.word[k] = bits_before(columns, k) & ~bits_before(0, k);
     return mask;
+}
+
+// Kills the cells whose bit is clear in `mask` or in `keep`.
+__device__ __forceinline__ Group masked(Group cells, const Group& mask, uint32_t keep) {
+#pragma unroll
+    for (int k = 0; k < group_words; k++)
+        cells.word[k] = logic<(A & B & C)>(cells.word[k], mask.word[k], keep);
+    return cells;
 }
 
 }  // namespace life

@@ -12,11 +12,14 @@ int best_band_rows(lab::Extent size);
 lab::Launch strips_shape(lab::Extent size, int band_rows);
 void launch_strips(GroupBoard from, Group* to, int band_rows);
 
-// For small boards, up to this many generations. A tile is more than 2 * tile_generations rows, and at most
-// 256.
+// For small boards, up to this many generations.
 constexpr int tile_generations = 32;
-int best_tile_rows(lab::Extent size);
-lab::Launch tiles_shape(lab::Extent size, int tile_rows, int generations);
-void launch_tiles(GroupBoard from, Group* to, int tile_rows, int generations);
+struct TileShape {
+    int rows;    // more than 2 * tile_generations, at most 384, and whole threads (see tiles.cu)
+    int groups;  // 1, 2 or 4
+};
+TileShape best_tile_shape(lab::Extent size);
+lab::Launch tiles_shape(lab::Extent size, TileShape tile, int generations);
+void launch_tiles(GroupBoard from, Group* to, TileShape tile, int generations);
 
 }  // namespace life

@@ -9,9 +9,9 @@
 // at any width. Its outer two lanes only feed their neighbours: the adjacent warps own those groups.
 #include <algorithm>
 
-#include "common/device/cuda_helpers.h"
+#include "common/device/async_copy.h"
+#include "common/device/dependent_launch.h"
 #include "common/device/device.h"
-#include "common/device/prefetch.h"
 #include "kernels.h"
 #include "rule.cuh"
 
@@ -22,6 +22,11 @@ constexpr unsigned all_lanes = ~0u;
 constexpr int owning_lanes = 30;
 constexpr int block_warps = 4;    // one for each of a multiprocessor's schedulers
 constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
+
+// Rows are fetched this many steps ahead, into a ring buffer in which each thread has its own column. As
+// plain loads they would need registers, and the compiler saves those by loading too late.
+constexpr int steps_ahead = 3, ring_rows = 2 * (steps_ahead + 1);
+using Ring = Group[ring_rows][32 * block_warps];
 
 struct RowLines {
     Line line[group_words];
@@ -45,7 +50,7 @@ struct Strip {
     RowRange stored, owned;
     Group mask;
     int left_lane, right_lane;
-    int pitch;
+    int row_bytes;
 };
 
 HOST_DEVICE int groups_per_band(int columns) { return columns / group_cells + 1; }
@@ -70,57 +75,85 @@ __device__ __forceinline__ void run_stage(Stage& stage, Group (&rows)[2], const 
     stage = next;
 }
 
-// Cells off the board must die after every generation. This says where there may be any.
-enum class Edges { none, columns, columns_and_rows };
-
-template <Edges edges>
-__device__ __forceinline__ void clear_outside(Group& cells, int row, const Strip& strip) {
-    if (edges == Edges::none) return;
-    const uint32_t keep = edges == Edges::columns || strip.stored.holds(row) ? ~0u : 0;
-#pragma unroll
-    for (int k = 0; k < group_words; k++)
-        cells.word[k] = logic<(A & B & C)>(cells.word[k], strip.mask.word[k], keep);
+// One instruction. Left to itself, nvcc keeps a pointer for each row of a turn, and runs out of registers.
+template <class T>
+__device__ __forceinline__ T* at_row(T* first, int row, const Strip& strip) {
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(first) : "r"(row), "r"(strip.row_bytes));
+    __builtin_assume(__isGlobal(first));
+    return first;
+#else
+    return first + long(row) * (strip.row_bytes / int(sizeof(Group)));
+#endif
 }
 
+// Cells off the board must die after every generation. There are some in every row of a `ragged` board, which
+// is not a whole number of groups wide, and in whole rows `near_end`: at the board's top or bottom.
+template <bool ragged>
 struct Pipeline {
-    const Group* from;  // at the next row to fetch
-    Group* to;          // at the next row to leave
-    Group fetched[2];   // rows are asked for a step ahead
+    const Strip strip;
+    const Group* const from;  // at the band's first row
+    Group* const to;
+    Ring& ring;
     Stage stages[strip_generations];
 
-    __device__ __forceinline__ void fetch(int first, const Strip& strip) {
+    __device__ __forceinline__ Group& slot(int even_row, int i) const {
+        return ring[(even_row & (ring_rows - 1)) + i][threadIdx.x];
+    }
+
+    __device__ __forceinline__ void fetch(int row) {
 #pragma unroll
-        for (int i = 0; i < 2; i++, from += strip.pitch)
-            fetched[i] = strip.stored.holds(first + i) ? *from : Group{};
+        for (int i = 0; i < 2; i++)
+            lab::async_copy<sizeof(Group)>(&slot(row, i), at_row(from, row + i, strip),
+                                           strip.stored.holds(row + i));
+        lab::async_commit();
+    }
+
+    template <bool near_end>
+    __device__ __forceinline__ void clear_outside(Group& cells, int row) const {
+        const uint32_t keep = !near_end || strip.stored.holds(row) ? ~0u : 0;
+        if (ragged || near_end) cells = masked(cells, ragged ? strip.mask : cells, keep);
     }
 
     // Feeds `row` and `row + 1` through the first `depth` stages.
-    template <int depth, Edges edges>
-    __device__ __forceinline__ void step(int row, const Strip& strip) {
-        Group rows[2] = {fetched[0], fetched[1]};
-        fetch(row + 2, strip);
-        // Registers have room for one step's rows in advance. The next step's come as far as the cache.
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-            if (strip.stored.holds(row + 4 + i)) lab::prefetch(from + i * strip.pitch);
-        }
+    template <int depth, bool near_end, bool stores = true>
+    __device__ __forceinline__ void step(int row) {
+        lab::async_wait<steps_ahead - 1>();
+        Group rows[2] = {slot(row, 0), slot(row, 1)};
+        fetch(row + 2 * steps_ahead);
 #pragma unroll
         for (int g = 0; g < depth; g++) {
             run_stage(stages[g], rows, strip);
-            clear_outside<edges>(rows[0], row - g - 1, strip);
-            clear_outside<edges>(rows[1], row - g, strip);
+            clear_outside<near_end>(rows[0], row - g - 1);
+            clear_outside<near_end>(rows[1], row - g);
         }
-        if (depth == strip_generations) {
 #pragma unroll
-            for (int i = 0; i < 2; i++, to += strip.pitch) {
-                if (strip.owned.holds(row - depth + i)) *to = rows[i];
-            }
+        for (int i = 0; i < 2; i++) {
+            if (stores && strip.owned.holds(row - depth + i)) *at_row(to, row - depth + i, strip) = rows[i];
+        }
+    }
+
+    // Real rows reach stage g in step g, so at first the later stages can rest. They join in two by two.
+    template <int depth = 2>
+    __device__ __forceinline__ void fill() {
+        constexpr int end = 2 * depth - strip_generations;
+#pragma unroll 1
+        for (int row = end - 4; row < end; row += 2) step<depth, true, false>(row);
+        if constexpr (depth < strip_generations) fill<depth + 2>();
+    }
+
+    // With two steps a turn, a stage's old and new rows trade registers and need not be moved.
+    template <bool near_end>
+    __device__ __forceinline__ void run(int& row, int end) {
+#pragma unroll 1
+        for (; row < end; row += 4) {
+            step<strip_generations, near_end>(row);
+            step<strip_generations, near_end>(row + 2);
         }
     }
 };
 
-// `inner` is Edges::none where the board is a whole number of groups wide.
-template <Edges inner>
+template <bool ragged>
 __global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
     temporal_blocking(GroupBoard from, Group* to, int band_rows) {
     constexpr int depth = strip_generations;
@@ -142,29 +175,21 @@ __global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
                       board_mask(group * group_cells, from.columns),
                       lane - exists,
                       lane + exists,
-                      from.pitch};
+                      from.pitch * int(sizeof(Group))};
 
-    const long origin = long(first_row - depth) * from.pitch + group;
-    Pipeline pipeline{from.groups + origin, to + origin, {}, {}};
-    pipeline.fetch(-depth, strip);
+    __shared__ Ring ring;
+    const long origin = long(first_row) * from.pitch + group;
+    Pipeline<ragged> pipeline{strip, from.groups + origin, to + origin, ring, {}};
+    lab::wait_for_previous_kernel();
+#pragma unroll
+    for (int step = 0; step < steps_ahead; step++) pipeline.fetch(2 * step - depth);
+    pipeline.fill();
 
-    // Real rows reach stage g in step g, so at first the later stages can rest.
-    int row = -depth;
-#pragma unroll 1
-    for (; row < 0; row += 2) pipeline.step<depth / 2, Edges::columns_and_rows>(row, strip);
-
-        // With two steps a turn, a stage's old and new rows trade registers and need not be moved. Only the
-        // first and last turns of a band can meet the board's top or bottom.
-#pragma unroll 1
-    for (; row < band_rows + depth; row += 4) {
-#pragma unroll 1
-        for (; row >= depth && row + 4 <= band_rows; row += 4) {
-            pipeline.step<depth, inner>(row, strip);
-            pipeline.step<depth, inner>(row + 2, strip);
-        }
-        pipeline.step<depth, Edges::columns_and_rows>(row, strip);
-        pipeline.step<depth, Edges::columns_and_rows>(row + 2, strip);
-    }
+    const bool meets_bottom = __any_sync(all_lanes, from.rows - first_row < band_rows + depth);
+    int row = depth;
+    pipeline.template run<false>(row, meets_bottom ? band_rows - 3 : band_rows + depth);
+    pipeline.template run<true>(row, band_rows + depth);
+    lab::async_wait<0>();
 }
 
 }  // namespace
@@ -176,9 +201,8 @@ lab::Launch strips_shape(lab::Extent size, int band_rows) {
 
 void launch_strips(GroupBoard from, Group* to, int band_rows) {
     const lab::Launch shape = strips_shape({from.rows, from.columns}, band_rows);
-    const auto kernel =
-        from.columns % group_cells == 0 ? temporal_blocking<Edges::none> : temporal_blocking<Edges::columns>;
-    kernel<<<shape.grid.x, shape.block.x>>>(from, to, std::min(band_rows, from.rows));
+    const auto kernel = from.columns % group_cells == 0 ? temporal_blocking<false> : temporal_blocking<true>;
+    lab::launch_dependent(kernel, shape.grid.x, shape.block.x, 0, from, to, std::min(band_rows, from.rows));
 }
 
 // Tall bands waste the least on filling the pipeline, as long as every multiprocessor gets as many blocks.

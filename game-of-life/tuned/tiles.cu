@@ -1,10 +1,11 @@
 // Overlapped tiling (ghost zones), for small boards, where launches cost more than cells: a block takes a
 // tile through up to 32 generations.
 //
-// A tile is 128 columns wide, with a thread for each row. What lies outside is unknown, and that spoils one
-// more ring of cells in each generation. So tiles overlap, and each keeps only its middle: 64 columns, which
-// are 16 bits of each word, and all rows but `generations` at either end.
-#include "common/device/cuda_helpers.h"
+// A tile is one, two or four groups wide, and a thread holds a few whole rows of it. What lies outside is
+// unknown, and that spoils one more ring of cells in each generation. So tiles overlap, and each keeps only
+// its core: all rows but `generations` at either end, and all columns but 32 on either side. A core is thus
+// an odd number of half-groups wide, and a half-group is 16 bits of each word.
+#include "common/device/dependent_launch.h"
 #include "common/device/device.h"
 #include "kernels.h"
 #include "rule.cuh"
@@ -12,85 +13,173 @@
 namespace life {
 namespace {
 
-constexpr int max_tile_rows = 256;
-constexpr int kept_columns = group_cells - 2 * tile_generations;
-constexpr int halo_bits = tile_generations / group_words;
-static_assert(kept_columns == 16 * group_words, "the middle of a word is stored as one uint16_t");
+constexpr int most_tile_rows = 384;
+constexpr int half_cells = group_cells / 2, halo_bits = tile_generations / group_words;
+static_assert(2 * tile_generations == half_cells, "tiles overlap by half a group");
 
-// The 128 cells of a row from column `first` on, which straddle two groups.
-__device__ Group load_straddling(GroupBoard board, long x, long first) {
-    const long right = (first + group_cells) / group_cells, left = right - 1;
-    const Group low = left >= 0 ? board.groups[x * board.pitch + left] : Group{};
-    const Group high = right < board.pitch ? board.groups[x * board.pitch + right] : Group{};
-    const int shift = int(first - left * group_cells) / group_words;
+// Only a thread's first and last rows go through shared memory. More rows save on that, and fewer rows give
+// a small board more threads.
+HOST_DEVICE constexpr int rows_per_thread(int groups) { return groups == 4 ? 3 : groups; }
+
+HOST_DEVICE int count_tiles_across(int pitch, int groups) { return lab::ceil_div(2 * pitch, 2 * groups - 1); }
+
+// A row of a tile.
+template <int Groups>
+struct Row {
+    Group group[Groups];
+};
+
+// The 128 cells that begin `bits` bits into the words of `low`, and go on in `high`.
+__device__ __forceinline__ Group straddling(const Group& low, const Group& high, int bits) {
     Group cells;
 #pragma unroll
-    for (int k = 0; k < group_words; k++) cells.word[k] = __funnelshift_r(low.word[k], high.word[k], shift);
+    for (int k = 0; k < group_words; k++) cells.word[k] = __funnelshift_r(low.word[k], high.word[k], bits);
     return cells;
 }
 
-// Here the rule's lines run across the rows, so that threads exchange cells and not their larger counts.
-__device__ __forceinline__ Group next_row(Group above, Group cells, Group below, Group mask) {
-    Line line[group_words];
+// From the board's row `x`, for the tile whose core begins with the half-group `half`.
+template <int Groups>
+__device__ __forceinline__ Row<Groups> load_row(GroupBoard board, long x, int half) {
+    Group whole[Groups + 1];
 #pragma unroll
-    for (int k = 0; k < group_words; k++) line[k] = count_line(above.word[k], cells.word[k], below.word[k]);
-    const Line before{line[3].one << 1, line[3].two << 1}, after{line[0].one >> 1, line[0].two >> 1};
-    const TwoLines left = add_lines(line[0], line[1]), right = add_lines(line[2], line[3]);
-    return {{next_state(left, before, cells.word[0]) & mask.word[0],
-             next_state(left, line[2], cells.word[1]) & mask.word[1],
-             next_state(right, line[1], cells.word[2]) & mask.word[2],
-             next_state(right, after, cells.word[3]) & mask.word[3]}};
+    for (int g = 0; g <= Groups; g++) {
+        const int index = (half + 1) / 2 - 1 + g;
+        const bool on_board = x >= 0 && x < board.rows && index >= 0 && index < board.pitch;
+        whole[g] = on_board ? board.groups[x * board.pitch + index] : Group{};
+    }
+    Row<Groups> row;
+#pragma unroll
+    for (int g = 0; g < Groups; g++)
+        row.group[g] = straddling(whole[g], whole[g + 1], half % 2 == 1 ? halo_bits : 32 - halo_bits);
+    return row;
 }
 
-__global__ void __launch_bounds__(max_tile_rows)
-    overlapped_tiling(GroupBoard from, Group* to, int generations) {
-    __shared__ Group exchange[2][max_tile_rows];
-    const int row = threadIdx.x, tile_rows = blockDim.x;
-    const unsigned tiles_across = 2 * from.pitch;
-    const unsigned across = blockIdx.x % tiles_across, down = blockIdx.x / tiles_across;
-    const long x = long(down) * (tile_rows - 2 * generations) + row - generations;
-    const long first_column = long(across) * kept_columns - tile_generations;
-
-    const bool on_board = x >= 0 && x < from.rows;
-    const Group mask = on_board ? board_mask(first_column, from.columns) : Group{};
-    Group cells = on_board ? load_straddling(from, x, first_column) : Group{};
-
-    const int above = max(row - 1, 0), below = min(row + 1, tile_rows - 1);
-#pragma unroll 2
-    for (int generation = 0; generation < generations; generation++) {
-        Group* rows = exchange[generation % 2];
-        rows[row] = cells;
-        __syncthreads();  // all rows are written; with double buffering, none is overwritten while read
-        cells = next_row(rows[above], cells, rows[below], mask);
+// The core is a half-group and then whole groups if `half` is odd, and otherwise the other way round.
+template <int Groups>
+__device__ __forceinline__ void store_core(Group* board_row, int pitch, int half, const Row<Groups>& row) {
+    const bool odd = half % 2 == 1;
+#pragma unroll
+    for (int g = 0; g < Groups - 1; g++) {
+        const int index = (half + 1) / 2 + g;
+        if (index < pitch)
+            board_row[index] = straddling(row.group[g], row.group[g + 1], odd ? 32 - halo_bits : halo_bits);
     }
+    const int index = half / 2 + (odd ? 0 : Groups - 1);
+    if (index >= pitch) return;
+#pragma unroll
+    for (int k = 0; k < group_words; k++) {
+        const uint32_t word = odd ? row.group[0].word[k] : row.group[Groups - 1].word[k];
+        reinterpret_cast<uint16_t*>(board_row + index)[2 * k + odd] = uint16_t(word >> halo_bits);
+    }
+}
 
-    if (on_board && row >= generations && row < tile_rows - generations) {
-        auto* halves = reinterpret_cast<uint16_t*>(&to[x * from.pitch + across / 2]);
+// Here the rule's lines run across the rows, so that threads exchange cells and not their larger counts.
+// Cells die unless their bit is set both in `mask` and in `keep`.
+template <int Groups>
+__device__ __forceinline__ Row<Groups> next_row(const Row<Groups>& above, const Row<Groups>& cells,
+                                                const Row<Groups>& below, const Row<Groups>& mask,
+                                                uint32_t keep) {
+    Line lines[Groups + 2][group_words] = {};  // with a dead group at either end
+#pragma unroll
+    for (int g = 0; g < Groups; g++) {
 #pragma unroll
         for (int k = 0; k < group_words; k++)
-            halves[2 * k + across % 2] = uint16_t(cells.word[k] >> halo_bits);
+            lines[g + 1][k] =
+                count_line(above.group[g].word[k], cells.group[g].word[k], below.group[g].word[k]);
+    }
+    Row<Groups> next;
+#pragma unroll
+    for (int g = 0; g < Groups; g++) {
+        const Line *line = lines[g + 1], west = lines[g][3], east = lines[g + 2][0];
+        const Line before{__funnelshift_l(west.one, line[3].one, 1),
+                          __funnelshift_l(west.two, line[3].two, 1)};
+        const Line after{__funnelshift_r(line[0].one, east.one, 1),
+                         __funnelshift_r(line[0].two, east.two, 1)};
+        const TwoLines left = add_lines(line[0], line[1]), right = add_lines(line[2], line[3]);
+        const uint32_t* word = cells.group[g].word;
+        next.group[g] = masked({{next_state(left, before, word[0]), next_state(left, line[2], word[1]),
+                                 next_state(right, line[1], word[2]), next_state(right, after, word[3])}},
+                               mask.group[g], keep);
+    }
+    return next;
+}
+
+template <int Groups>
+__global__ void __launch_bounds__(most_tile_rows / rows_per_thread(Groups))
+    overlapped_tiling(GroupBoard from, Group* to, int generations) {
+    constexpr int rows = rows_per_thread(Groups), first = 0, last = rows > 1 ? 1 : 0;
+    __shared__ Group exchange[2][last + 1][Groups][most_tile_rows / rows];
+    const int thread = threadIdx.x, core_rows = blockDim.x * rows - 2 * generations;
+    const unsigned tiles_across = count_tiles_across(from.pitch, Groups);
+    const int half = blockIdx.x % tiles_across * (2 * Groups - 1), top = thread * rows - generations;
+    const long x = long(blockIdx.x / tiles_across) * core_rows + top;
+
+    Row<Groups> mask, cells[rows + 2];  // the thread's own rows, between those of its two neighbours
+    uint32_t keep[rows];
+#pragma unroll
+    for (int g = 0; g < Groups; g++)
+        mask.group[g] = board_mask((half + 2L * g) * half_cells - tile_generations, from.columns);
+    lab::wait_for_previous_kernel();
+#pragma unroll
+    for (int r = 0; r < rows; r++) {
+        cells[r + 1] = load_row<Groups>(from, x + r, half);
+        keep[r] = x + r >= 0 && x + r < from.rows ? ~0u : 0;
+    }
+
+    const int above = max(thread - 1, 0), below = min(thread + 1, int(blockDim.x) - 1);
+#pragma unroll 2
+    for (int generation = 0; generation < generations; generation++) {
+        auto& ends = exchange[generation % 2];
+#pragma unroll
+        for (int g = 0; g < Groups; g++) {
+            ends[first][g][thread] = cells[1].group[g];
+            if (rows > 1) ends[last][g][thread] = cells[rows].group[g];
+        }
+        __syncthreads();  // all rows are written; with double buffering, none is overwritten while read
+#pragma unroll
+        for (int g = 0; g < Groups; g++) {
+            cells[0].group[g] = ends[last][g][above];
+            cells[rows + 1].group[g] = ends[first][g][below];
+        }
+        Row<Groups> next[rows];
+#pragma unroll
+        for (int r = 0; r < rows; r++)
+            next[r] = next_row(cells[r], cells[r + 1], cells[r + 2], mask, keep[r]);
+#pragma unroll
+        for (int r = 0; r < rows; r++) cells[r + 1] = next[r];
+    }
+
+#pragma unroll
+    for (int r = 0; r < rows; r++) {
+        if (keep[r] != 0 && top + r >= 0 && top + r < core_rows)
+            store_core(to + (x + r) * from.pitch, from.pitch, half, cells[r + 1]);
     }
 }
 
 }  // namespace
 
-lab::Launch tiles_shape(lab::Extent size, int tile_rows, int generations) {
-    const int down = lab::ceil_div(size.x, tile_rows - 2 * generations);
-    return {{down * 2 * lab::ceil_div(size.y, group_cells), 1}, {tile_rows, 1}};
+lab::Launch tiles_shape(lab::Extent size, TileShape tile, int generations) {
+    const int down = lab::ceil_div(size.x, tile.rows - 2 * generations);
+    const int across = count_tiles_across(lab::ceil_div(size.y, group_cells), tile.groups);
+    return {{down * across, 1}, {tile.rows / rows_per_thread(tile.groups), 1}};
 }
 
-void launch_tiles(GroupBoard from, Group* to, int tile_rows, int generations) {
-    const lab::Launch shape = tiles_shape({from.rows, from.columns}, tile_rows, generations);
-    overlapped_tiling<<<shape.grid.x, shape.block.x>>>(from, to, generations);
+void launch_tiles(GroupBoard from, Group* to, TileShape tile, int generations) {
+    const lab::Launch shape = tiles_shape({from.rows, from.columns}, tile, generations);
+    const auto kernel = tile.groups == 1   ? overlapped_tiling<1>
+                        : tile.groups == 2 ? overlapped_tiling<2>
+                                           : overlapped_tiling<4>;
+    lab::launch_dependent(kernel, shape.grid.x, shape.block.x, 0, from, to, generations);
 }
 
-// Low tiles finish soonest while the card has room for them all. Tall ones overlap less.
-int best_tile_rows(lab::Extent size) {
+// Small tiles finish soonest while the card has room for them all. Large ones overlap less.
+TileShape best_tile_shape(lab::Extent size) {
     const int room = 2 * lab::device::multiprocessors();
-    for (int rows : {96, 128}) {
-        if (rows > size.x || tiles_shape(size, rows, tile_generations).grid.x <= room) return rows;
+    const TileShape small_tiles[] = {{96, 1}, {128, 1}, {256, 2}};
+    for (const TileShape tile : small_tiles) {
+        if (tile.rows > size.x || tiles_shape(size, tile, tile_generations).grid.x <= room) return tile;
     }
-    return max_tile_rows;
+    return {most_tile_rows, size.y > 3 * half_cells ? 4 : 2};
 }
 
 }  // namespace life

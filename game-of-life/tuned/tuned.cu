@@ -10,7 +10,7 @@ namespace life {
 namespace {
 
 // Up to here a board has too few rows for each warp's band to be worth walking.
-constexpr double tiled_cells_per_sm = 130'000;
+constexpr double tiled_cells_per_sm = 240'000;
 
 // Bits 0, 4, 8, ..., 28 as one byte, and back.
 __device__ uint32_t gather_fourths(uint32_t bits) {
@@ -53,7 +53,7 @@ class TunedLife : public Simulation {
     TunedLife(const Board& board, Plan plan)
         : plan_(plan),
           size_(board.size()),
-          tile_rows_(plan.tiled ? plan.rows : best_tile_rows(size_)),
+          tile_(plan.tiled ? TileShape{plan.rows, plan.groups} : best_tile_shape(size_)),
           pitch_(lab::ceil_div(size_.y, group_cells)),
           groups_(size_t(size_.x) * pitch_),
           first_(groups_),
@@ -89,8 +89,7 @@ class TunedLife : public Simulation {
     }
 
     std::optional<lab::Launch> launch() const override {
-        return plan_.tiled ? tiles_shape(size_, plan_.rows, tile_generations)
-                           : strips_shape(size_, plan_.rows);
+        return plan_.tiled ? tiles_shape(size_, tile_, tile_generations) : strips_shape(size_, plan_.rows);
     }
 
     int steps_per_pass() const override { return plan_.tiled ? tile_generations : strip_generations; }
@@ -111,13 +110,14 @@ class TunedLife : public Simulation {
     }
 
     void tiles_pass(GroupBoard from, int generations) {
-        launch_tiles(from, spare_->get(), tile_rows_, generations);
+        launch_tiles(from, spare_->get(), tile_, generations);
         check_launches();
     }
 
     Plan plan_;
     Extent size_;
-    int tile_rows_, pitch_;
+    TileShape tile_;
+    int pitch_;
     size_t groups_;
     DeviceBuffer<Group> first_, second_;
     DeviceBuffer<Group>* current_ = &first_;
@@ -126,7 +126,9 @@ class TunedLife : public Simulation {
 
 Plan choose_plan(Extent size) {
     const bool tiled = 8 * Board::bytes(size) <= tiled_cells_per_sm * lab::device::multiprocessors();
-    return {tiled, tiled ? best_tile_rows(size) : best_band_rows(size)};
+    if (!tiled) return {false, best_band_rows(size)};
+    const TileShape tile = best_tile_shape(size);
+    return {true, tile.rows, tile.groups};
 }
 
 }  // namespace
