@@ -5,6 +5,7 @@
 #include <random>
 
 #include "../program/engines.h"
+#include "../tuned/streams.h"
 #include "common/base/errors.h"
 #include "common/device/device.h"
 
@@ -111,6 +112,17 @@ TEST(Stencil, WidthsAroundAStrip) {
     for (int columns : {271, 272, 273, 399, 400, 401, 801}) expect_all_right(strips(), {columns, 29}, 48);
 }
 
+TEST(Stencil, ColumnsLeftOverGetAThinStrip) {
+    const int multiprocessors = lab::device::multiprocessors();
+    for (const int width : {narrow_strip, wide_strip}) {
+        for (const int over : {1, thin_strip - 2 * strip_steps}) {
+            const Extent size{width - 2 * strip_steps + over, 61 * multiprocessors};
+            ASSERT_EQ(make_streams(size, width, multiprocessors).rest.width, thin_strip);
+            expect_all_right({strips()[width == wide_strip]}, size, 24);
+        }
+    }
+}
+
 TEST(Stencil, HeightsThatEndAShareOnEveryRowOfATurn) {
     for (int rows = 70; rows < 70 + 4 * 7; rows += 3) expect_all_right(strips(), {9, rows}, 24);
 }
@@ -198,11 +210,34 @@ TEST(Plan, TakesEveryStepWithPassesThatTheCardCanRun) {
     }
 }
 
+// Only the persistent kernel has blocks that wait for each other.
+TEST(Plan, NeverWaitsForMoreBlocksThanASliceHolds) {
+    int persistent = 0;
+    for (int side = 50; side < 1500; side += 29) {
+        for (const auto& [pass, count] : best_plan(best_layout({side, side}), 100, a100_slice)) {
+            EXPECT_NE(pass.kernel, Kernel::wide_strips);
+            if (pass.kernel != Kernel::resident_tiles) continue;
+            EXPECT_LE(tiles_shape({side, side}, pass.halo).grid.x, 28) << side;
+            persistent++;
+        }
+    }
+    EXPECT_GT(persistent, 0);
+}
+
+TEST(Stencil, TunedPlansForASliceOfACard) {
+    const lab::device::PretendSlice slice;
+    EXPECT_EQ(strips_shape({16384, 16384}, narrow_strip).grid.x, slice.multiprocessors);
+    EXPECT_LT(2 * sizeof(double) * array_length(best_layout({16384, 16384})), slice.free_bytes);
+    expect_all_right({tuned({})}, {190, 170}, 40);
+    expect_all_right({strips().front()}, {300, 200}, 24);
+}
+
 TEST(Plan, GivesEachKernelItsWork) {
     const auto kernel = [](Extent size, int steps, const Card& card) {
         return best_plan(best_layout(size), steps, card).front().pass.kernel;
     };
     EXPECT_EQ(kernel({16384, 16384}, 960, h100), Kernel::wide_strips);
+    EXPECT_EQ(kernel({4096, 4096}, 960, h100), Kernel::wide_strips);
     EXPECT_EQ(kernel({16384, 16384}, 960, a100_slice), Kernel::narrow_strips);
     EXPECT_EQ(kernel({16384, 16384}, 960, p100), Kernel::tiles);
     EXPECT_EQ(kernel({16384, 16384}, 1, h100), Kernel::cells);

@@ -30,10 +30,12 @@ void launch_resident_tiles(double* from, double* to, Layout layout, int halo, in
 // strips.cu: exactly `strip_steps`, which is also the margin that it needs. A wide strip is faster, and needs
 // the shared memory of sm_90. A narrow one fits sm_80. The last strip reads on past the end of its rows.
 constexpr int strip_steps = 24;
-constexpr int narrow_strip = 320, wide_strip = 448;
+constexpr int thin_strip = 192, narrow_strip = 320, wide_strip = 448;
 size_t strip_shared_bytes(int width);
-long strip_rows_per_block(Extent size, int width, int multiprocessors);  // with those that only fill it
 lab::Launch strips_shape(Extent size, int width);
 void launch_strips(double* from, double* to, Layout layout, int width);
+
+// margin.cu: what launch_strips does first.
+void launch_fill_margin(double* plate, Layout layout);
 
 }  // namespace stencil

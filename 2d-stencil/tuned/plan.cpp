@@ -7,6 +7,7 @@
 #include <map>
 
 #include "common/device/device.h"
+#include "streams.h"
 
 namespace stencil {
 namespace {
@@ -18,7 +19,7 @@ constexpr double cells_per_cycle = 0.65;       // that memory lets one SM read a
 constexpr double operations_per_cell = 5;
 
 // The share of the time in which the units for doubles are at work.
-constexpr double tile_efficiency = 0.75, strip_efficiency = 0.85;
+constexpr double tile_efficiency = 0.75;
 
 // A kernel that runs for seconds would be stopped on a card that also drives a screen.
 constexpr int longest_pass = 6000;
@@ -36,9 +37,8 @@ double cycles(Extent size, Pass pass, const Card& card) {
         return launch_cycles + std::max(memory, per_cell * double(cells(size)) / card.multiprocessors);
     }
     if (uses_strips(pass)) {
-        const int width = strip_width(pass.kernel);
-        const double rows = double(strip_rows_per_block(size, width, card.multiprocessors));
-        return 2 * launch_cycles + rows * width * pass.steps * per_cell / strip_efficiency;
+        const Streams streams = make_streams(size, strip_width(pass.kernel), card.multiprocessors);
+        return 2 * launch_cycles + double(streams.cost()) * pass.steps * per_cell;
     }
     const double tiles = lab::ceil_div(tiles_shape(size, pass.halo).grid.x, card.multiprocessors);
     const double arithmetic = double(cells(tile)) * pass.steps * per_cell / tile_efficiency;

@@ -10,10 +10,10 @@
 // out wrong, so strips overlap by that much. A margin of ghost cells around the plate repeats its far edges,
 // so nothing wraps here.
 #include "common/device/async_copy.h"
-#include "common/device/cuda_helpers.h"
+#include "common/device/dependent_launch.h"
 #include "common/device/device.h"
-#include "kernels.h"
 #include "rule.cuh"
+#include "streams.h"
 
 namespace stencil {
 namespace {
@@ -33,16 +33,7 @@ constexpr int first_part = 3;
 // How far the row being stored is behind the row being fetched, where a turn starts: one row for each step
 // and each stage, a turn for each pair of stages, and the part that is fetched ahead.
 constexpr int lag = strip_steps + stages + stages / 2 * turn + first_part;
-
-// With fewer rows than this, more blocks would not finish sooner by much.
-constexpr int least_share = 16;
-
-constexpr int margin_threads = 256;
-
-// All strips, margins and all, stand end to end as one stream of rows, and each block stores an equal share.
-struct Stream {
-    int strips, strip_rows, share, blocks;
-};
+static_assert(lag + halo == filling_rows);
 
 // A place in the stream.
 struct Cursor {
@@ -57,13 +48,11 @@ struct Cursor {
 };
 
 // Like __syncthreads, but the warps may wait at different places in the code.
-__device__ __forceinline__ void meet() {
 #ifdef __CUDA_ARCH__
-    asm volatile("barrier.sync 0;" ::: "memory");
+__device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
 #else
-    __syncthreads();
+__device__ __noinline__ void meet() { __syncthreads(); }
 #endif
-}
 
 // A warp moves a row 64 cells at a time. The pointers are to the lane's first pair.
 template <int Width>
@@ -108,25 +97,25 @@ __device__ __forceinline__ void trade(double (&row)[Columns], double* out, const
     }
 }
 
-// `from` and `to` point at the margin's corner.
+// `from` and `to` point at the first strip's corner, in the margin.
 template <int Width>
-__global__ void __launch_bounds__(threads, 1)
-    temporal_blocking(const double* __restrict__ from, double* __restrict__ to, Layout layout,
-                      Stream stream) {
+__device__ __forceinline__ void walk_down(const double* __restrict__ from, double* __restrict__ to,
+                                          Layout layout, Stream stream, int block) {
     constexpr int columns = Width / lanes, core = Width - 2 * halo;
     extern __shared__ double2 shared[];
     auto* const rings = reinterpret_cast<double(*)[turn][Width]>(shared);
 
     // Warps w and w + 4 share a scheduler. As an even and an odd stage they have seven rows between any two
-    // barriers. The shuffle tells the compiler that all lanes agree, which frees registers.
+    // barriers, and as an early and a late one they rest at different times while the pipeline fills and
+    // drains. The shuffle tells the compiler that all lanes agree, which frees registers.
     const int lane = threadIdx.x % lanes, warp = __shfl_sync(whole_warp, threadIdx.x / lanes, 0);
-    const int pair = warp % 4, odd = warp / 4, stage = 2 * pair + odd;
+    const int pair = warp % 4, odd = warp / 4, stage = odd ? stages - 1 - 2 * pair : 2 * pair;
 
     // During its short part, each warp fetches a row and stores a row, in the parts of the outer rings that
     // the outer stages are not using. One warp has no row to fetch, and one has none to store.
     const int fetch_slot = odd ? pair : first_part + pair, store_slot = odd ? first_part + pair : pair;
     const bool fetches = !odd || pair < first_part, stores = odd || pair < first_part;
-    const long start = long(blockIdx.x) * stream.share;
+    const long start = long(block) * stream.share;
     const int strip = int(start / stream.strip_rows), row = int(start % stream.strip_rows);
     Cursor fetch{strip, row + fetch_slot + odd * turn - first_part - turn};
     Cursor store{strip, row + store_slot - lag - turn};
@@ -135,14 +124,18 @@ __global__ void __launch_bounds__(threads, 1)
     from += 2 * lane;
     to += halo + 2 * lane;
 
-    // Until the pipeline is full it works on rubbish, which is never stored.
+    // The values of `stored` at which the first and the last row that matter reach this stage. In the turns
+    // that hold those it also works on rubbish, which is never stored.
+    const int first_needed = (2 * stage_steps + 1) * stage + stage / 2 * turn + first_part - lag - halo;
+    const int last_needed = first_needed + stream.share + 2 * (halo - stage_steps * stage);
     double rows[turn][columns] = {};
+    lab::wait_for_previous_kernel();
     if (odd) meet();
 #pragma unroll 1
     for (int stored = -lag - halo; stored < stream.share; stored += turn) {
         fetch.move_a_turn(stream);
         store.move_a_turn(stream);
-        if (fetches) {
+        if (fetches && stored < stream.share + halo - lag + first_part) {
             const long at = fetch.row * layout.pitch + min(fetch.strip, stream.strips - 1) * core;
             start_fetch<Width>(inbox, from + at);
         }
@@ -152,14 +145,22 @@ __global__ void __launch_bounds__(threads, 1)
             store_core<core>(to + (store.row * layout.pitch + x), outbox,
                              min(layout.size.x - x, core) - 2 * lane);
         }
+        if (stored + turn <= first_needed || stored > last_needed) {
+            lab::async_wait<0>();
+            meet();
+            meet();
+            continue;
+        }
 #pragma unroll
         for (int slot = 0; slot < turn; slot++) {
-            // A row's first step is taken as soon as it is in, which keeps the trade away from the barrier.
+            // A row's first steps are taken as soon as it is in, which keeps the trade away from the barrier.
+            constexpr int at_once = Width == narrow_strip ? 2 : 1;
 #pragma unroll
-            for (int step = 1; step < stage_steps; step++) take_step(rows, slot, step);
+            for (int step = at_once; step < stage_steps; step++) take_step(rows, slot, step);
             trade(rows[(slot + 1) % turn], rings[stage + 1][slot] + lane * columns,
                   rings[stage][slot] + lane * columns);
-            take_step(rows, slot + 1, 0);
+#pragma unroll
+            for (int step = 0; step < at_once; step++) take_step(rows, slot + 1, step);
 
             if (slot == first_part - 1) lab::async_wait<0>();
             if (slot == first_part - 1 || slot == turn - 1) meet();  // each ring's parts change hands
@@ -168,50 +169,42 @@ __global__ void __launch_bounds__(threads, 1)
     if (!odd) meet();
 }
 
-// The margin's rows come first, and then the two ends of each of the plate's rows.
-HOST_DEVICE constexpr long cells_in_margin_rows(Extent size) { return 2 * halo * (size.x + 2L * halo); }
-
-__global__ void fill_margin(double* plate, Layout layout) {
-    const Extent size = layout.size;
-    const long index = long(blockIdx.x) * margin_threads + threadIdx.x;
-    const long beside = index - cells_in_margin_rows(size), width = size.x + 2L * halo;
-    long x = (beside < 0 ? index % width : beside % (2 * halo)) - halo;
-    long y = beside < 0 ? index / width - halo : beside / (2 * halo);
-    if (beside >= 0 && y >= size.y) return;
-    if (beside < 0 && y >= 0) y += size.y;
-    if (beside >= 0 && x >= 0) x += size.x;
-    plate[y * layout.pitch + x] = plate[wrap(y, size.y) * layout.pitch + wrap(x, size.x)];
-}
-
-Stream make_stream(Extent size, int width, int multiprocessors) {
-    const int strips = lab::ceil_div(size.x, width - 2 * halo), strip_rows = size.y + 2 * halo;
-    const long rows = long(strips) * strip_rows - 2 * halo;
-    const int share = std::max(int(lab::ceil_div(rows, multiprocessors)), least_share);
-    return {strips, strip_rows, share, int(lab::ceil_div(rows, share))};
+__global__ void __launch_bounds__(threads, 1)
+    temporal_blocking(const double* __restrict__ from, double* __restrict__ to, Layout layout,
+                      Streams streams) {
+    const bool in_main = int(blockIdx.x) < streams.main.blocks;
+    const Stream stream = in_main ? streams.main : streams.rest;
+    const int block = blockIdx.x - (in_main ? 0 : streams.main.blocks);
+#ifdef CUDA_HOST_WATCHED
+    // `check` cannot know that the rubbish is thrown away. On a card, clearing it would spill registers.
+    extern __shared__ double2 shared[];
+    for (int i = threadIdx.x; i < (stages + 1) * turn * stream.width / 2; i += threads) shared[i] = {0, 0};
+    __syncthreads();  // the rings are cleared
+#endif
+    from += stream.left;
+    to += stream.left;
+    layout.size.x -= stream.left;
+    if (stream.width == wide_strip) return walk_down<wide_strip>(from, to, layout, stream, block);
+    if (stream.width == narrow_strip) return walk_down<narrow_strip>(from, to, layout, stream, block);
+    walk_down<thin_strip>(from, to, layout, stream, block);
 }
 
 }  // namespace
 
 size_t strip_shared_bytes(int width) { return sizeof(double) * (stages + 1) * turn * width; }
 
-long strip_rows_per_block(Extent size, int width, int multiprocessors) {
-    return make_stream(size, width, multiprocessors).share + lag + halo;
-}
-
 lab::Launch strips_shape(Extent size, int width) {
-    return {{make_stream(size, width, lab::device::multiprocessors()).blocks, 1}, {threads, 1}};
+    return {{make_streams(size, width, lab::device::multiprocessors()).blocks(), 1}, {threads, 1}};
 }
 
 void launch_strips(double* from, double* to, Layout layout, int width) {
-    const long margin_cells = cells_in_margin_rows(layout.size) + 2L * halo * layout.size.y;
-    fill_margin<<<lab::ceil_div(margin_cells, margin_threads), margin_threads>>>(from, layout);
-
-    const Stream stream = make_stream(layout.size, width, lab::device::multiprocessors());
+    launch_fill_margin(from, layout);
+    const Streams streams = make_streams(layout.size, width, lab::device::multiprocessors());
     const long corner = halo * layout.pitch + halo;
-    const auto kernel = width == wide_strip ? temporal_blocking<wide_strip> : temporal_blocking<narrow_strip>;
     const int bytes = int(strip_shared_bytes(width));
-    CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-    kernel<<<stream.blocks, threads, bytes>>>(from - corner, to - corner, layout, stream);
+    CUDA_CHECK(cudaFuncSetAttribute(temporal_blocking, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+    lab::launch_dependent(temporal_blocking, streams.blocks(), threads, bytes, from - corner, to - corner,
+                          layout, streams);
 }
 
 }  // namespace stencil
