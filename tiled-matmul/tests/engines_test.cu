@@ -6,6 +6,7 @@
 
 #include "../program/check.h"
 #include "../tiled-matmul.h"
+#include "../tuned/stream_k.cuh"
 #include "../tuned/tensor/half_float.cuh"
 #include "../tuned/tensor/kernels.h"
 #include "../tuned/tuned.h"
@@ -146,6 +147,44 @@ TEST(Floats, StreamKCanRunAgain) {
     }
 }
 
+// As on a card that holds one block at a time, and starts with the last.
+__global__ void take_all_work(tuned::StreamK schedule, int k_tiles, tuned::Work* in_order) {
+    if (blockIdx.x != gridDim.x - 1) return;
+    for (unsigned turn = 0; turn < gridDim.x; turn++) {
+        const tuned::Work work = tuned::take_work(schedule, k_tiles);
+        if (threadIdx.x == 0) in_order[turn] = work;
+        __syncthreads();  // all have read this ticket
+    }
+}
+
+TEST(Floats, NoTailStartsBeforeItsHead) {
+    const int tiles = 30, split = 14, k_tiles = 9;
+    DeviceBuffer<unsigned> tickets(1);
+    DeviceBuffer<tuned::Work> taken(tiles + split);
+    tickets.clear();
+    take_all_work<<<tiles + split, 32>>>({tiles, split, tickets.get(), nullptr}, k_tiles, taken.get());
+    std::vector<tuned::Work> in_order(tiles + split);
+    taken.download(in_order.data());
+    std::vector<int> done(tiles);
+    for (const tuned::Work& work : in_order) {
+        EXPECT_EQ(work.first_k_tile, done.at(work.tile));
+        done.at(work.tile) += work.k_tiles;
+    }
+    EXPECT_EQ(done, std::vector<int>(tiles, k_tiles));
+}
+
+TEST(Floats, TunedPlansForASliceOfACard) {
+    const lab::device::PretendSlice slice;
+    for (const int n : {1024, 4097, 8192}) {
+        const int heads = tuned::plan_for(n).split_tiles;
+        EXPECT_TRUE(heads == 14 || heads == 3 * 14) << n;  // one wave of large or of medium tiles
+        EXPECT_LT(tensor_device_bytes(n), slice.free_bytes);
+    }
+    const Pair pair = random_pair(321, -1);
+    ASSERT_GT(tuned::plan_for(pair.n).split_tiles, 0);
+    EXPECT_TRUE(same_bits(by_tuned(pair, tuned::plan_for(pair.n)), by_definition<float>(pair)));
+}
+
 TEST(Floats, TheBuiltInProductHasTheCoursesCorners) {
     struct Corners {
         int n;
@@ -273,6 +312,13 @@ TEST(Tensor, EveryKindOfInputIsAccurate) {
         SCOPED_TRACE(kind.name);
         expect_accurate(kind.make(lab::device::is_host_build() ? 101 : 300));
     }
+}
+
+// With few multiprocessors, these sizes reach each width of wgmma's tiles.
+TEST(Tensor, EveryTileIsAccurateOnASliceOfACard) {
+    if (!tensor::has_mma()) GTEST_SKIP() << "needs tensor cores";
+    const lab::device::PretendSlice slice;
+    for (const int n : {250, 383, 520}) expect_accurate(random_pair(n, -1));
 }
 
 TEST(Tensor, SmallColumnsAreAsAccurateAsLargeOnes) {

@@ -29,7 +29,7 @@ class Workspace {
   private:
     int panel_k_tiles_;
     DeviceBuffer<KTile> a_k_tiles_, b_k_tiles_;
-    DeviceBuffer<int> a_exponents_, b_exponents_, k_exponents_, b_counts_;
+    DeviceBuffer<int> a_exponents_, b_exponents_, k_exponents_;
     DeviceBuffer<Survey> survey_;
 };
 

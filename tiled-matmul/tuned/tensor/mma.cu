@@ -5,10 +5,12 @@
 // tensor core cuts off the bits that do not fit its sum, so over a long k the errors would pile up on one
 // side. Each k-tile is therefore summed from 0, small products first, and then added to the total by an
 // ordinary rounded addition.
+//
+// A multistage pipeline fetches k-tiles two ahead, and double buffering loads the fragments one step ahead.
 #include "../block_swizzle.h"
 #include "common/device/async_copy.h"
 #include "common/device/device.h"
-#include "half_float.cuh"
+#include "fragments.cuh"
 #include "kernels.h"
 #include "results.cuh"
 
@@ -16,136 +18,120 @@ namespace matmul::tensor {
 namespace {
 
 constexpr int threads = 256;
-constexpr int warp_rows = 64, warp_columns = 32;
 constexpr int stages = 3;  // 96 KB, which every card from sm_80 on can give to a block
 
 struct Stage {
     KTile a, b;
 };
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 
-// One half of 8 lines of a k-tile, spread over the warp: a register for each of the four cores.
-struct Fragment {
-    uint32_t cores[k_tile_depth / 8];
-};
-
-__device__ __forceinline__ Fragment load_fragment(const KTile& k_tile, Half half, int first_line) {
-    const int lane = threadIdx.x % 32;
-    Fragment fragment;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(fragment.cores[0]), "=r"(fragment.cores[1]), "=r"(fragment.cores[2]),
-                   "=r"(fragment.cores[3])
-                 : "r"(lab::shared_address(&k_tile.at(half, first_line, 0) + lane))
-                 : "memory");
-    return fragment;
-}
-
-// sums += 16 lines of A times 8 lines of B.
-__device__ __forceinline__ void multiply_add(float (&sums)[4], const Fragment (&a)[2], const Fragment& b) {
-#pragma unroll
-    for (int core = 0; core < k_tile_depth / 8; core += 2) {
-        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
-            "{%0, %1, %2, %3};"
-            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-            : "r"(a[0].cores[core]), "r"(a[1].cores[core]), "r"(a[0].cores[core + 1]),
-              "r"(a[1].cores[core + 1]), "r"(b.cores[core]), "r"(b.cores[core + 1]));
-    }
-}
-
-#else  // The same without tensor cores, so that the tests reach the split and the kernel on any machine.
-
-using Fragment = const Octet*;
-
-__device__ Fragment load_fragment(const KTile& k_tile, Half half, int first_line) {
-    return &k_tile.at(half, first_line, 0);
-}
-
-__device__ float element(Fragment fragment, int line, int k) {
-    return from_half(uint16_t(fragment[k / 8 * 8 + line].pairs[k % 8 / 2] >> (k % 2 * 16)));
-}
-
-__device__ void multiply_add(float (&sums)[4], const Fragment (&a)[2], const Fragment& b) {
-    const int lane = threadIdx.x % 32;
-    for (int i = 0; i < 4; i++) {
-        double sum = sums[i];
-        for (int k = 0; k < k_tile_depth; k++) {
-            sum += element(a[i / 2], lane / 4, k) * element(b, lane % 4 * 2 + i % 2, k);
-        }
-        sums[i] = float(sum);
-    }
-}
-
-#endif
+constexpr int warp_rows = 64, warp_columns = 32;
+constexpr int down = warp_rows / 16, across = warp_columns / 8;  // a warp's pieces of 16 by 8
 
 __device__ __forceinline__ void fetch(KTile& to, const KTile& from) {
+    Octet* const target = reinterpret_cast<Octet*>(&to) + threadIdx.x;
+    const Octet* const source = reinterpret_cast<const Octet*>(&from) + threadIdx.x;
 #pragma unroll
-    for (int first = 0; first < int(sizeof(KTile) / sizeof(Octet)); first += threads) {
-        lab::async_copy<sizeof(Octet)>(reinterpret_cast<Octet*>(&to) + first + threadIdx.x,
-                                       reinterpret_cast<const Octet*>(&from) + first + threadIdx.x);
-    }
+    for (int first = 0; first < int(sizeof(KTile) / sizeof(Octet)); first += threads)
+        lab::async_copy<sizeof(Octet)>(target + first, source + first);
 }
 
-using Totals = float[warp_rows / 16][warp_columns / 8][4];
+// Both halves of the lines that begin `line` lines after `first`.
+template <class Fragment>
+__device__ __forceinline__ void load_halves(Fragment (&halves)[2], const KTile& k_tile, int first, int line) {
+    const int offset = line / 8 * k_tile_depth;
+    halves[low].load(&k_tile.at(high, first, 0), offset + KTile::offset(low, 0));
+    halves[high].load(&k_tile.at(high, first, 0), offset);
+}
 
-__device__ __forceinline__ void add_k_tile(Totals& totals, const Stage& stage, int top, int left) {
-    Fragment b[warp_columns / 8][2];
+// An mma waits long for the one whose sums it goes on from, so the pieces of a row take turns.
+__device__ __forceinline__ void add_products(float (&totals)[across][4], const AFragment (&a)[2],
+                                             const BFragment (&b)[across][2]) {
+    float sums[across][4] = {};
+    const auto multiply = [&](Half of_a, Half of_b) {
 #pragma unroll
-    for (int j = 0; j < warp_columns / 8; j++) {
-        b[j][high] = load_fragment(stage.b, high, left + 8 * j);
-        b[j][low] = load_fragment(stage.b, low, left + 8 * j);
-    }
+        for (int step = 0; step < k_tile_depth / 16; step++) {
 #pragma unroll
-    for (int i = 0; i < warp_rows / 16; i++) {
-        const int line = top + 16 * i;
-        const Fragment a_high[2] = {load_fragment(stage.a, high, line),
-                                    load_fragment(stage.a, high, line + 8)};
-        const Fragment a_low[2] = {load_fragment(stage.a, low, line), load_fragment(stage.a, low, line + 8)};
-#pragma unroll
-        for (int j = 0; j < warp_columns / 8; j++) {
-            float sums[4] = {};
-            multiply_add(sums, a_low, b[j][high]);
-            multiply_add(sums, a_high, b[j][low]);
-            multiply_add(sums, a_high, b[j][high]);
-#pragma unroll
-            for (int s = 0; s < 4; s++) totals[i][j][s] += sums[s];
+            for (int j = 0; j < across; j++) multiply_add(sums[j], a[of_a], b[j][of_b], step);
         }
-    }
+    };
+    multiply(low, high);
+    multiply(high, low);
+    multiply(high, high);
+#pragma unroll
+    for (int s = 0; s < 4 * across; s++) totals[s / 4][s % 4] += sums[s / 4][s % 4];
 }
 
-__global__ void __launch_bounds__(threads, 2) mma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
+__global__ void __launch_bounds__(threads, 1) mma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
     extern __shared__ Stage ring[];
     const int panels = lab::ceil_div(operands.n, panel_lines), k_tiles = a.panel_k_tiles;
     const Tile tile = swizzled_tile(blockIdx.x, panels, panels);
-    const int warp = threadIdx.x / 32, warps_across = panel_lines / warp_columns;
+    // The shuffle tells the compiler that a warp agrees on this, so that addresses stay in uniform registers.
+    const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0), warps_across = panel_lines / warp_columns;
     const int top = warp / warps_across * warp_rows, left = warp % warps_across * warp_columns;
 
-    const auto fetch_k_tile = [&](int k_tile) {
-        if (k_tile < k_tiles) {
-            fetch(ring[k_tile % stages].a, a.panel(tile.row)[k_tile]);
-            fetch(ring[k_tile % stages].b, b.panel(tile.column)[k_tile]);
-        }
-        lab::async_commit();
+    // Fetching the last k-tile again is cheaper than a test.
+    const auto fetch_a = [&](int stage, int k) {
+        fetch(ring[stage].a, a.panel(tile.row)[min(k, k_tiles - 1)]);
     };
-    for (int k_tile = 0; k_tile < stages - 1; k_tile++) fetch_k_tile(k_tile);
-
-    Totals totals = {};
-    for (int k_tile = 0; k_tile < k_tiles; k_tile++) {
-        lab::async_wait<stages - 2>();
-        __syncthreads();  // this k-tile is whole, and nobody reads the one before it any more
-        fetch_k_tile(k_tile + stages - 1);
-        add_k_tile(totals, ring[k_tile % stages], top, left);
+    const auto fetch_b = [&](int stage, int k) {
+        fetch(ring[stage].b, b.panel(tile.column)[min(k, k_tiles - 1)]);
+    };
+#pragma unroll
+    for (int stage = 0; stage < stages - 1; stage++) {
+        fetch_a(stage, stage);
+        fetch_b(stage, stage);
+        lab::async_commit();
     }
 
+    float totals[down][across][4] = {};
+    AFragment a_lines[2][2];
+    BFragment b_lines[across][2];
+    int current = 0, vacant = stages - 1;
+    const auto load_b = [&] {
 #pragma unroll
-    for (int i = 0; i < warp_rows / 16; i++) {
+        for (int j = 0; j < across; j++) load_halves(b_lines[j], ring[current].b, left, 8 * j);
+    };
+    lab::async_wait<stages - 2>();
+    __syncthreads();  // the first k-tile is whole
+    load_halves(a_lines[0], ring[current].a, top, 0);
+    load_b();
+#pragma unroll 1
+    for (int k = 0; k < k_tiles; k++) {
 #pragma unroll
-        for (int j = 0; j < warp_columns / 8; j++) {
+        for (int i = 0; i < down; i++) {
+            if (i == 0) fetch_a(vacant, k + stages - 1);
+            if (i == 1) fetch_b(vacant, k + stages - 1);
+            if (i == down - 1) {
+                lab::async_commit();
+                lab::async_wait<stages - 2>();
+                __syncthreads();  // the next k-tile is whole, and everyone has this one's last fragments
+                vacant = current;
+                current = current == stages - 1 ? 0 : current + 1;
+            }
+            load_halves(a_lines[(i + 1) % 2], ring[current].a, top, 16 * ((i + 1) % down));
+            add_products(totals[i], a_lines[i % 2], b_lines);
+        }
+        load_b();
+    }
+    lab::async_wait<0>();
+
+#pragma unroll
+    for (int i = 0; i < down; i++) {
+#pragma unroll
+        for (int j = 0; j < across; j++) {
             store_sums(totals[i][j], tile.row * panel_lines + top + 16 * i,
                        tile.column * panel_lines + left + 8 * j, a, b, operands);
         }
     }
 }
+
+#else
+
+__global__ void mma_kernel(SplitMatrix, SplitMatrix, Operands) { __trap(); }
+
+#endif
 
 }  // namespace
 

@@ -4,108 +4,45 @@
 //      unchanged, and an element of A now tells how much its term can add.
 //   2. Each row of A and each column of B goes to the top of the range. store_sums undoes this.
 // Only exponents are added and compared, so nothing overflows on the way.
+#include "common/device/dependent_launch.h"
 #include "half_float.cuh"
 #include "kernels.h"
 
 namespace matmul::tensor {
 namespace {
 
-constexpr int threads = 256, warps = threads / 32;
+constexpr int survey_threads = 256, survey_warps = survey_threads / 32;
+constexpr int split_threads = 512, block_lines = 8;  // so a warp writes four whole cores of each half
 constexpr unsigned whole_warp = 0xffffffff;
 
 // Far below any float's, so that a zero is never a line's largest value.
 constexpr int exponent_of_zero = -1000;
-constexpr int exponent_of_infinity = 128;
-
-// The rows of B that one block surveys for their columns.
-constexpr int survey_depth = 32;
 
 // ⌊log2 |value|⌋, also of a subnormal value, but not of 0.
 __device__ int exponent_of(float value) {
-    const int bits = __float_as_int(value) & 0x7fffffff;
-    return bits >= 1 << 23 ? (bits >> 23) - 127 : -118 - __clz(bits);
+    const bool subnormal = fabsf(value) < 0x1p-126f;
+    return int(__float_as_uint(fabsf(value) * (subnormal ? 0x1p24f : 1)) >> 23) - (subnormal ? 151 : 127);
 }
 
-struct Line {
-    int exponent = exponent_of_zero;  // of its largest value
-    int count = 0;                    // of values that are not 0
-
-    __device__ void take(float value, int shift) {
-        exponent = max(exponent, value != 0 ? exponent_of(value) + shift : exponent_of_zero);
-        count += value != 0;
-    }
-
-    __device__ void merge_across_warp() {
-        for (int distance = 16; distance > 0; distance /= 2) {
-            exponent = max(exponent, __shfl_xor_sync(whole_warp, exponent, distance));
-            count += __shfl_xor_sync(whole_warp, count, distance);
-        }
-    }
-};
-
-// Four values of a row, from column `first` on. B's padding is not 0, and must not count.
-__device__ float4 load_four(const float* row, int first, int n) {
-    const float4 four = *reinterpret_cast<const float4*>(row + first);
-    return make_float4(first < n ? four.x : 0, first + 1 < n ? four.y : 0, first + 2 < n ? four.z : 0,
-                       first + 3 < n ? four.w : 0);
-}
-
-// A warp for each row of B. It also readies what the later kernels add to.
-__global__ void survey_b_rows(Operands operands, int* k_exponents, int* b_exponents, int* b_counts,
-                              Survey* survey) {
-    const int k = blockIdx.x * warps + threadIdx.x / 32, lane = threadIdx.x % 32;
+// A warp for each row of B. It also readies the survey.
+__global__ void survey_b_rows(Operands operands, int* k_exponents, Survey* survey) {
+    const int k = blockIdx.x * survey_warps + threadIdx.x / 32, lane = threadIdx.x % 32;
     const float* row = operands.b + size_t(k) * operands.pitch;
-    Line line;
     const int length = k < operands.n ? operands.n : 0;
+    lab::wait_for_previous_kernel();
+    float largest = 0;
 #pragma unroll 8
-    for (int j = 4 * lane; j < length; j += 4 * 32) {
-        const float4 four = load_four(row, j, length);
-        for (const float value : {four.x, four.y, four.z, four.w}) line.take(value, 0);
+    for (int j = 4 * lane; j < operands.pitch; j += 4 * 32) {
+        const float4 four = *reinterpret_cast<const float4*>(row + j);
+        const float values[] = {four.x, four.y, four.z, four.w};
+#pragma unroll
+        for (int i = 0; i < 4; i++) largest = fmaxf(largest, j + i < length ? fabsf(values[i]) : 0);
     }
-    line.merge_across_warp();
+    for (int distance = 16; distance > 0; distance /= 2)
+        largest = fmaxf(largest, __shfl_xor_sync(whole_warp, largest, distance));
     if (lane != 0) return;
-    k_exponents[k] = line.exponent;
-    b_exponents[k] = exponent_of_zero;
-    b_counts[k] = 0;
+    k_exponents[k] = largest != 0 ? exponent_of(largest) : exponent_of_zero;
     if (k == 0) *survey = {};
-}
-
-// A warp for each row of A.
-__global__ void survey_a_rows(Operands operands, const int* k_exponents, int* a_exponents, Survey* survey) {
-    const int i = blockIdx.x * warps + threadIdx.x / 32, lane = threadIdx.x % 32;
-    const float* row = operands.a + size_t(i) * operands.pitch;
-    Line line;
-    bool finite = k_exponents[i] != exponent_of_infinity;  // it answers for row i of B too
-#pragma unroll 4
-    for (int k = 4 * lane; k < operands.n; k += 4 * 32) {
-        const float4 four = *reinterpret_cast<const float4*>(row + k);
-        const int4 shifts = *reinterpret_cast<const int4*>(k_exponents + k);
-        line.take(four.x, shifts.x);
-        line.take(four.y, shifts.y);
-        line.take(four.z, shifts.z);
-        line.take(four.w, shifts.w);
-        for (const float value : {four.x, four.y, four.z, four.w}) finite &= fabsf(value) < INFINITY;
-    }
-    line.merge_across_warp();
-    if (!finite) atomicOr(&survey->not_finite, 1);
-    if (lane != 0) return;
-    a_exponents[i] = line.exponent;
-    atomicMax(&survey->fullest_a_row, line.count);
-}
-
-// A thread for a stretch of each column of B.
-__global__ void survey_b_columns(Operands operands, const int* k_exponents, int* b_exponents, int* b_counts) {
-    const int j = blockIdx.x * threads + threadIdx.x, first = blockIdx.y * survey_depth;
-    if (j >= operands.n) return;
-    float values[survey_depth];  // loaded together, so that they wait for memory once
-#pragma unroll
-    for (int k = 0; k < survey_depth; k++) values[k] = operands.b[size_t(first + k) * operands.pitch + j];
-    Line line;
-#pragma unroll
-    for (int k = 0; k < survey_depth; k++)
-        line.take(first + k < operands.n ? values[k] : 0, -k_exponents[first + k]);
-    atomicMax(&b_exponents[j], line.exponent);
-    atomicAdd(&b_counts[j], line.count);
 }
 
 // What `high_half` leaves of `value`. A quarter of all floats have one bit too many for that, and lie exactly
@@ -128,43 +65,90 @@ __device__ void store_halves(const float (&values)[8], KTile& k_tile, int line, 
     k_tile.at(low, line, k) = lows;
 }
 
-// A block for each k-tile. A warp reads 8 rows of 128 bytes, and writes four whole cores of each half.
-__global__ void split_a(Operands operands, const int* k_exponents, SplitMatrix split) {
-    const int k_in_k_tile = threadIdx.x / 8 % 4 * 8, k = blockIdx.x * k_tile_depth + k_in_k_tile;
+enum class Operand { a, b };
+
+// Eight values that follow each other along a line, and the exponents that step 1 adds to theirs.
+struct Eight {
+    float values[8];
+    int shifts[8];
+};
+
+template <Operand operand>
+__device__ __forceinline__ Eight load_eight(const Operands& operands, const int* k_exponents, int line,
+                                            int k) {
+    const auto* const exponents = reinterpret_cast<const int4*>(k_exponents + k);
+    const int4 e = exponents[0], f = exponents[1];
+    if constexpr (operand == Operand::a) {
+        const auto* const row =
+            reinterpret_cast<const float4*>(operands.a + size_t(line) * operands.pitch + k);
+        const float4 v = row[0], w = row[1];
+        return {{v.x, v.y, v.z, v.w, w.x, w.y, w.z, w.w}, {e.x, e.y, e.z, e.w, f.x, f.y, f.z, f.w}};
+    } else {
+        Eight eight{{}, {-e.x, -e.y, -e.z, -e.w, -f.x, -f.y, -f.z, -f.w}};
 #pragma unroll
-    for (int group = 0; group < panel_lines; group += 8 * warps) {
-        const int line = group + threadIdx.x / 32 * 8 + threadIdx.x % 8, i = blockIdx.y * panel_lines + line;
-        const auto* row = reinterpret_cast<const float4*>(operands.a + size_t(i) * operands.pitch + k);
-        const float4 first = row[0], second = row[1];
-        float values[8] = {first.x, first.y, first.z, first.w, second.x, second.y, second.z, second.w};
-        const int shift = top_exponent - split.exponents[i];
-#pragma unroll
-        for (int step = 0; step < 8; step++)
-            values[step] = times_two_to_the(shift + k_exponents[k + step], values[step]);
-        store_halves(values, split.panel(blockIdx.y)[blockIdx.x], line, k_in_k_tile);
+        for (int i = 0; i < 8; i++) {
+            const float value = operands.b[size_t(k + i) * operands.pitch + line];
+            eight.values[i] = k + i < operands.n && line < operands.n ? value : 0;  // B's padding is not 0
+        }
+        return eight;
     }
 }
 
-// A block for each k-tile, with neighbouring threads on neighbouring columns.
-__global__ void split_b(Operands operands, const int* k_exponents, const int* b_counts, SplitMatrix split,
-                        Survey* survey) {
-    const int line = threadIdx.x % panel_lines, j = blockIdx.x * panel_lines + line;
-    const int shift = top_exponent - split.exponents[j];
+// A block takes whole lines, and goes along them twice: to find their largest values, and to split them.
+template <Operand operand>
+__device__ __forceinline__ void split_lines(const Operands& operands, const int* k_exponents,
+                                            const SplitMatrix& split, Survey* survey) {
+    __shared__ int exponents[block_lines], counts[block_lines];
+    const int own = threadIdx.x % block_lines, line = blockIdx.x * block_lines + own;
+    const int first = threadIdx.x / block_lines * 8, depth = split.panel_k_tiles * k_tile_depth;
+    constexpr int stride = split_threads / block_lines * 8;
+    if (first == 0) exponents[own] = exponent_of_zero, counts[own] = 0;
+    __syncthreads();  // both are ready to be added to
+    lab::wait_for_previous_kernel();
+
+    int exponent = exponent_of_zero, count = 0, k = first;
+    bool finite = true;
+#pragma unroll 2
+    for (; k < depth; k += stride) {
+        const Eight eight = load_eight<operand>(operands, k_exponents, line, k);
 #pragma unroll
-    for (int group = 0; group < k_tile_depth; group += threads / panel_lines * 8) {
-        const int k_in_k_tile = group + threadIdx.x / panel_lines * 8,
-                  k = blockIdx.y * k_tile_depth + k_in_k_tile;
-        float values[8];
-#pragma unroll
-        for (int step = 0; step < 8; step++) values[step] = operands.b[size_t(k + step) * operands.pitch + j];
-#pragma unroll
-        for (int step = 0; step < 8; step++) {
-            const bool inside = k + step < operands.n && j < operands.n;
-            values[step] = times_two_to_the(shift - k_exponents[k + step], inside ? values[step] : 0);
+        for (int i = 0; i < 8; i++) {
+            const float value = eight.values[i];
+            const int scaled = exponent_of(value) + eight.shifts[i];
+            if (value != 0) exponent = max(exponent, scaled);
+            count += value != 0;
+            finite &= fabsf(value) < INFINITY;
         }
-        store_halves(values, split.panel(blockIdx.x)[blockIdx.y], line, k_in_k_tile);
     }
-    if (blockIdx.y == 0 && threadIdx.x < panel_lines) atomicMax(&survey->fullest_b_column, b_counts[j]);
+    atomicMax(&exponents[own], exponent);
+    atomicAdd(&counts[own], count);
+    if (!finite) atomicOr(&survey->not_finite, 1);
+    __syncthreads();  // the lines have been seen whole
+    if (first == 0) {
+        split.exponents[line] = exponents[own];
+        atomicMax(operand == Operand::a ? &survey->fullest_a_row : &survey->fullest_b_column, counts[own]);
+    }
+
+    // Backwards, since what was read last is the most likely to be in the cache still.
+    const int shift = top_exponent - exponents[own];
+#pragma unroll 2
+    for (k -= stride; k >= 0; k -= stride) {
+        Eight eight = load_eight<operand>(operands, k_exponents, line, k);
+#pragma unroll
+        for (int i = 0; i < 8; i++)
+            eight.values[i] = times_two_to_the(shift + eight.shifts[i], eight.values[i]);
+        store_halves(eight.values, split.panel(line / panel_lines)[k / k_tile_depth], line % panel_lines,
+                     k % k_tile_depth);
+    }
+}
+
+__global__ void __launch_bounds__(split_threads, 2)
+    split_both(Operands operands, const int* k_exponents, SplitMatrix a, SplitMatrix b, Survey* survey) {
+    if (blockIdx.y == 0) {
+        split_lines<Operand::b>(operands, k_exponents, b, survey);
+    } else {
+        split_lines<Operand::a>(operands, k_exponents, a, survey);
+    }
 }
 
 size_t k_tile_count(int n) { return size_t(padded(n) / panel_lines) * lab::ceil_div(n, k_tile_depth); }
@@ -178,24 +162,17 @@ Workspace::Workspace(int n)
       a_exponents_(padded(n)),
       b_exponents_(padded(n)),
       k_exponents_(padded(n)),
-      b_counts_(padded(n)),
       survey_(1) {}
 
 double Workspace::bytes(int n) {
-    return 2.0 * sizeof(KTile) * k_tile_count(n) + 4.0 * sizeof(int) * padded(n);
+    return 2.0 * sizeof(KTile) * k_tile_count(n) + 3.0 * sizeof(int) * padded(n);
 }
 
 void Workspace::split(const Operands& operands) {
-    const int pitch = operands.pitch, panels = pitch / panel_lines;
-    int* k_exponents = k_exponents_.get();
-    survey_b_rows<<<pitch / warps, threads>>>(operands, k_exponents, b_exponents_.get(), b_counts_.get(),
-                                              survey_.get());
-    const dim3 stretches(pitch / threads, lab::ceil_div(operands.n, survey_depth));
-    survey_b_columns<<<stretches, threads>>>(operands, k_exponents, b_exponents_.get(), b_counts_.get());
-    split_b<<<dim3(panels, panel_k_tiles_), threads>>>(operands, k_exponents, b_counts_.get(), b(),
-                                                       survey_.get());
-    survey_a_rows<<<pitch / warps, threads>>>(operands, k_exponents, a_exponents_.get(), survey_.get());
-    split_a<<<dim3(panel_k_tiles_, panels), threads>>>(operands, k_exponents, a());
+    lab::launch_dependent(survey_b_rows, operands.pitch / survey_warps, survey_threads, 0, operands,
+                          k_exponents_.get(), survey_.get());
+    lab::launch_dependent(split_both, dim3(operands.pitch / block_lines, 2), split_threads, 0, operands,
+                          k_exponents_.get(), a(), b(), survey_.get());
     check_launches();
 }
 
