@@ -10,6 +10,7 @@
 #include "../program/check.h"
 #include "../program/engines.h"
 #include "common/base/errors.h"
+#include "common/device/device.h"
 
 namespace mmscan {
 namespace {
@@ -143,7 +144,16 @@ TEST(Scan, TunedStreamsWithinALimit) {
     EXPECT_THROW(tuned_device_bytes(size, Size{5, 32}.bytes()), lab::RunError);
 }
 
-TEST(Scan, TunedStagesLargePageableInputs) { expect_exact_on_permutations(tuned(), {540'001, 4}); }
+TEST(Scan, TunedStagesLargePageableInputs) { expect_exact_on_permutations(tuned(68e6), {540'001, 4}); }
+
+// The look-back has far more tiles here than 14 multiprocessors hold, and the host executor holds fewer
+// still.
+TEST(Scan, TunedPlansForASliceOfACard) {
+    const lab::device::PretendSlice slice;
+    for (int b : {2, 8, 32, 64, 128})
+        EXPECT_LT(tuned_device_bytes({2'000'000'000, b}, HUGE_VAL), slice.free_bytes / 2) << b;
+    for (Size size : {Size{7'001, 16}, {701, 32}, {201, 64}}) expect_exact_on_permutations(tuned(), size);
+}
 
 // The look-back marks what has not been posted with one of the NaNs.
 TEST(Scan, TunedPassesOnAnyNaN) {

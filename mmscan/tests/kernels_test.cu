@@ -1,12 +1,15 @@
 // The tuned kernels in the forms that the engine does not choose on this device.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <vector>
 
 #include "../program/check.h"
+#include "../program/engines.h"
 #include "../tuned/device_scan.h"
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
+#include "common/device/streams.h"
 
 namespace mmscan {
 namespace {
@@ -43,6 +46,15 @@ TEST(Kernels, RunsOnTensorCores) {
     if (!lab::device::is_host_build() && best_units(32) == Units::floats) GTEST_SKIP() << "needs an H100";
     EXPECT_LT(error_of(*make_reduce_then_scan({70, 32}, Units::double_tensors), {70, 32}, 37), 1);
     EXPECT_LT(error_of(*make_reduce_then_scan({20, 64}, Units::double_tensors), {20, 64}, 1), 1);
+}
+
+TEST(Kernels, PinnedMemoryGoesThroughInChunks) {
+    const Size size{2'100'001, 2};  // more than the least chunk
+    const lab::PinnedBuffer<float> x(size.floats()), y(size.floats());
+    fill_signed_permutations(size, 1, x.get());
+    fill_nan(size, y.get());
+    scan_tuned(size, x.get(), y.get(), HUGE_VAL);
+    EXPECT_EQ(largest_deviation(size, x.get(), y.get()).error, 0);
 }
 
 // Tiles of four in groups of two reach every level of the look-back, and its chain, with little data.

@@ -62,6 +62,10 @@ class RunTeam {
     }
 
     __device__ void start_fetching(const float* first, int count) {
+        if constexpr (L::teams > 1) {  // a team that only keeps company may read stages that it never fetched
+            for (int e = member_; e < L::stages * L::slice_floats; e += L::team) ring_[e] = 0;
+            __syncwarp();  // the zeros do not land on top of a copy
+        }
         source_ = first;
         unfetched_ = count;
         for (int stage = 0; stage < L::stages - 1; stage++) fetch_slice(stage);

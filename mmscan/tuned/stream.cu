@@ -18,9 +18,12 @@ namespace {
 
 constexpr int most_slots = 3;
 
-// The first chunk's way in and the last one's way out overlap with nothing, which favours many chunks. Each
-// chunk pays for a tree of its own, which favours few.
+// Each chunk pays about 0.1 ms for launches and for a tree of its own, which favours few chunks. With pinned
+// memory the copies in and out overlap, but for the first and the last, which favours many.
 constexpr double wanted_chunks = 16, least_chunk_bytes = 32e6, most_chunk_bytes = 256e6;
+
+// Copies from and to pageable memory take turns anyway. There a chunk is about 2 ms of work for the card.
+constexpr double pageable_bytes_per_multiprocessor = 16e6;
 
 constexpr double left_free = 64e6;    // for the driver's own needs
 constexpr int warm_up_matrices = 16;  // enough to reach every kernel
@@ -37,8 +40,10 @@ Plan plan_for(Size size, const DeviceScan& scan, int chunk) {
 }
 
 // The card's free memory is not a limit until it has to be, so that the grouping does not vary with it.
-Plan make_plan(Size size, const DeviceScan& scan, double limit) {
-    const double chunk_bytes = std::clamp(size.bytes() / wanted_chunks, least_chunk_bytes, most_chunk_bytes);
+Plan make_plan(Size size, const DeviceScan& scan, double limit, bool pinned) {
+    const double chunk_bytes =
+        pinned ? std::clamp(size.bytes() / wanted_chunks, least_chunk_bytes, most_chunk_bytes)
+               : pageable_bytes_per_multiprocessor * lab::device::multiprocessors();
     const double room = std::min(limit, double(lab::device::free_memory()) - left_free);
     const int chunks = int(std::ceil(size.bytes() / chunk_bytes));
     Plan plan = plan_for(size, scan, lab::ceil_div(size.n, chunks));
@@ -126,15 +131,15 @@ class Streamer {
 }  // namespace
 
 double tuned_device_bytes(Size size, double limit) {
-    return make_plan(size, *make_device_scan(size), limit).bytes;
+    return make_plan(size, *make_device_scan(size), limit, false).bytes;
 }
 
 Times scan_tuned(Size size, const float* x, float* y, double limit) {
     const std::unique_ptr<DeviceScan> scan = make_device_scan(size);
-    const Plan plan = make_plan(size, *scan, limit);
+    const bool pinned = lab::CopyPipeline::is_pinned(x) && lab::CopyPipeline::is_pinned(y);
+    const Plan plan = make_plan(size, *scan, limit, pinned);
     Streamer streamer(*scan, plan, size.b);
     streamer.run(x, y, std::min(plan.chunk, warm_up_matrices));
-    const bool pinned = lab::CopyPipeline::is_pinned(x) && lab::CopyPipeline::is_pinned(y);
     if (!pinned && size.bytes() >= least_chunk_bytes) streamer.expect_pageable_memory();
     return streamer.run(x, y, size.n);
 }
