@@ -11,3 +11,5 @@ $(BIN)/video-effect.gpu.o $(BIN)/video-effect.cpu.o: private FILE_FLAGS += -incl
 
 # Only these files see FFmpeg's headers, so FFMPEG=0 recompiles nothing else.
 $(BIN)/program/ffmpeg/%: private FILE_FLAGS += $(FFMPEG_FLAGS)
+$(BIN)/bench/decoding.%: private FILE_FLAGS += $(FFMPEG_FLAGS) $(if $(FFMPEG_LIBS),-DHAS_FFMPEG)
+$(BIN)/bench/decoding.o: $(BIN)/link.flags

@@ -57,10 +57,15 @@ void measure(Extent wanted, int steps, const std::vector<int>& course_blocks, in
     }
 
     // The timed runs go on from the checked plate, since making another takes longer than they do.
-    const auto engine = make_tuned(start(size));
+    auto engine = make_tuned(start(size));
     bench::require_correct(after(*engine, size, checked) == expected, work + ", tuned");
     const double tuned = bench::median_seconds([&] { return engine->advance(steps); });
     bench::print({work, "tuned", tuned, updates, "updates/s", course, limit});
+    if (wanted.x != wanted.y) return;
+    engine.reset();  // the program needs its memory
+    bench::print_command(
+        lab::text("2d-stencil random:1 ", steps, ' ', size.x, ' ', size.y, " 1 1 /dev/null --engine tuned"),
+        updates, "updates/s");
 }
 
 void measure_all() {

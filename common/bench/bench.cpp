@@ -72,7 +72,8 @@ std::vector<double> median_seconds_in_turns(const std::vector<std::function<doub
 }
 
 int halved_to_fit(int size, const std::function<double(int)>& bytes) {
-    constexpr double left_free = 200e6;  // for scratch, kernels and the peers' libraries
+    constexpr double left_free =
+        700e6;  // for scratch, the peers' libraries and the context of a program that is run
     const double room = double(device::free_memory()) - left_free;
     while (size > 1 && bytes(size) > room) size /= 2;
     return size;

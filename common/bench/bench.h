@@ -28,6 +28,16 @@ struct Row {
 
 void print(const Row& row);
 
+struct CommandSeconds {
+    double kernels, whole;
+};
+
+// Runs one of this directory's programs on the GPU, once.
+CommandSeconds time_command(std::vector<std::string> words);
+
+// Prints a row for a command's kernels and one for its whole time: the medians of three runs.
+CommandSeconds print_command(const std::string& command, double amount, const std::string& unit);
+
 // Throws unless the result of `what` was right, so that no wrong result gets a time.
 void require_correct(bool correct, const std::string& what);
 

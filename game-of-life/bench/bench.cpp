@@ -69,6 +69,10 @@ void measure(Extent wanted, int generations, const std::vector<int>& course_bloc
     // Each run starts from the random board, since a settled one draws less power and may run faster.
     const double tuned = bench::median_seconds([&] { return make_tuned(start)->advance(generations); });
     bench::print({work, "tuned", tuned, updates, "updates/s", course, limit});
+    if (wanted.x != wanted.y) return;
+    bench::print_command(lab::text("game-of-life random:1 ", generations, ' ', size.x, ' ', size.y,
+                                   " /dev/null --engine tuned"),
+                         updates, "updates/s");
 }
 
 void measure_all() {

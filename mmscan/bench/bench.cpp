@@ -81,6 +81,9 @@ void measure_kernels(const Arrays& arrays, Size size, const std::vector<CourseSh
         bench::print({work, name, seconds, bytes, "B/s", course, limit});
     }
     bench::print({work, "tuned", tuned_kernel_seconds(work, size, x, y), bytes, "B/s", course, limit});
+    if (size.b != 8 && size.b < 32) return;
+    bench::print_command(lab::text("MMScanCUDA ", size.n, ' ', size.b, " --random 1 --engine tuned"), bytes,
+                         "B/s");
 }
 
 double overlapped_copy_seconds(const Arrays& arrays, Size size, float* in, const float* out) {

@@ -42,8 +42,8 @@ double time_cublas(const Cublas& cublas, const Pair& pair, const Operands& padde
                     seconds_per_call(pair.n, [&] { cublas.multiply(padded); }));
 }
 
-// Returns a line that compares the engines with cuBLAS.
-std::string time_engines(const Cublas& cublas, int n) {
+// Returns cuBLAS's time.
+double time_engines(const Cublas& cublas, int n) {
     const Pair pair = random_pair(n, -1);
     const std::vector<double> exact = cublas.product_in_double(pair.problem());
     std::vector<float> course(exact.size()), product(exact.size());
@@ -76,18 +76,26 @@ std::string time_engines(const Cublas& cublas, int n) {
     const tuned::Product tuned(tuned::plan_for(n));
     const auto with_tuned = [&] { tuned.multiply(operands.get()); };
     bench::require_correct(run_once(with_tuned) == course, "tuned");
-    const double tuned_seconds = seconds_per_call(n, with_tuned);
-    print("tuned", tuned_seconds, limit);
-    std::string line =
-        lab::text(std::fixed, std::setprecision(2), "| ", n, " | ", cublas_seconds / tuned_seconds, "x | ");
-    if (!tensor::has_mma()) return line + "needs sm_80 |\n";
+    print("tuned", seconds_per_call(n, with_tuned), limit);
+    if (!tensor::has_mma()) return cublas_seconds;
 
     tensor::Workspace workspace(n);
     const auto with_tensor = [&] { tensor::multiply(operands.get(), workspace); };
     bench::require_correct(worst_row_error(exact, run_once(with_tensor), n) < 1e-6, "tensor");
-    const double tensor_seconds = seconds_per_call(n, with_tensor);
-    print("tensor, with the split", tensor_seconds, 0);
-    return lab::text(std::fixed, std::setprecision(2), line, cublas_seconds / tensor_seconds, "x |\n");
+    print("tensor, with the split", seconds_per_call(n, with_tensor), 0);
+    return cublas_seconds;
+}
+
+// Returns a line that compares the program's own times with cuBLAS's.
+std::string time_commands(int n, double cublas_seconds) {
+    const auto ratio = [&](const char* engine) {
+        const std::string command = lab::text("tiled-matmul ", n, " --no-verify --engine ", engine);
+        const double seconds = bench::print_command(command, 2.0 * n * n * n, "FLOP/s").kernels;
+        return lab::text(std::fixed, std::setprecision(2), cublas_seconds / seconds, "x");
+    };
+    const std::string tuned = ratio("tuned");
+    return lab::text("| ", n, " | ", tuned, " | ", tensor::has_mma() ? ratio("tensor") : "needs sm_80",
+                     " |\n");
 }
 
 void compare_errors(const Cublas& cublas, int n, const Kind& kind) {
@@ -111,8 +119,10 @@ void compare_errors(const Cublas& cublas, int n, const Kind& kind) {
 
 void run_all() {
     const Cublas cublas;
-    std::string speeds = "\n| matmul N | tuned, vs cuBLAS FP32 | tensor, vs cuBLAS FP32 |\n|--:|--:|--:|\n";
-    for (const int n : {1024, 4096, 4097, 8192}) speeds += time_engines(cublas, fitting(n));
+    std::string speeds =
+        "\n| matmul N | --engine tuned, vs cuBLAS FP32 | --engine tensor, vs cuBLAS FP32 |\n|--:|--:|--:|\n";
+    for (const int n : {1024, 4096, 4097, 8192})
+        speeds += time_commands(fitting(n), time_engines(cublas, fitting(n)));
     std::fputs(speeds.c_str(), stdout);
     if (!tensor::has_mma()) return;
 

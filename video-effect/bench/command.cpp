@@ -1,9 +1,4 @@
 // The whole command with `edge` and MPEG-4, from process start to exit, on footage scaled to 1080p.
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -130,30 +125,12 @@ double time_writer_alone(const std::vector<cv::Mat>& pictures) {
     return seconds;
 }
 
-double time_command(const std::string& input, const std::string& engine, const std::string& writer) {
+lab::bench::CommandSeconds time_command(const std::string& input, const std::string& engine,
+                                        const std::string& writer) {
     const ScratchVideo output;
-    std::vector<std::string> words{variable("CUDA_LABS_BIN") + "/video-effect",
-                                   input,
-                                   output.path(),
-                                   "edge",
-                                   "--device=gpu",
-                                   "--engine=" + engine,
-                                   "--writer=" + writer};
-    std::vector<char*> arguments(words.size() + 1);
-    std::transform(words.begin(), words.end(), arguments.begin(),
-                   [](std::string& word) { return word.data(); });
-    posix_spawn_file_actions_t quiet;
-    posix_spawn_file_actions_init(&quiet);
-    posix_spawn_file_actions_addopen(&quiet, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-
-    const lab::Stopwatch watch;
-    pid_t child = 0;
-    int status = posix_spawn(&child, arguments[0], &quiet, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&quiet);
-    if (status == 0) waitpid(child, &status, 0);
-    const double seconds = watch.seconds();
-    if (status != 0) throw lab::RunError(words[0] + " failed");
-    output.require_frames(frames, words[0]);
+    const lab::bench::CommandSeconds seconds = lab::bench::time_command(
+        {"video-effect", input, output.path(), "edge", "--engine=" + engine, "--writer=" + writer});
+    output.require_frames(frames, "video-effect");
     return seconds;
 }
 
@@ -168,9 +145,14 @@ void bench_command() {
     const ScratchVideo footage;
     const size_t loop = make_footage(footage);
     print("serial OpenCV loop", time_serial_loop(footage), serial_frames);
+    if (const auto seconds = time_decoding_alone(footage.path(), frames))
+        print("libavcodec, decoding alone", *seconds);
     if (!ffmpeg_version().empty()) {
-        for (const char* engine : {"course", "tuned"})
-            print(engine, time_command(footage.path(), engine, "ffmpeg"));
+        for (const char* engine : {"course", "tuned"}) {
+            const auto [kernels, whole] = time_command(footage.path(), engine, "ffmpeg");
+            print(engine, whole);
+            print(lab::text(engine, ", its kernels"), kernels);
+        }
     }
 
     std::vector<cv::Mat> filtered = read_scaled(footage.path(), loop);
@@ -182,8 +164,8 @@ void bench_command() {
     auto course = std::async(when, time_command, footage.path(), "course", "opencv");
     auto tuned = std::async(when, time_command, footage.path(), "tuned", "opencv");
     print("VideoWriter alone", time_writer_alone(filtered));
-    print("course, OpenCV writer", course.get());
-    print("tuned, OpenCV writer", tuned.get());
+    print("course, OpenCV writer", course.get().whole);
+    print("tuned, OpenCV writer", tuned.get().whole);
 }
 
 }  // namespace video
