@@ -15,12 +15,32 @@ runtime_source() {
     fi
 }
 
-build_cuda_root() {
-    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include") name
-    mkdir "$1/bin" "$1/lib64"
-    runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" || die "cannot build the host executor"
+# Everything that the runtime's code depends on. Copies of the project, such as starters, share its object file.
+runtime_key() {
+    {
+        echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
+        cat "$self" "$host"/{compile,runtime,watch}/* "$host"/include/*.h "$host"/include/*/*.h
+    } | digest
+}
+
+# compile_runtime KEPT: makes $work/runtime.o, or takes it from that file.
+compile_runtime() {
+    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include")
+    cp "$1" "$work/runtime.o" 2>/dev/null && return
+    runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" ||
+        die "cannot build the host executor"
     [[ ! $check ]] || keep_own_templates "$work/runtime.o"
-    "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o"
+    { mkdir -p "${1%/*}" && cp "$work/runtime.o" "$1.$$" && mv "$1.$$" "$1"; } 2>/dev/null || true
+}
+
+# build_cuda_root DIRECTORY KEPT
+build_cuda_root() {
+    local name
+    mkdir "$1/bin" "$1/lib64"
+    compile_runtime "$2"
+    echo "extern const char cuda_labs_command[] = R\"path($root/scripts/cuda-labs)path\";" |
+        "${cxx[@]}" -fPIC -x c++ -c - -o "$work/command.o"
+    "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o" "$work/command.o"
     for name in cudart cudart_static cuda cudadevrt; do
         # A linker script, so that a bare -lcudart anywhere on the line brings all that is needed.
         echo 'EXTERN(_Z16cudaGetLastErrorv) INPUT(-lcuda_host -lpthread)' >"$1/lib64/lib$name.a"
@@ -37,20 +57,17 @@ build_cuda_root() {
 find_cuda_root() {
     local cache=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/cuda-labs/nvcc-cpu key
     [[ $cache == /* ]] || cache=$PWD/$cache
-    key=$({
-        echo "$root $sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
-        cat "$self" "$host"/{compile,runtime,watch}/* "$host"/include/*.h "$host"/include/*/*.h
-    } | digest)
-    cuda_root=$cache/$key
+    key=$(runtime_key)
+    cuda_root=$cache/$(digest <<<"$root $key")
     [[ ! -f $cuda_root/lib64/libcuda_host.a ]] || return 0
     if mkdir -p "$cache" 2>/dev/null && staging=$(mktemp -d "$cuda_root.XXXXXX" 2>/dev/null); then
-        build_cuda_root "$staging"
+        build_cuda_root "$staging" "$cache-objects/$key.o"
         [[ ! -L $cuda_root || -f $cuda_root/lib64/libcuda_host.a ]] || rm -f "$cuda_root" # half deleted
         if ln -sn "${staging##*/}" "$cuda_root" 2>/dev/null; then staging=''; fi
     elif [[ $mode == cuda-root ]]; then
         die "cannot write to $cache: set XDG_CACHE_HOME to another directory"
     else
         cuda_root=$work
-        build_cuda_root "$work"
+        build_cuda_root "$work" "$cache-objects/$key.o"
     fi
 }

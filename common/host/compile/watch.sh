@@ -35,5 +35,4 @@ keep_own_templates() { binutil objcopy --remove-section=.group --wildcard -L '_Z
 watch_source() {
     local file
     for file in "$host"/watch/*.cpp; do echo "#include \"common/host/watch/${file##*/}\""; done
-    echo "const char cuda_labs_command[] = R\"path($root/scripts/cuda-labs)path\";"
 }
