@@ -218,6 +218,16 @@ __global__ void odd_habits(Padded* padded, float* angles) {
     padded[threadIdx.x + 8] = padded[threadIdx.x];
     sincosf(threadIdx.x, &angles[threadIdx.x], &angles[threadIdx.x + 8]);
 }
+// The destructor runs on the host, once for each copy that the host has made.
+struct Counter {
+    int* value = zeros(1);
+    ~Counter() { ++host_array[0]; }
+};
+__global__ void count_in(Counter counter) {
+    atomicAdd(counter.value, 1);
+}  // NOLINT(performance-unnecessary-value-param)
+void destructor(bool) { count_in<<<1, 32>>>(Counter()); }
+
 void habits(bool) {
     auto* padded = reinterpret_cast<Padded*>(unset(64));
     auto* angles = reinterpret_cast<float*>(unset(16));
@@ -228,39 +238,15 @@ void habits(bool) {
 }
 
 int main(int, char** arguments) {
-    return run_case(arguments, {CASE(overrun),
-                                CASE(underrun),
-                                CASE(far_overrun),
-                                CASE(freed),
-                                CASE(null),
-                                CASE(wrapped),
-                                CASE(shared_overrun),
-                                CASE(dynamic_overrun),
-                                CASE(device_overrun),
-                                CASE(constant_overrun),
-                                CASE(misaligned_vector),
-                                CASE(misaligned_double),
-                                CASE(no_copy),
-                                CASE(unset_sum),
-                                CASE(short_copy),
-                                CASE(copied_gap),
-                                CASE(unset_managed),
-                                CASE(stale_tile),
-                                CASE(grid_rounded_down),
-                                CASE(host_pointer),
-                                CASE(host_global),
-                                CASE(variable_address),
-                                CASE(inside_struct),
-                                CASE(reference),
-                                CASE(host_reads),
-                                CASE(library_reads),
-                                CASE(host_sets_variable),
-                                CASE(large_block),
-                                CASE(empty_grid),
-                                CASE(tall_grid),
-                                CASE(both_shared),
-                                CASE(wrong_direction),
-                                CASE(long_copy),
-                                CASE(freed_twice),
-                                CASE(habits)});
+    return run_case(
+        arguments,
+        {CASE(overrun),        CASE(underrun),         CASE(far_overrun),        CASE(freed),
+         CASE(null),           CASE(wrapped),          CASE(shared_overrun),     CASE(dynamic_overrun),
+         CASE(device_overrun), CASE(constant_overrun), CASE(misaligned_vector),  CASE(misaligned_double),
+         CASE(no_copy),        CASE(unset_sum),        CASE(short_copy),         CASE(copied_gap),
+         CASE(unset_managed),  CASE(stale_tile),       CASE(grid_rounded_down),  CASE(host_pointer),
+         CASE(host_global),    CASE(variable_address), CASE(inside_struct),      CASE(reference),
+         CASE(host_reads),     CASE(library_reads),    CASE(host_sets_variable), CASE(large_block),
+         CASE(empty_grid),     CASE(tall_grid),        CASE(both_shared),        CASE(wrong_direction),
+         CASE(long_copy),      CASE(freed_twice),      CASE(destructor),         CASE(habits)});
 }

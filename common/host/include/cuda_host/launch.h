@@ -100,7 +100,11 @@ struct Configured {
 
     template <class... Passed>
     void run(const void* kernel, Passed&... arguments) const {
-        const Call& function = call;
+        run_by<Passed...>(call, kernel, arguments...);
+    }
+
+    template <class... Passed, class Function>
+    void run_by(const Function& function, const void* kernel, Passed&... arguments) const {
         const auto thread = [&]() CUDA_HOST_UNWATCHED { function(arguments...); };
         launch({shape,
                 name,
@@ -137,13 +141,36 @@ struct Launch {
     }
 };
 
+// A GPU gives each thread an argument's bytes, and runs no destructor for them. A class that has a destructor
+// is passed by a hidden pointer, and so is this, which can therefore stand in for it.
+template <class T>
+struct BytesOf {
+    CUDA_HOST_UNWATCHED BytesOf(const T& object) {
+        __builtin_memcpy(bytes, (const void*)__builtin_addressof(object), sizeof bytes);
+    }
+    ~BytesOf() {}  // NOLINT(modernize-use-equals-default): it must not be trivial
+    alignas(T) char bytes[sizeof(T)];
+};
+template <class T>
+using AsBytes =
+    std::conditional_t<std::is_trivially_destructible<T>::value, T, BytesOf<std::remove_reference_t<T>>>;
+
 // One function: the arguments are converted once, so NULL and {1, 2} can be passed.
 template <class Find, class Call, class... Parameters>
 struct Launch<Find, Call, void (*)(Parameters...)> {
     Configured<Find, Call> it;
 
     void operator()(Parameters... arguments) const {
+        start(std::is_same<void (*)(Parameters...), Raw>(), arguments...);
+    }
+
+    using Raw = void (*)(AsBytes<Parameters>...);
+    void start(std::true_type, Parameters&... arguments) const {
         it.template run<Parameters...>((const void*)it.find(AnyFunction()), arguments...);
+    }
+    void start(std::false_type, Parameters&... arguments) const {
+        const auto* kernel = (const void*)it.find(AnyFunction());
+        it.template run_by<Parameters...>((Raw)kernel, kernel, arguments...);
     }
 
     // Default arguments fill in the rest.
