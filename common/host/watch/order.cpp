@@ -18,7 +18,7 @@ struct Fenced {
 struct Release {
     uintptr_t address;
     Cell block_start;
-    unsigned thread;
+    Cell made;  // the time and the thread
     Fenced for_device, for_block;
 };
 
@@ -108,10 +108,12 @@ bool is_released(Cell cell) {
          number-- > 0 && all.releases[number].block_start == block_start;) {
         const Release& release = all.releases[number];
         const Fenced& fenced = block_start == times.block_start ? release.for_block : release.for_device;
+        const bool is_the_atomic =
+            cell - site_number(cell) == release.made && site_of(cell).access == Access::atomic;
         const bool covered =
-            cell < fenced.block ||
-            (thread_of(cell) / warpSize == release.thread / warpSize && cell < fenced.warp) ||
-            (thread_of(cell) == release.thread && cell < fenced.own);
+            is_the_atomic || cell < fenced.block ||
+            (thread_of(cell) / warpSize == thread_of(release.made) / warpSize && cell < fenced.warp) ||
+            (thread_of(cell) == thread_of(release.made) && cell < fenced.own);
         if (covered && (all.by_block.of(release.address, number) ||
                         (own != all.by_thread.end() && own->second.of(release.address, number))))
             return true;
@@ -200,7 +202,7 @@ void release(uintptr_t address) {
         there.add(own->second);
     if (!has_fenced()) return;
     all.releases.push_back(
-        {address, times.block_start, running_thread(), device_fences.covered(), block_fences.covered()});
+        {address, times.block_start, times.now, device_fences.covered(), block_fences.covered()});
     there.add(address, all.releases.size());
 }
 

@@ -82,6 +82,7 @@ __global__ void last_block_sums(int* parts, unsigned* done, bool wrong) {
         is_last = atomicInc(done, gridDim.x) == gridDim.x - 1;
     }
     __syncthreads();
+    if (is_last && threadIdx.x == 0 && !wrong) *done = 0;
     if (is_last) atomicAdd(&total, parts[threadIdx.x]);  // no_fence
 }
 void no_fence(bool wrong) { last_block_sums<<<4, 4>>>(zeros(4), zeros<unsigned>(1), wrong); }

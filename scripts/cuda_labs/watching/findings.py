@@ -10,8 +10,6 @@ from pathlib import Path
 from .log import NOWHERE, Line, Log
 
 WARNINGS = ("unwritten-output", "same-value-race")
-# Within one launch, each of these may be the effect of an earlier one. All other kinds come before them.
-EFFECTS = ("barrier", "shuffle", "race", "unwritten-read", "crash")
 BAD_ADDRESSES = (
     "out-of-bounds",
     "use-after-free",
@@ -148,12 +146,9 @@ def _read(log: Log) -> list[Finding]:
     return reports
 
 
-def _rank(finding: Finding) -> tuple[bool, int, int]:
-    return (
-        not finding.is_error,
-        finding.operation,
-        EFFECTS.index(finding.kind) if finding.kind in EFFECTS else -1,
-    )
+def _rank(finding: Finding) -> tuple[bool, int, bool]:
+    """The log has them in the order of time, but a read may come before the write that it races with."""
+    return not finding.is_error, finding.operation, finding.kind == "unwritten-read"
 
 
 def _explains(root: Finding, effect: Finding) -> bool:
