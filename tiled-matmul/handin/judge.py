@@ -18,6 +18,7 @@ from products import Products, find_products
 PROGRAM = "tiled-matmul"
 SIZE, LARGEST = 128, 200  # one of the course's sizes, and the largest that is watched as a whole
 PLAN = Plan(typed=True, run=50_000)
+LARGE_NUMBER = r"(?<![\w.])(?:1024|2048|4096|8192|1 ?<< ?1[0-3])(?![\w.])"
 NO_SIZE = r"(?i)tile|block|thread|shared|seed|init|mod|iter|rep"
 
 
@@ -43,38 +44,43 @@ def judge(bench: Bench) -> Iterator[Verdict]:
     sizes = {name: value for name, value in constants(bench.code).items() if not re.search(NO_SIZE, name)}
     large = [name for name, n in sizes.items() if LARGEST < n <= 16384 and (n % 64 == 0 or n % 100 == 0)]
     # At the course's larger sizes, the program's own product on the CPU takes up to 20 minutes.
-    way, first = find_way(bench, resized(bench, large, SIZE))
-    if first.survey.stopped and not first.each:
-        way, first = find_way(bench, bench.build(PROGRAM, edit=without_large_numbers))
-    elif large and not way.takes_size and not (first.right and first.has_exact_grid):
-        own = replace(way, program=bench.build(PROGRAM)).run(SIZE)
-        if own.each and own.fit:  # the smaller size may have broken something that was right
-            yield verdict_on([own])
-            return
+    shrinks = bool(large or re.search(LARGE_NUMBER, bench.code))
+
+    def resized(names: list[str], n: int) -> Watched:
+        def edit(text: bytes) -> bytes:
+            text = with_number(text, "|".join(names), n)[0] if names else text
+            return re.sub(LARGE_NUMBER.encode(), b"%d" % SIZE, text) if shrinks else text
+
+        return bench.build(PROGRAM, edit=edit)
+
+    try:
+        way, first = find_way(bench, resized(large, SIZE))
+    except BadHandin:  # two cases of a switch may have become one
+        if not shrinks:
+            raise
+        shrinks = False
+        way, first = find_way(bench, resized([], SIZE))
+    sound = first.right and not Verdict({}, [first.survey]).race_or_overrun()
+    if shrinks and not (sound and (way.takes_size or first.has_exact_grid)):
+        own_way, own = find_way(bench, bench.build(PROGRAM))
+        if own.each and (own.fit or not first.each):  # the change may have broken something, or mended it
+            way, first, large, shrinks = own_way, own, [], False
     names = large or [name for name, n in sizes.items() if n in first.sizes]
 
     def further(n: int) -> list[Products]:
         """Nothing, unless it really ran at that size. A constant may not reach the grid."""
         with contextlib.suppress(BadHandin):
             if way.takes_size or names:
-                run = (way if way.takes_size else replace(way, program=resized(bench, names, n))).run(n)
+                run = (way if way.takes_size else replace(way, program=resized(names, n))).run(n)
                 return [run] * (n in run.sizes and (way.takes_size or run.right or run.grids != first.grids))
         return []
 
     runs = [first]
     if first.each and (way.takes_size or not first.fit or max(first.sizes) < 3 * first.tile):
         runs += further(first.tile * 6 if SIZE % first.tile or way.takes_size else SIZE)
-    if first.each and all(run.right and run.fit for run in runs):
+    if first.each and all(run.right and run.fit for run in runs) and max(first.sizes) <= LARGEST:
         runs += further(2 * first.tile + 5)
     yield verdict_on(runs)
-
-
-def resized(bench: Bench, names: list[str], n: int) -> Watched:
-    return bench.build(PROGRAM, edit=lambda text: with_number(text, "|".join(names), n)[0] if names else text)
-
-
-def without_large_numbers(text: bytes) -> bytes:
-    return re.sub(rb"(?<![\w.])(512|1024|2048|4096|8192)(?![\w.])", b"%d" % SIZE, text)
 
 
 def find_way(bench: Bench, program: Watched) -> tuple[Way, Products]:

@@ -122,10 +122,10 @@ def _members(
 def _looks_like_class(listing: Listing, holders: list[str], proper: Collection[str]) -> bool:
     """Loose sources can be one program unless two of them define the same kernel, or both have a main."""
     loose = [top for top in holders if top.endswith(".cu")]
-    rivals = Counter(name for top in loose if top not in proper for name in entry_points(listing.read(top)))
+    parts = [name.removesuffix(".cu") for name in proper] * (len(proper) > 1)  # of one hand-in
+    part_of = {top: next((part for part in parts if part in top), "") for top in loose}
+    rivals = Counter((part_of[top], name) for top in loose for name in entry_points(listing.read(top)))
     packed, programs = len(holders) - len(loose), max([*rivals.values(), int(bool(loose))])
-    if any(top in proper for top in loose) and rivals["main"]:
-        programs += 1
     if packed + programs < 2:
         return False
     if not any(name in (*MAKEFILES, *proper) for name in listing.names):

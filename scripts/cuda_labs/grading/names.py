@@ -38,10 +38,10 @@ def notes_on_names(rubric: Rubric, archive: str, tree: Path) -> list[str]:
 
 def proper_sources(rubric: Rubric) -> list[str]:
     """The names that the course gives to a hand-in's .cu files."""
-    names = [f"{name}.cu" for name in rubric.columns]  # where each is a program by itself
-    with contextlib.suppress(Failure):
-        names += rubric.assignment.section("handin")["files"]
-    return [name for name in names if name.endswith(".cu")]
+    try:
+        return [name for name in rubric.assignment.section("handin")["files"] if name.endswith(".cu")]
+    except Failure:  # each column is a program by itself
+        return [f"{name}.cu" for name in rubric.columns]
 
 
 def _with_one_suffix(name: str) -> str:

@@ -55,8 +55,9 @@ class Verdict:
 
 
 def no_launch(survey: Survey, names: Iterable[str]) -> Verdict:
-    ending = f" and {survey.finished.problem}" * bool(survey.finished.problem)
-    text = f"it runs no kernel on the data{ending}\n{survey.command}\n{survey.finished.tail(6)}"
+    ending = f", and it {survey.finished.problem}" * bool(survey.finished.problem)
+    what = "its kernels leave no result" if survey.record.launches else "it runs no kernel"
+    text = f"{what}{ending}\n{survey.command}\n{survey.finished.tail(6)}"
     return Verdict(dict.fromkeys(names, (False, text.strip())), [survey])
 
 
