@@ -23,7 +23,8 @@ constexpr int threads = (1 + consumers) * warpgroup_threads;
 // A tile of this many columns takes a piece of one panel of B, or one or two whole panels.
 template <int Columns>
 struct Tiling {
-    static constexpr int columns = Columns, piece = std::min(Columns, panel_lines), pieces = Columns / piece;
+    [[maybe_unused]] static constexpr int columns = Columns;  // by the code for cards that have no wgmma
+    static constexpr int piece = std::min(Columns, panel_lines), pieces = Columns / piece;
     static constexpr int stages = pieces == 2 ? 4 : 6;
 
     struct Stage {
