@@ -62,6 +62,12 @@ class Examples(ProgramTest):
         self.follow("graders.md", "Comparing two outputs", status=1)
         self.assertIn("where.png", self.files())
 
+    def test_finding_a_mistake(self):
+        self.follow("check.md", "Finding a mistake", status=1)
+
+    def test_a_profile(self):
+        self.follow("profile.md", "Why a kernel is slow")
+
     def test_nvcc_cpu(self):
         self.follow("host-executor.md", "nvcc-cpu")
 
