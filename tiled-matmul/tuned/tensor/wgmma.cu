@@ -23,7 +23,6 @@ constexpr int threads = (1 + consumers) * warpgroup_threads;
 // A tile of this many columns takes a piece of one panel of B, or one or two whole panels.
 template <int Columns>
 struct Tiling {
-    [[maybe_unused]] static constexpr int columns = Columns;  // by the code for cards that have no wgmma
     static constexpr int piece = std::min(Columns, panel_lines), pieces = Columns / piece;
     static constexpr int stages = pieces == 2 ? 4 : 6;
 
@@ -55,7 +54,7 @@ __device__ __forceinline__ void produce(Ring<T> ring, const SplitMatrix& a, cons
         filled.arrive_expecting(sizeof(KTile) + T::pieces * 2 * half_bytes);
         tma_copy(&ring.stage[slot].a, &a.panel(tile.row)[k_tile], sizeof(KTile), filled);
         for (int piece = 0; piece < T::pieces; piece++) {
-            const int line = tile.column * T::columns + piece * T::piece;
+            const int line = (tile.column * T::pieces + piece) * T::piece;
             const KTile& from = b.panel(line / panel_lines)[k_tile];
             KTile& to = ring.stage[slot].b[piece];
             tma_copy(&to.at(high, 0, 0), &from.at(high, line % panel_lines, 0), half_bytes, filled);
@@ -125,10 +124,11 @@ __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitM
         Sums<T::piece> totals[T::pieces] = {};
         consume(totals, ring, a.panel_k_tiles, top);
 
+        constexpr int columns = T::pieces * T::piece;
         const int row = tile.row * panel_lines + top + threadIdx.x % warpgroup_threads / 32 * 16;
 #pragma unroll
-        for (int j = 0; j < T::columns; j += 8)
-            store_sums(&totals[j / T::piece][j % T::piece / 2], row, tile.column * T::columns + j, a, b,
+        for (int j = 0; j < columns; j += 8)
+            store_sums(&totals[j / T::piece][j % T::piece / 2], row, tile.column * columns + j, a, b,
                        operands);
     }
 }
