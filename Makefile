@@ -8,6 +8,7 @@ include common/make/jobs.mk
 having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
 ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))
 BENCHED := $(filter $(call having,bench),$(ASSIGNMENTS))
+TUNED := $(filter $(call having,tuned),$(ASSIGNMENTS))
 DIRECTORIES := scripts $(ASSIGNMENTS) common
 
 ifeq ($(origin SRC),command line)
@@ -42,7 +43,7 @@ define get
 +@scripts/setup $(call missing,$(1)) || true
 endef
 
-.PHONY: all demo test sanitize sanitize-host bench lint fuzz data clean FORCE
+.PHONY: all demo test test-checked sanitize sanitize-host bench lint fuzz data clean FORCE
 all:
 	+@$(call build,all,$(ASSIGNMENTS))
 
@@ -57,6 +58,11 @@ test:
 	$(call get,missing-for-tests)
 	+@$(call build,test-programs,$(DIRECTORIES)) IF_POSSIBLE=1 || true
 	+@$(call run_each,test,$(DIRECTORIES))
+
+## test-checked: runs the course's kernels and the tuned ones under `cuda-labs check`
+test-checked:
+	+@$(call build,checked-programs,$(TUNED)) || true
+	+@$(call run_each,test-checked,$(TUNED))
 
 ## sanitize: runs the kernels under compute-sanitizer or, without a GPU, under ASan and UBSan
 sanitize:
@@ -108,6 +114,7 @@ endef
 $(eval $(call directory_target,all,shared/all))
 $(eval $(call directory_target,install-programs,shared/shared-install-objects))
 $(eval $(call directory_target,test-programs,shared/shared-test-objects))
+$(eval $(call directory_target,checked-programs,shared/shared-test-objects))
 $(eval $(call directory_target,sanitize-programs,shared/shared-test-objects))
 $(eval $(call directory_target,bench-programs,shared/shared-bench-objects))
 $(eval $(call directory_target,test-syntax,shared/all))

@@ -1,4 +1,10 @@
-# The unit tests again, with their CUDA code built for `cuda-labs check`.
+# make test-checked: the unit tests of SANITIZE_TESTS, which reach every kernel, under `cuda-labs check`.
+.PHONY: test-checked checked-programs
+checked-programs: $(BIN)/unit-tests.checked
+test-checked: checked-programs
+	@source ../common/testing/tally.sh; export GTEST_FILTER='$(SANITIZE_TESTS)' CUDA_LABS_DEVICE=cpu; \
+	    step "the kernels under check" $(BIN)/unit-tests.checked; finish
+
 CHECKED_SOURCES := $(UNIT_SOURCES) $(SOURCES) ../common/testing/unit_main.cpp
 nvcc_check = CXX='$(CXX)' ../scripts/nvcc-cpu --check
 $(BIN)/checked/%.o: ../%.cu $(BUILD)/cxx.flags $(wildcard ../common/host/compile/*)
