@@ -15,7 +15,9 @@ from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
-WITH_CLANG = "clang" in os.environ.get("CXX", "")
+CXX = os.environ.get("CXX", "c++")
+WITH_CLANG = "clang" in CXX
+WITH_OLD_GCC = not WITH_CLANG and subprocess.getoutput(f"{CXX} -dumpversion").split(".")[0] in ("9", "10")
 
 
 def marks(source):
@@ -63,6 +65,8 @@ class KindsTest(CheckedTest):
         self.build(CASES / name)
         for case, (expected, related) in marks(CASES / name).items():
             with self.subTest(case):
+                if case == "early_fence" and WITH_OLD_GCC:
+                    self.skipTest("a wait for a volatile flag: GCC 9 and 10 do not say what is volatile")
                 self.assertEqual([finding.text() for finding in self.findings(case, "right")], [])
                 if case == "misaligned_vector" and WITH_CLANG:
                     self.skipTest("a misaligned float4: clang 14 does not check the copy of a struct")
@@ -217,6 +221,12 @@ class CommandTest(CheckedTest):
             self.assertEqual(
                 [finding["line"] for finding in json.loads(self.read("out.json"))["findings"]], [2]
             )
+
+    def test_a_variable_in_the_last_statement_is_watched(self):
+        source = "__global__ void k();\nint main() { k<<<1, 5>>>(); }\n"
+        source += "__global__ void k() { __shared__ int s[4]; s[threadIdx.x] = 1; }"
+        (finding,) = self.check(source, status=1)[1]["findings"]
+        self.assertEqual((finding["kind"], finding["line"]), ("out-of-bounds", 3))
 
     def test_what_cannot_be_checked_has_a_status_of_its_own(self):
         waits = "__global__ void k(volatile int* x) { if (blockIdx.x) *x = 1; while (!*x); }"

@@ -21,7 +21,10 @@ NR == 1 { sub(/^\357\273\277/, "") }  # a byte-order mark is legal only at the v
     code = code line "\n"
     if (line ~ /;[ \t\r]*$/ && (!watched || declare_variables())) flush()
 }
-END { flush() }
+END {
+    if (watched) declare_variables()
+    flush()
+}
 
 function flush() {
     rewrite_launches()

@@ -55,7 +55,7 @@ function read_declaration(head, i,    n, c, word, is_pointer, at) {
             word = substr(code, i, RLENGTH)
             i += RLENGTH - 1
             if (word == "operator") return enter_function(head, i)
-            if (word !~ /^(__attribute__|alignas|decltype|__typeof__)$/) names[n] = word
+            if (word !~ /^(__attribute__|__launch_bounds__|alignas|decltype|__typeof__)$/) names[n] = word
             else if (!(i = find_outside(i, "(")) || !(i = closing(i))) return 0
         } else if (c == "(" && !is_pointer && !match(substr(code, i), /^\( *\* *[_a-zA-Z0-9]+ *(\[[^]]*\] *)*\)/)) {
             return enter_function(head, i)
@@ -75,9 +75,16 @@ function read_declaration(head, i,    n, c, word, is_pointer, at) {
     return 0
 }
 
-function enter_function(head, i) {
+function enter_function(head, i,    bounds) {
     if (!(i = find_outside(i, "{;"))) return 0
-    if (char(i) == "{" && (depth || substr(code, head, i - head) !~ /__host__/)) depth++
+    if (char(i) != "{") return i
+    if (depth || substr(code, head, i - head) !~ /__host__/) depth++
+    if (match(substr(code, head, i - head), /__launch_bounds__ *\(/)) {
+        bounds = head + RSTART + RLENGTH - 2
+        bounds = substr(code, bounds, closing(bounds) - bounds + 1)
+        gsub(/\n/, " ", bounds)
+        edit(i + 1, 0, " ::cuda_host::watched::check_launch_bounds" bounds ";")
+    }
     return i
 }
 
@@ -89,7 +96,10 @@ function space_out(head, n,    words, end, size, qualifier, k, calls, is_constan
     end = value_ends[n]
     size = length(code)
     is_constant = has_word(words, "const") && words !~ /\*/
-    if (has_word(words, "extern|template|constexpr|typedef") || (is_constant && !arrays[1])) return end
+    # A variable template has no place to be announced. Nothing that is thread_local is watched.
+    if (has_word(words, "template") && !has_word(words, "const|constexpr|__shared__") && match(words, /__(device|constant|managed)__/))
+        edit(head + RSTART - 1, RLENGTH, "thread_local")
+    if (has_word(words, "extern|template|constexpr|typedef") || (is_constant && !arrays[1])) return end + length(code) - size
     qualifier = words ~ /__shared__/ ? "s" : words ~ /__constant__/ ? "c" : words ~ /__managed__/ ? "m" : "d"
     for (k = 1; k <= n; k++) {
         if (names[k] !~ /^[_a-zA-Z0-9]+$/) return end

@@ -20,8 +20,9 @@ if [[ $check ]]; then
         fi
         [[ $check != *traffic ]] || watch_flags+=(-fsanitize-coverage=trace-pc)
     fi
-    late_macros=(-D__shared__=thread_local '-D__global__=__attribute__((flatten))' '-DCUDA_HOST_UNWATCHED=__attribute__((no_sanitize("thread")))')
-    kernel_macros+=(-D__global__=__global__)
+    late_macros=(-D__shared__=thread_local '-D__global__=__attribute__((flatten))' '-DCUDA_HOST_UNWATCHED=__attribute__((no_sanitize("thread"), noinline))')
+    late_macros+=('-D__launch_bounds__(...)=')
+    kernel_macros+=(-D__global__=__global__ '-D__launch_bounds__(...)=__launch_bounds__(__VA_ARGS__)')
     for name in __host__ __device__ __constant__ __managed__; do kernel_macros+=("-D$name=$name") late_macros+=("-D$name="); done
 fi
 

@@ -61,7 +61,8 @@ void report_outside(const Region& region, Place place, Access access, uintptr_t 
                         : region.space == Space::constant ? "a constant"
                                                           : "a global";
     const std::string size = region.bytes % bytes == 0 && region.bytes
-                                 ? text("%zu elements of %zu bytes", region.bytes / bytes, bytes)
+                                 ? text("%zu element%s of %zu bytes", region.bytes / bytes,
+                                        region.bytes == bytes ? "" : "s", bytes)
                                  : text("%zu bytes", region.bytes);
     const char* advice =
         has_wrapped(region, address)
@@ -184,14 +185,22 @@ void enter(Region& region, const Site& site) {
     }
 }
 
-// Constants, and the launch's own copies of its arguments, which a `const T&` may name.
-std::optional<Span> harmless_span(uintptr_t address) {
+// Constants that the host has not passed, and the launch's own copies of its arguments, which a `const T&`
+// may name.
+std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
+    if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
+    // GCC 9 watches the lambda that calls the kernel, though it is told not to.
+    const Span closure{uintptr_t(running_launch->closure), running_launch->closure_bytes};
+    if (closure.holds(address)) return closure;
+    bool is_passed = is_argument(address);
     for (const Argument& argument : running_launch->arguments) {
         const Span copy{uintptr_t(argument.address), argument.bytes};
         if (argument.type != Argument::reference && copy.holds(address)) return copy;
+        is_passed |= argument.type == Argument::pointer &&
+                     address - *static_cast<const uintptr_t*>(argument.address) < near_bytes;
     }
     for (const Span& segment : image().read_only) {
-        if (segment.holds(address) && !is_argument(address)) return segment;
+        if (segment.holds(address) && !is_passed) return segment;
     }
     return std::nullopt;
 }
@@ -223,6 +232,17 @@ void give_up_launch() {
     end_launch();
 }
 
+void check_launch_bounds(unsigned most_threads, unsigned, unsigned) {
+    const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+    if (threads <= most_threads) return;
+    refuse(
+        cudaErrorInvalidValue,
+        {"launch",
+         text("its block has %u threads, and the kernel's __launch_bounds__ allow %u", threads, most_threads),
+         "Use a smaller block, or raise the bound.", running_launch});
+    give_up_launch();
+}
+
 bool find_span(Site& site, uintptr_t address, size_t bytes) {
     Region* region = region_at(address);
     std::optional<Span> span;
@@ -234,7 +254,7 @@ bool find_span(Site& site, uintptr_t address, size_t bytes) {
             (region->freed ? report_freed : report_outside)(*region, site.place, site.access, address, bytes);
         if (region->freed) excuse_outputs(running().pointers);
         if (!arena.holds(address)) give_up_launch();
-    } else if (site.region || !(span = harmless_span(address))) {
+    } else if (!(span = harmless_span(site, address))) {
         report_stray(site, address, bytes);
     }
     if (!span) {

@@ -201,7 +201,9 @@ class Checker : public Observer {
     static void check_unknown_side(const void* start, Access access, Place place) {
         if (arena.holds(uintptr_t(start)))
             return host_access(reinterpret_cast<void*>(uintptr_t(place)), uintptr_t(start), 1, access);
-        if (!allocation_from(start) || !is_first("refused", place)) return;
+        if (!allocation_from(start) || Image().thread_locals.holds(uintptr_t(start)) ||
+            !is_first("refused", place))
+            return;
         report({"refused-copy",
                 "refused copy",
                 place,

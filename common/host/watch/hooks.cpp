@@ -1,8 +1,10 @@
 // What the compiler calls under -fsanitize=thread and -fsanitize=alignment, and the library functions that
 // compile/watched-symbols.txt sends here.
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <new>
+#include <ostream>
 
 #include "common/host/watch/threads.h"
 #include "common/host/watch/unwritten.h"
@@ -25,10 +27,13 @@ inline bool is_plainly_fine(uintptr_t address, size_t bytes, Access access) {
 [[gnu::noinline]] void on_access(const void* instruction, const volatile void* pointer, size_t bytes,
                                  Access access) {
     const auto address = uintptr_t(pointer);
-    if (stack_top) {
-        if (!is_private(address)) kernel_access(instruction, address, bytes, access, !changes(access));
-    } else if (may_be_watched(address) && !is_plainly_fine(address, bytes, access)) {
-        host_access(instruction, address, bytes, access);
+    if (!stack_top) {
+        if (may_be_watched(address) && !is_plainly_fine(address, bytes, access))
+            host_access(instruction, address, bytes, access);
+    } else if (access == Access::write && is_unlocking(address)) {
+        signalling_access(instruction, address, bytes, Access::atomic, Atomic::exchange);
+    } else if (!is_private(address)) {
+        kernel_access(instruction, address, bytes, access, !changes(access));
     }
 }
 
@@ -39,6 +44,7 @@ template <size_t Size, Access Kind>
                              ? thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address)
                              : !may_be_watched(address);
     if (!is_done) on_access(instruction, pointer, Size, Kind);
+    if (Kind == Access::read && stack_top) notice_spinning(address, Size);
 }
 
 void on_range(const void* instruction, const void* pointer, size_t bytes, Access access) {
@@ -213,6 +219,19 @@ void* __tsan_memmove(void* to, const void* from, size_t bytes) {
 void* __tsan_memset(void* to, int byte, size_t bytes) {
     on_range(CALLER, to, bytes, Access::write);
     return memset(to, byte, bytes);
+}
+
+int cuda_watched_memcmp(const void* one, const void* other, size_t bytes) {
+    for (const void* side : {one, other}) on_range(CALLER, side, bytes, Access::read);
+    return memcmp(one, other, bytes);
+}
+size_t cuda_watched_fwrite(const void* from, size_t size, size_t count, FILE* file) {
+    on_range(CALLER, from, size * count, Access::read);
+    return fwrite(from, size, count, file);
+}
+std::ostream* cuda_watched_ostream_write(std::ostream* stream, const char* from, std::streamsize count) {
+    on_range(CALLER, from, count, Access::read);
+    return &stream->write(from, count);
 }
 
 void* cuda_watched_malloc(size_t bytes) { return stack_top ? allocate_in_kernel(bytes) : malloc(bytes); }

@@ -21,12 +21,24 @@ struct LastWrite {
     char before[largest_undo] = {};
 } last;
 
+// As in the old reductions that end in one warp and a volatile pointer.
+bool counts_on_lockstep(const Race& race) {
+    return race.earlier >= times.block_start &&
+           thread_of(race.earlier) / warpSize == thread_of(race.later) / warpSize &&
+           (site_of(race.earlier).access == Access::poll || site_of(race.later).access == Access::poll);
+}
+
 const char* advice_for(const Race& race) {
     const Access one = site_of(race.earlier).access, other = site_of(race.later).access;
     const bool both_write = one == Access::write && other == Access::write;
     const bool is_handed_over =
         one == Access::write && !changes(other) &&
         (has_acquired() || (times.last_atomic > times.block_start && race.earlier < times.block_start));
+    if (counts_on_lockstep(race))
+        return "Since Volta the threads of a warp need not run in step, and volatile does not make them. Put "
+               "__syncwarp() between each read and each write, or use __shfl_down_sync.";
+    if (site_of(race.later).only_for_block && one == Access::atomic)
+        return "An atomic that ends in _block is atomic only within one block. Leave that ending out.";
     if (is_handed_over)
         return "If an atomic is to hand this value over, the writer needs __threadfence() between its write "
                "and that atomic. Otherwise use a barrier, or between blocks, two launches.";
@@ -69,7 +81,9 @@ void report_race(const Race& race, bool same_value = false) {
          same_value ? "The result is right as long as the values are equal. If one store is meant, let one "
                       "thread make it."
                     : advice_for(race),
-         race.earlier < times.block_start ? "" : "in a block",
+         race.earlier < times.block_start ? ""
+         : counts_on_lockstep(race)       ? "lockstep"
+                                          : "in a block",
          writer.access == Access::atomic ? other.place : 0});
 }
 
@@ -104,7 +118,10 @@ bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uin
     const auto cell = [&](Plane plane) { return page.planes[plane] ? page.planes[plane][i] : 0; };
     const auto meet = [&](Plane plane) {
         const Cell earlier = cell(plane);
-        if (earlier >= oldest && may_race(earlier) && conflict(site_of(earlier).access, access))
+        if (earlier < oldest || !may_race(earlier)) return;
+        const Access other = site_of(earlier).access;
+        if (other == Access::write && access == Access::write) return;  // those are compared, below
+        if (conflict(other, access) || (site.only_for_block && earlier < times.block_start))
             report_race({&region, address, bytes, earlier, now});
     };
     const auto keep = [&](Plane old_plane, Plane new_plane) {
@@ -119,9 +136,12 @@ bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uin
             report_race({&region, address, bytes, written, now});
         } else {
             remember({&region, address, bytes, written, now}, LastWrite::to_compare);
+            // Even if the two store the same value, a later read races with the first.
+            if (Cell& kept = page.plane(old_atomic)[i]; kept < oldest || is_plainly_before(kept))
+                kept = written;
         }
     }
-    if (page.planes[old_atomic] && conflict(access, Access::atomic)) {
+    if (page.planes[old_atomic] && (conflict(access, Access::atomic) || site.only_for_block)) {
         meet(old_atomic);
         meet(new_atomic);
     }

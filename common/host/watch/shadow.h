@@ -46,7 +46,8 @@ struct Use {
 // An access of the running launch, as the time, the thread and the site in one number (see order.h).
 using Cell = uint64_t;
 
-// Of the reads and the atomics, the oldest that may still race is kept, and the newest.
+// Of the reads and the atomics, the oldest that may still race is kept, and the newest. A write that has lost
+// a race is kept among the atomics.
 enum Plane { last_write, old_read, new_read, old_atomic, new_atomic, plane_count };
 
 struct Page {

@@ -32,7 +32,8 @@ struct Site {
     Span span = {};
     Region* region = nullptr;
     Site* next_in_bucket = nullptr;
-    bool is_struct = false;  // what it moves is not aligned to its size
+    bool is_struct = false;       // what it moves is not aligned to its size
+    bool only_for_block = false;  // as atomicAdd_block is
 };
 
 constexpr int site_bits = 18;

@@ -30,6 +30,9 @@ struct Polling {
     uint64_t value, polls, next_pick;
 } polling[max_block_threads];
 
+uintptr_t last_swapped[max_block_threads];  // which may be a lock that the thread holds
+bool is_next_atomic_narrow = false;
+
 // Runs `wait`, in which other threads of the block take their turns.
 template <class Wait>
 void let_others_run(Wait wait) {
@@ -47,6 +50,8 @@ void pause_thread() {
     for (Watcher* watcher : watchers()) watcher->thread_pauses();
 }
 
+}  // namespace
+
 void count_poll(uintptr_t address, size_t bytes) {
     Polling& own = polling[running_thread()];
     uint64_t value = 0;
@@ -62,8 +67,6 @@ void count_poll(uintptr_t address, size_t bytes) {
     }
 }
 
-}  // namespace
-
 void begin_threads() { block = {}; }
 
 void run_threads(void (*thread)(const void*), const void* closure) {
@@ -78,6 +81,7 @@ void run_threads(void (*thread)(const void*), const void* closure) {
         if (!block.is_wanted) continue;
         switch_to_thread(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
         polling[running_thread()] = {};
+        last_swapped[running_thread()] = 0;
         stack_top = uintptr_t(__builtin_frame_address(0));
         if (has_watchers) {
             for (Watcher* watcher : watchers()) watcher->thread_starts();
@@ -154,12 +158,19 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
     }
     acquire(address);
     if (access == Access::atomic) times.last_atomic = times.now;
+    if (how != Atomic::update) last_swapped[running_thread()] = address;
     if (kernel_access(instruction, address, bytes, access, reads) && access == Access::atomic)
         release(address);
 }
 
+bool is_unlocking(uintptr_t address) { return address == last_swapped[running_thread()] && has_fenced(); }
+
+void narrow_next_atomic() { is_next_atomic_narrow = stack_top; }
+
 void announce_atomic(const volatile void* address, size_t bytes, Atomic how) {
     if (!stack_top) return;
+    site_at(__builtin_return_address(0), Access::atomic).only_for_block =
+        std::exchange(is_next_atomic_narrow, false);
     if (uintptr_t(address) % bytes != 0)
         report_misaligned(__builtin_return_address(0), uintptr_t(address), bytes);
     signalling_access(__builtin_return_address(0), uintptr_t(address), bytes, Access::atomic, how);

@@ -24,6 +24,19 @@ inline Region* kernel_access(const void* instruction, uintptr_t address, size_t 
 // An atomic or a volatile access, which may be a thread's way to wait for another.
 void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how);
 
+// Gives other threads their turns while the running one waits for this place to change.
+void count_poll(uintptr_t address, size_t bytes);
+
+// A wait by plain reads is a race, but the other thread must run for that to show.
+[[gnu::always_inline]] inline void notice_spinning(uintptr_t address, size_t bytes) {
+    static uintptr_t last_read, repeats;
+    if (std::exchange(last_read, address) == address && ++repeats % 64 == 0 && !has_watchers)
+        count_poll(address, bytes);
+}
+
+// A plain store after a fence, to a place that the thread has swapped, opens a lock.
+bool is_unlocking(uintptr_t address);
+
 // The running thread's own stack, and the executor's variables, such as threadIdx.
 inline Span thread_locals;
 [[gnu::always_inline]] inline bool is_private(uintptr_t address) {

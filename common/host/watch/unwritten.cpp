@@ -42,6 +42,11 @@ void warn_of_gaps(std::vector<Span> gaps, const Region& from, size_t copied_byte
     const bool is_struct = from.smallest_write < from.largest_write;
     gaps.erase(std::remove_if(gaps.begin(), gaps.end(), [&](Span gap) { return is_struct && gap.bytes < 8; }),
                gaps.end());
+    // So does a gap after every three values, as in struct __align__(16) { float x, y, z; }.
+    const auto is_fourth = [](Span gap) { return gap.start % 16 == 12 && gap.bytes == 4; };
+    if (gaps.size() > 1 && gaps.size() * 16 == copied_bytes &&
+        std::all_of(gaps.begin(), gaps.end(), is_fourth))
+        return;
     if (gaps.empty() || from.excused || !is_first("unwritten-output", place, from.made)) return;
 
     const size_t size = from.largest_write && !is_struct ? from.largest_write : 1;

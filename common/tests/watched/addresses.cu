@@ -131,6 +131,13 @@ void host_pointer(bool wrong) {
 void host_global(bool wrong) {
     fill<<<1, 32>>>(wrong ? host_array : zeros(32), 32);  // host_global: host-pointer
 }
+__global__ void second_of(const int* v, int* out) {
+    *out = v[1];  // host_table
+}
+void host_table(bool wrong) {
+    static const int constants[] = {1, 2, 3};
+    second_of<<<1, 1>>>(wrong ? constants : zeros(3), zeros(1));  // host_table: host-pointer
+}
 void variable_address(bool wrong) {
     void* address = table;
     if (!wrong) cudaGetSymbolAddress(&address, table);
@@ -183,6 +190,13 @@ void tall_grid(bool wrong) {
 void both_shared(bool wrong) {
     two_tiles<4096><<<1, 1, 16384 + wrong>>>(zeros(32), 4095);  // both_shared: refused-launch
 }
+template <int Warps>
+__global__ void __launch_bounds__(32 * Warps, 1) bounded(int* v) {
+    v[thread()] = 1;
+}
+void launch_bounds(bool wrong) {
+    bounded<2><<<1, 64 + wrong>>>(zeros(65));  // launch_bounds: refused-launch
+}
 void wrong_direction(bool wrong) {
     int* v = unset(32);
     const cudaMemcpyKind kind = wrong ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
@@ -223,10 +237,27 @@ struct Counter {
     int* value = zeros(1);
     ~Counter() { ++host_array[0]; }
 };
-__global__ void count_in(Counter counter) {
-    atomicAdd(counter.value, 1);
-}  // NOLINT(performance-unnecessary-value-param)
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+__global__ void count_in(Counter counter) { atomicAdd(counter.value, 1); }
 void destructor(bool) { count_in<<<1, 32>>>(Counter()); }
+
+struct __align__(16) Point {
+    int x, y, z;
+};
+template <class T>
+__device__ T origin[2];
+__device__ __noinline__ int first_of(const char* word) { return word[0]; }
+__global__ void place(Point* points, const char* word) {
+    points[thread()].x = first_of(word);
+    points[thread()].y = first_of("literal");
+    points[thread()].z = origin<int>[1];
+}
+void rare_habits(bool) {
+    auto* points = reinterpret_cast<Point*>(unset(16));
+    cudaMemcpyToSymbol(origin<int>, host_array, 8);
+    place<<<1, 4>>>(points, zeros<char>(1));
+    cudaMemcpy(host_array, points, 4 * sizeof(Point), cudaMemcpyDeviceToHost);
+}
 
 void habits(bool) {
     auto* padded = reinterpret_cast<Padded*>(unset(64));
@@ -248,5 +279,6 @@ int main(int, char** arguments) {
          CASE(host_global),    CASE(variable_address), CASE(inside_struct),      CASE(reference),
          CASE(host_reads),     CASE(library_reads),    CASE(host_sets_variable), CASE(large_block),
          CASE(empty_grid),     CASE(tall_grid),        CASE(both_shared),        CASE(wrong_direction),
-         CASE(long_copy),      CASE(freed_twice),      CASE(destructor),         CASE(habits)});
+         CASE(long_copy),      CASE(freed_twice),      CASE(destructor),         CASE(habits),
+         CASE(rare_habits),    CASE(host_table),       CASE(launch_bounds)});
 }

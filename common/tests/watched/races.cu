@@ -74,6 +74,18 @@ __global__ void store(int* out, int each, int value) {
 void same_value(bool wrong) { store<<<2, 32>>>(zeros(64), !wrong, 0); }
 void other_values(bool wrong) { store<<<2, 32>>>(zeros(64), !wrong, 1); }
 
+__global__ void all_set_last_reads(int* flag, int* out) {
+    *flag = 1;  // same_value_read: race
+    out[thread()] = 0;
+    if (threadIdx.x == blockDim.x - 1) out[thread()] = *flag;  // same_value_read
+}
+void same_value_read(bool wrong) { all_set_last_reads<<<1, wrong ? 8 : 1>>>(zeros(1), zeros(8)); }
+
+__global__ void add_in_block(int* sum) {
+    atomicAdd_block(sum, 1);  // block_atomic: race
+}
+void block_atomic(bool wrong) { add_in_block<<<1 + wrong, 64>>>(zeros(1)); }
+
 __global__ void last_block_sums(int* parts, unsigned* done, bool wrong) {
     __shared__ bool is_last;
     if (threadIdx.x == 0) {
@@ -93,9 +105,10 @@ __global__ void locked(int* locks, int* counter, bool wrong) {
     __threadfence();
     ++*counter;  // two_locks: race
     __threadfence();
-    atomicExch(lock, 0);
+    if (blockIdx.x % 2) atomicExch(lock, 0);
+    if (blockIdx.x % 2 == 0) *lock = 0;
 }
-void two_locks(bool wrong) { locked<<<2, 1>>>(zeros(2), zeros(1), wrong); }
+void two_locks(bool wrong) { locked<<<3, 1>>>(zeros(3), zeros(1), wrong); }
 
 // The first warp waits for the second.
 __global__ void hand_over(int* data, int* flag, bool wrong) {
@@ -110,6 +123,12 @@ __global__ void hand_over(int* data, int* flag, bool wrong) {
     }
 }
 void early_fence(bool wrong) { hand_over<<<1, 64>>>(zeros(2), zeros(1), wrong); }
+
+__global__ void spin(int* flag, bool wrong) {
+    if (threadIdx.x == 32) atomicExch(flag, 1);                                  // plain_flag: race
+    while (threadIdx.x == 0 && !(wrong ? *flag : atomicAdd(flag, 0))) continue;  // plain_flag
+}
+void plain_flag(bool wrong) { spin<<<1, 64>>>(zeros(1), wrong); }
 
 __global__ void raise_to(int* most, bool wrong) {
     int seen = *most;                             // check_then_add
@@ -155,6 +174,13 @@ void host_waits_for_another(bool wrong) {
     cudaStreamSynchronize(wrong ? other : used);
     printf("%d\n", v[1]);  // host_waits_for_another
 }
+void saved_too_early(bool wrong) {
+    int* pinned = nullptr;
+    cudaMallocHost(&pinned, 128);
+    cudaMemcpyAsync(pinned, zeros(32), 128, cudaMemcpyDeviceToHost);  // saved_too_early: race
+    if (!wrong) cudaDeviceSynchronize();
+    fwrite(pinned, 4, 32, stdout);  // saved_too_early
+}
 void buffer_reused(bool wrong) {
     int *pinned = nullptr, *v = zeros(64);
     cudaMallocHost(&pinned, 128);
@@ -175,6 +201,20 @@ __global__ void two_ways(int* out, unsigned first_way) {
     }
 }
 void barrier_in_branch(bool wrong) { two_ways<<<1, 64>>>(zeros(64), wrong ? 32 : 64); }
+
+__device__ void wait_for_all() {
+    __syncthreads();  // barrier_in_helper: barrier
+}
+__global__ void two_calls(int* out, unsigned first_way) {
+    if (threadIdx.x < first_way) {
+        wait_for_all();  // barrier_in_helper
+        out[thread()] = 1;
+    } else {
+        out[thread()] = 2;
+        wait_for_all();  // barrier_in_helper
+    }
+}
+void barrier_in_helper(bool wrong) { two_calls<<<1, 64>>>(zeros(64), wrong ? 32 : 64); }
 
 __global__ void warp_sum(int* out, int n, bool wrong) {
     if (wrong && thread() >= n) return;
@@ -234,5 +274,10 @@ int main(int, char** arguments) {
                                 CASE(barrier_in_branch),
                                 CASE(absent_lane),
                                 CASE(habits),
-                                CASE(chunks)});
+                                CASE(chunks),
+                                CASE(plain_flag),
+                                CASE(same_value_read),
+                                CASE(block_atomic),
+                                CASE(saved_too_early),
+                                CASE(barrier_in_helper)});
 }

@@ -92,6 +92,8 @@ def _waste(one: Accesses, shape: Shape) -> str:
 
 def _scattering(one: Accesses, shape: Shape) -> tuple[str, str]:
     """The cause and the cure."""
+    if one.stride is None and one.active <= 0.5:
+        return "Idle lanes lie between the active ones", SIDE_BY_SIDE
     if one.stride is None:
         return "The threads' addresses are scattered", SIDE_BY_SIDE
     if (stride := abs(one.stride)) > one.size:

@@ -20,8 +20,8 @@ BAD_ADDRESSES = (
 )
 
 IN_ONE_LINE = (
-    "Read into a variable, call __syncthreads(), and then write; or write into a second array. "
-    "To add to one place from many threads, use atomicAdd."
+    "In a loop, end each turn with __syncthreads(). If the race is within one turn, read into a variable, "
+    "call __syncthreads(), and then write. To add to one place from many threads, use atomicAdd."
 )
 
 
@@ -53,7 +53,7 @@ class Finding:
 
     @property
     def message(self) -> str:
-        if not self.kernel or self.title.startswith("the host"):
+        if not self.kernel or self.title.startswith("the host") or self.what.startswith("this copy"):
             return self.title + (f" ({self.kernel})" if self.kernel else "")
         return f"{self.title} {'of' if self.kind == 'refused-launch' else 'in'} {self.kernel}"
 
@@ -100,7 +100,9 @@ def _quoted(line: Line) -> list[str]:
 
 
 def find_mistakes(log: Log) -> list[Finding]:
-    reports = sorted(_read(log), key=_rank)
+    reports = _read(log)
+    strays = {(report.operation, report.line) for report in reports if report.kind in BAD_ADDRESSES}
+    reports.sort(key=lambda report: _rank(report, strays))
     findings: list[Finding] = []
     for report in reports:
         if any(_explains(root, report) for root in reports if root is not report):
@@ -128,6 +130,11 @@ def _read(log: Log) -> list[Finding]:
         notes = [(log.line(where), log.filled_in(note)) for where, note in zip(rest[::2], rest[1::2])]
         if cause == "in a block" and notes and notes[0][0] == log.line(place) and " reads " in notes[0][1]:
             advice = IN_ONE_LINE
+        if kind == "barrier" and notes[0][0] == log.line(place):  # in a function that is called twice
+            callers = next(
+                (pair for pair in zip(log.lines(place), log.lines(rest[0])) if pair[0] != pair[1]), ()
+            )
+            notes += zip(callers, ("the first comes from this call", "the second comes from this call"))
         reports.append(
             Finding(
                 kind,
@@ -146,13 +153,19 @@ def _read(log: Log) -> list[Finding]:
     return reports
 
 
-def _rank(finding: Finding) -> tuple[bool, int, bool]:
-    """The log has them in the order of time, but a read may come before the write that it races with."""
-    return not finding.is_error, finding.operation, finding.kind == "unwritten-read"
+def _rank(finding: Finding, strays: set[tuple[int, Line]]) -> tuple[bool, int, bool, bool]:
+    """The log has them in the order of time. But a read may come before the write that it races with, and a
+    wrong index may race before it leaves its array."""
+    by_index = finding.kind == "race" and any((finding.operation, line) in strays for line in finding.lines)
+    return not finding.is_error, finding.operation, finding.kind == "unwritten-read", by_index
 
 
 def _explains(root: Finding, effect: Finding) -> bool:
-    if root.kind == "barrier" and effect.cause == "in a block" and root.operation == effect.operation:
+    if (
+        root.kind == "barrier"
+        and effect.cause in ("in a block", "lockstep")
+        and root.operation == effect.operation
+    ):
         return True
     if effect.kind in ("unwritten-read", "same-value-race"):
         return root.kind == "race" and root.kernel == effect.kernel and effect.line in root.lines

@@ -129,6 +129,8 @@ def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[F
     log, findings = read()
     if not log.started:
         raise Failure(f"{Path(command[0]).name} was not built by `nvcc-cpu --check`, or did not start")
+    if findings and os.path.sameopenfile(1, 2):
+        note("")  # the program's last line may lack its end
     for finding in findings:
         note(finding.text())
     if any(finding.is_error for finding in findings):

@@ -22,6 +22,7 @@ CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
 }
 
 inline void announce_atomic(const volatile void*, size_t, Atomic) {}
+inline void narrow_next_atomic() {}
 void fence(bool only_for_block);
 
 template <class T, class Change>
@@ -41,6 +42,7 @@ T update(T* address, Change change, Atomic how) {
     }                                                                             \
     template <class T>                                                            \
     T name##_block(T* address, cuda_host::Operand<T> value) {                     \
+        cuda_host::via::narrow_next_atomic();                                     \
         return name(address, value);                                              \
     }                                                                             \
     template <class T>                                                            \
@@ -67,6 +69,7 @@ T atomicCAS(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> va
 }
 template <class T>
 T atomicCAS_block(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
+    cuda_host::via::narrow_next_atomic();
     return atomicCAS(address, expected, value);
 }
 template <class T>

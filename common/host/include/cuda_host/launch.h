@@ -39,6 +39,7 @@ struct KernelCall {
     std::initializer_list<Argument> arguments;
     void (*start_threads)(const void*);
     const void* closure;
+    size_t closure_bytes;
 };
 
 // Runs the grid, or records why not.
@@ -88,7 +89,7 @@ Argument describe(T& argument) {
     return {std::is_reference<Passed>::value ? Argument::reference
             : points_at_data                 ? Argument::pointer
                                              : Argument::value,
-            (const void*)__builtin_addressof(argument), sizeof argument};
+            (const void*)__builtin_addressof(argument), sizeof(T)};  // NOLINT(bugprone-sizeof-expression)
 }
 
 template <class Find, class Call>
@@ -105,13 +106,14 @@ struct Configured {
 
     template <class... Passed, class Function>
     void run_by(const Function& function, const void* kernel, Passed&... arguments) const {
-        const auto thread = [&]() CUDA_HOST_UNWATCHED { function(arguments...); };
+        const auto thread = [&, function]() CUDA_HOST_UNWATCHED { function(arguments...); };
         launch({shape,
                 name,
                 kernel,
                 {describe<Passed>(arguments)...},
                 start_threads<decltype(thread)>,
-                &thread});
+                &thread,
+                sizeof thread});
     }
 };
 
@@ -161,7 +163,11 @@ struct Launch<Find, Call, void (*)(Parameters...)> {
     Configured<Find, Call> it;
 
     void operator()(Parameters... arguments) const {
+#ifdef CUDA_HOST_WATCHED  // `call` may read a function pointer from the host's memory
+        start(std::false_type(), arguments...);
+#else
         start(std::is_same<void (*)(Parameters...), Raw>(), arguments...);
+#endif
     }
 
     using Raw = void (*)(AsBytes<Parameters>...);

@@ -18,7 +18,9 @@
 #define __managed__
 #endif
 #define __grid_constant__
+#ifndef __launch_bounds__
 #define __launch_bounds__(...)
+#endif
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((aligned(bytes)))
 

@@ -16,6 +16,8 @@ void meet_warp(unsigned mask, uint64_t value);
 uint64_t absent_lane_value(unsigned lane);
 void fence(bool only_for_block);
 void announce_atomic(const volatile void* address, size_t bytes, Atomic how);
+void narrow_next_atomic();  // to its block
+void check_launch_bounds(unsigned most_threads, unsigned least_blocks = 0, unsigned most_in_cluster = 0);
 
 // compile/variables.awk puts one after each variable. `qualifier` is one of s, d, c and m.
 struct Declared {
@@ -26,7 +28,7 @@ struct Declared {
 
 #ifdef CUDA_HOST_WATCHED
 namespace via = watched;
-#define CUDA_HOST_UNWATCHED __attribute__((no_sanitize("thread")))
+#define CUDA_HOST_UNWATCHED __attribute__((no_sanitize("thread"), noinline))
 #define CUDA_HOST_FIXED const  // which spares its reads a hook
 #else
 namespace via = ::cuda_host;
