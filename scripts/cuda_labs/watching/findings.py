@@ -21,7 +21,10 @@ BAD_ADDRESSES = (
 
 IN_ONE_LINE = (
     "In a loop, end each turn with __syncthreads(). If the race is within one turn, read into a variable, "
-    "call __syncthreads(), and then write. To add to one place from many threads, use atomicAdd."
+    "call __syncthreads(), and then write."
+)
+IN_ONE_PLACE = (
+    "Several threads update one place. Use an atomic such as atomicAdd, or give each a place of its own."
 )
 
 
@@ -112,6 +115,12 @@ def find_mistakes(log: Log) -> list[Finding]:
             findings.append(report)
             continue
         same.count += report.count
+        if (
+            same.advice == IN_ONE_LINE
+            and set(report.lines) == {same.line}
+            and " writes " in report.notes[0][1]
+        ):
+            same.advice = IN_ONE_PLACE
         for line, note in [(report.line, f"likewise, {report.what}"), *report.notes]:
             if line not in same.lines:
                 same.notes.append((line, note))
