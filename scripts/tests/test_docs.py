@@ -62,6 +62,9 @@ class Examples(ProgramTest):
         self.follow("graders.md", "Comparing two outputs", status=1)
         self.assertIn("where.png", self.files())
 
+    def test_the_front_page(self):
+        self.follow("../README.md", "Find a student's mistake", status=1)
+
     def test_finding_a_mistake(self):
         self.follow("check.md", "Finding a mistake", status=1)
 
