@@ -16,7 +16,7 @@ from functools import partial
 from cuda_labs.grading.judges.launches import Bench, Verdict, no_launch
 from cuda_labs.handins.archives import BadHandin
 from cuda_labs.handins.recorded import Survey
-from cuda_labs.watching.recording import Launch, Outcome, Plan, Trial
+from cuda_labs.watching.recording import Launch, Outcome, Plan, Trial, read_plain
 
 PLAN = Plan(check=100_000)
 UNTOUCHED = b"\xa5"
@@ -95,38 +95,40 @@ def compare(outcome: Outcome, got: bytes, expected: bytes, code: str, where: str
 
 
 def elementwise(survey: Survey, code: str, inputs: int, course: int) -> list[str]:
-    """With no inputs a[i] = i. Otherwise the last buffer gets the sum of the first two."""
+    """With no inputs a[i] = i. Otherwise the buffer that it writes gets the sum of two, in any place."""
     chance = random.Random(1)
     terms = [[chance.randrange(1, 1 << 16) for _ in range(PERIOD)] for _ in range(inputs)]
     patterns = [array(code, numbers).tobytes() for numbers in terms]
     launches = [one for one in survey.record.launches if len(one.given) >= max(inputs, 1) and one.finished]
     # A kernel that only fills the inputs, or a warm-up on no elements, is not the exercise.
-    launches = [one for one in launches if all(map(one.integer, one.values))]
     launches = [one for one in launches if one.stored and (one.loaded or not inputs)] or launches
     cases = []
     for launch in distinct(launches):
-        result, sizes = launch.given[-1], [launch.integer(place) for place in launch.values][:2]
+        result = next((one for one in launch.given if one in launch.stored), launch.given[-1])
+        operands = sorted(launch.given, key=lambda one: one == result)[:inputs]
+        places = [place for place in launch.values if launch.integer(place)][:2]
+        sizes = [launch.integer(place) for place in places]
         count = math.prod(sizes) if sizes else result.size // 4
         if len(set(launch.given)) < len(launch.given):
             raise Wrong(f"{launch.kernel} is given one buffer twice\n{launch}")
         if count < min(result.size // 4, course):
             raise Wrong(f"{launch.kernel} is given {count:,} of the {result.size // 4:,} elements\n{launch}")
-        if any(survey.record.filled(buffer, launch) < 4 * count for buffer in launch.given[:inputs]):
+        if any(survey.record.filled(buffer, launch) < 4 * count for buffer in operands):
             raise Wrong(f"an input is not copied to the device as a whole\n{launch}")
         if survey.record.fetched(result, launch) < 4 * count:
             raise Wrong(f"the result is not copied back as a whole\n{launch}")
-        data = {result: UNTOUCHED, **dict(zip(launch.given, patterns))}
+        data = {result: UNTOUCHED, **dict(zip(operands, patterns))}
         for shape in [sizes, *smaller(sizes)]:
-            trial = Trial(launch, launch, data, launch.integers(dict(zip(launch.values, shape))))
-            cases.append((trial, shape or [count]))
+            trial = Trial(launch, launch, data, launch.integers(dict(zip(places, shape))))
+            cases.append((trial, result, shape or [count]))
 
     sums = array(code, map(sum, zip(*terms))).tobytes()
-    for (trial, shape), outcome in zip(cases, survey.try_out([trial for trial, _ in cases])):
-        result, end = trial.first.given[-1], 4 * math.prod(shape)
+    for (trial, result, shape), outcome in zip(cases, survey.try_out([trial for trial, *_ in cases])):
+        end = 4 * math.prod(shape)
         right = repeated(sums, end) if inputs else array(code, range(end // 4)).tobytes()
         expected = right + repeated(trial.buffers[result], result.size)[end:]
         compare(outcome, outcome.content(result), expected, code, described(trial.first, shape), end)
-    return [described(trial.first, shape) for trial, shape in cases]
+    return [described(trial.first, shape) for trial, _, shape in cases]
 
 
 def described(launch: Launch, shape: list[int]) -> str:
@@ -193,7 +195,7 @@ def pitched(survey: Survey) -> list[str]:
         return (
             outcome.ended,
             outcome.printed,
-            [outcome.content(one) for one in outcome.files if one != buffer],
+            [read_plain(file) for number, file in outcome.files.items() if number != buffer.number],
         )
 
     content, padded, *alarmed = map(reaction, outcomes[len(fills) :])

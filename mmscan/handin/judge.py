@@ -18,6 +18,7 @@ from phases import PHASES, Scan
 
 PROGRAM = "MMScanCUDA"
 FEW, MANY = 5, 16  # blocks: what G is changed to, and the most that are watched for races
+MOST_BYTES_LOADED = 500_000_000  # by a run with its own G, which then takes some seconds
 G_NAMES = "G|GRID|GRID_SIZE|BLOCKS|NUM_BLOCKS"
 
 
@@ -30,9 +31,8 @@ def judge(bench: Bench) -> Iterator[Verdict]:
         def edit(text: bytes) -> bytes:
             # The course's wrapper runs on the CPU without -DCUDA, and a Makefile may build that one first.
             text = re.sub(rb"(?m)^(#\s*if)(?:def\s+CUDA|\s+defined[ (]+CUDA\)?)(?=\s*$)", rb"\1 1", text)
-            return re.sub(
-                rb"(?m)^(G *[:?]?= *)\d+", rb"\g<1>%d" % blocks, with_number(text, G_NAMES, blocks)[0]
-            )
+            text = with_number(text, G_NAMES, blocks)[0]
+            return re.sub(rb"(?m)(^G *[:?]?= *|-D ?G=|define\s+G\s+)\d+\b", rb"\g<1>%d" % blocks, text)
 
         return Runner(bench, bench.build(PROGRAM, edit=edit), blocks, side)
 
@@ -43,16 +43,20 @@ def judge(bench: Bench) -> Iterator[Verdict]:
         verdict = with_larger(verdict, runner, 64 - 64 % side) if runner.blocks <= MANY else verdict
     elif own > MANY:  # something else in it may count on its own G; a small B tells that quickly
         small = max(16 - 16 % side, side)
+        quick = runner.verdict(small)
+        loaded = sum(launch.bytes_loaded for launch in quick.surveys[0].record.launches)
         with contextlib.suppress(BadHandin):
-            if not runner.verdict(small).passed and (other := build(own).verdict(small)).passed:
+            affordable = loaded * own / runner.blocks <= MOST_BYTES_LOADED
+            if not quick.passed and affordable and (other := build(own).verdict(small)).passed:
                 verdict = other
     yield verdict
 
 
 def with_larger(verdict: Verdict, runner: Runner, b: int) -> Verdict:
     """The program may refuse that size, but a GPU must not refuse its launches."""
-    survey = runner.run(runner.n, b, runner.plan)
-    if scanning := Scan.of(survey, runner.n, b):
+    n = 2 * runner.blocks  # another length of a block's run, too
+    survey = runner.run(n, b, runner.plan)
+    if scanning := Scan.of(survey, n, b):
         larger = scanning.verdict()
         for name in (name for name in PHASES if larger.marks[name][0]):
             larger.marks[name] = True, f"{verdict.marks[name][1]}\n{larger.marks[name][1]}"

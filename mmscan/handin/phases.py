@@ -117,6 +117,8 @@ class Scan:
                 trials[name] = Trial(
                     third[0], third[0], {**start, **within, **dict.fromkeys(short, flat(known))}
                 )
+            taken = set(third[0].loaded) - {*inputs, *scanned, *third[0].stored}
+            trials["misled"] = Trial(third[0], third[0], {**start, **within, **dict.fromkeys(taken, flat(x))})
         outcomes = dict(zip(trials, self.survey.try_out(list(trials.values()))))
 
         # Nobody needs the last block's product.
@@ -135,7 +137,7 @@ class Scan:
                 self.holds(one, i, backwards[i]) for one in tried
             )
             faults.append("" if any(self.holds(one, i, wanted[i]) for one in tried) else name + hint)
-        if not faults[2] and not set(third[0].loaded) - {*inputs, *third[0].stored}:
+        if not faults[2] and self.holds(outcomes["misled"], 2, y):
             faults[2] = f"{third[0].kernel} does not start from what phase 2 leaves"
         if not any(faults) and not self.holds(outcomes["after 2"], 2, y):
             faults[2] = "each phase is right by itself, but one does not read what the one before it writes"

@@ -17,8 +17,10 @@ from products import Products, find_products
 
 PROGRAM = "tiled-matmul"
 SIZE, LARGEST = 128, 200  # one of the course's sizes, and the largest that is watched as a whole
+MOST_LETTERS = 8  # that are tried on a menu
 PLAN = Plan(typed=True, run=50_000)
 LARGE_NUMBER = r"(?<![\w.])(?:1024|2048|4096|8192|1 ?<< ?1[0-3])(?![\w.])"
+A_SIZE = r"(?i)^[mnk]$|size|width|dim|row|col"
 NO_SIZE = r"(?i)tile|block|thread|shared|seed|init|mod|iter|rep"
 
 
@@ -42,7 +44,11 @@ class Way:
 
 def judge(bench: Bench) -> Iterator[Verdict]:
     sizes = {name: value for name, value in constants(bench.code).items() if not re.search(NO_SIZE, name)}
-    large = [name for name, n in sizes.items() if LARGEST < n <= 16384 and (n % 64 == 0 or n % 100 == 0)]
+    large = [
+        name
+        for name, n in sizes.items()
+        if LARGEST < n <= 16384 and (n % 64 == 0 or n % 100 == 0 or re.search(A_SIZE, name))
+    ]
     # At the course's larger sizes, the program's own product on the CPU takes up to 20 minutes.
     shrinks = bool(large or re.search(LARGE_NUMBER, bench.code))
 
@@ -76,7 +82,7 @@ def judge(bench: Bench) -> Iterator[Verdict]:
         return []
 
     runs = [first]
-    if first.each and (way.takes_size or not first.fit or max(first.sizes) < 3 * first.tile):
+    if first.each and (way.takes_size or not first.fit or max(first.sizes) < SIZE):
         runs += further(first.tile * 6 if SIZE % first.tile or way.takes_size else SIZE)
     if first.each and all(run.right and run.fit for run in runs) and max(first.sizes) <= LARGEST:
         runs += further(2 * first.tile + 5)
@@ -92,7 +98,8 @@ def find_way(bench: Bench, program: Watched) -> tuple[Way, Products]:
     if re.search(r"\bargv\s*\[\s*[^0\s\]]|\bgetopt", bench.code):
         groups.append([replace(plain, arguments=order) for order in orders])
     if re.search(r"\b(scanf|scanf_s|cin|stdin|getchar)\b", bench.code):
-        for choice in ("", "1 ", "2 ", "3 ", "y "):
+        letters = re.findall(r"(?:case|[=!]=)\s*'(\w)'", bench.code)[:MOST_LETTERS]
+        for choice in ("", *(f"{key} " for key in dict.fromkeys([*"123y", *letters]))):
             typed = (
                 f"{choice}{order}{' {tile}' * 3} ".replace(" ", "\n") for order in orders if order != "{n}"
             )

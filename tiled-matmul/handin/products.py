@@ -9,7 +9,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import permutations, product
 
 from cuda_labs.handins.recorded import Survey
 from cuda_labs.watching.recording import Buffer, Launch, Outcome, Trial
@@ -40,20 +40,28 @@ class Reading:
     m: int
     k: int
     n: int
+    pitched: bool = False  # each matrix's rows are spread evenly over its buffer
 
     @property
     def width(self) -> int:
         return array(self.code).itemsize
 
-    def operands(self) -> dict[Buffer, array[int]]:
-        """Small whole numbers, so that the product is exact in every type and every order of summation."""
-        matrices = {}
-        for buffer, count in ((self.left, self.m * self.k), (self.right, self.k * self.n)):
-            noise = random.Random(buffer.number).randbytes(count)
-            matrices[buffer] = array(
-                self.code, array("b", noise.translate(bytes((v % 16 - 3) % 256 for v in range(256))))
-            )
-        return matrices
+    def operand(self, buffer: Buffer) -> bytes:
+        """Small numbers, whose product is exact in any order of summation. Halves show a sum in an int."""
+        values = [(v % 16 - 3) / 2 if self.code in "fd" else v % 16 - 3 for v in range(256)]
+        noise = random.Random(buffer.number).randbytes(self.k * (self.m if buffer == self.left else self.n))
+        return array(self.code, map(values.__getitem__, noise)).tobytes()
+
+    def laid_out(self, buffer: Buffer) -> bytes:
+        dense, rows = self.operand(buffer), self.m if buffer == self.left else self.k
+        length = len(dense) // rows
+        pitch = buffer.size // rows if self.pitched else length
+        return b"".join(dense[row * length : (row + 1) * length].ljust(pitch, b"\0") for row in range(rows))
+
+    def result(self, content: bytes) -> bytes:
+        length = self.n * self.width
+        pitch = len(content) // self.m if self.pitched else length
+        return b"".join(content[row * pitch : row * pitch + length] for row in range(self.m))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +97,11 @@ class Products:
 
     @property
     def right(self) -> bool:
-        return bool(self.each) and not any(product.fault for product in self.each)
+        return bool(self.each) and not any(one.fault for one in self.each)
 
     @property
     def fit(self) -> bool:
-        return all(product.fits for product in self.each)
+        return all(one.fits for one in self.each)
 
     @property
     def tile(self) -> int:
@@ -101,11 +109,11 @@ class Products:
 
     @property
     def sizes(self) -> set[int]:
-        return {size for product in self.each for size in product.sizes}
+        return {size for one in self.each for size in one.sizes}
 
     @property
     def grids(self) -> set[tuple[int, ...]]:
-        return {product.launch.grid for product in self.each}
+        return {one.launch.grid for one in self.each}
 
     @property
     def has_exact_grid(self) -> bool:
@@ -123,12 +131,13 @@ def find_products(survey: Survey) -> Products:
     readings = {job.first.number: list(_readings(survey, job)) for job in distinct.values()}
     chosen = sorted(distinct.values(), key=lambda job: job.first.number)[:MOST_JOBS]
 
-    trials: dict[tuple[int, str, int, int], Trial] = {}
+    trials: dict[tuple[object, ...], Trial] = {}
     for job in chosen:
         blank = {} if job.result in job.main.loaded else {job.result: UNWRITTEN}
         for one in readings[job.first.number]:
-            data = {buffer: matrix.tobytes() for buffer, matrix in one.operands().items()}
-            trials[_key(job, one)] = Trial(job.first, job.last, {**data, **blank})
+            if _key(job, one) not in trials:
+                data = {buffer: one.laid_out(buffer) for buffer in (one.left, one.right)}
+                trials[_key(job, one)] = Trial(job.first, job.last, {**data, **blank})
     outcomes = dict(zip(trials, survey.try_out(list(trials.values()))))
 
     kernels: dict[str, list[Product]] = {}
@@ -142,9 +151,9 @@ def find_products(survey: Survey) -> Products:
     return max(candidates, key=lambda products: products.right, default=Products(survey, []))
 
 
-def _key(job: Job, reading: Reading) -> tuple[int, str, int, int]:
+def _key(job: Job, reading: Reading) -> tuple[object, ...]:
     """Both orders of two square operands need only one trial."""
-    return job.first.number, reading.code, reading.m * reading.k, reading.k * reading.n
+    return job.first.number, reading.code, reading.m * reading.k, reading.k * reading.n, reading.pitched
 
 
 def _jobs(survey: Survey) -> Iterator[Job]:
@@ -174,6 +183,7 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
     codes = sorted(
         TYPES, key=lambda code: not survey.program.mentions(rf"{kernel}\s*\([^)]*{TYPES[code]}[ const]*\*")
     )
+    layouts = [True] * survey.program.mentions("cudaMallocPitch") + [False]
     for left, right in permutations(operands[:2], 2):
         allocated = left.size, right.size, job.result.size
         moved = (
@@ -193,8 +203,8 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
             a, b, c = (size // width for size in allocated)
             if (m := math.isqrt(a * c // max(b, 1))) and a // m * (c // m) == b and a % m == c % m == 0:
                 shapes.append((m, a // m, c // m))
-            for shape in shapes:
-                if (reading := Reading(left, right, code, *shape)) not in found:
+            for shape, pitched in product(shapes, layouts):
+                if (reading := Reading(left, right, code, *shape, pitched)) not in found:
                     found.add(reading)
                     yield reading
 
@@ -202,11 +212,11 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
 def _compare(job: Job, reading: Reading, outcome: Outcome) -> tuple[float, str]:
     """The share of elements that are wrong, and a line that says so."""
     m, k, n = reading.m, reading.k, reading.n
-    content = outcome.content(job.result)[: m * n * reading.width]
+    content = reading.result(outcome.content(job.result))
     if not outcome.ended or len(content) < m * n * reading.width:
         return 1, "the kernel does not come to its end on the grader's matrices"
-    got, matrices = array(reading.code, content), reading.operands()
-    left, right = matrices[reading.left], matrices[reading.right]
+    got = array(reading.code, content)
+    left, right = (array(reading.code, reading.operand(one)) for one in (reading.left, reading.right))
     share = job.main.blocks_run / job.main.blocks
     blank = 0 if job.result in job.main.loaded else array(reading.code, UNWRITTEN)[0]
     unwritten = got.count(blank) if blank or share < 1 else 0
@@ -217,14 +227,16 @@ def _compare(job: Job, reading: Reading, outcome: Outcome) -> tuple[float, str]:
     places = [place for place, value in enumerate(got) if value != blank] if share < 1 else range(m * n)
     places = places[:: len(places) * k // MOST_MULTIPLICATIONS | 1]
 
-    def expected(place: int) -> int:
+    def expected(place: int) -> float:
         start = place // n * k
-        return int(sum(map(operator.mul, left[start : start + k], right[place % n :: n])))
+        return float(sum(map(operator.mul, left[start : start + k], right[place % n :: n])))
 
     if not (wrong := [place for place in places if got[place] != expected(place)]):
         return 0, ""
     row, column = divmod(wrong[0], n)
     detail = f"Row {row}, column {column} is {got[wrong[0]]:g}, and should be {expected(wrong[0]):g}."
+    if reading.code in "fd" and any(got) and all(got[place] % 1 == 0 for place in places):
+        detail += " No element has a fraction: is the sum or a tile of type int?"
     return len(wrong) / len(places), f"{len(wrong):,} of {len(places):,} elements are wrong\n{detail}"
 
 
@@ -237,6 +249,12 @@ def _product(survey: Survey, job: Job, reading: Reading | None, fault: str) -> P
     for buffer, needed in ((reading.left, m * k * width), (reading.right, k * n * width)):
         if (filled := record.filled(buffer, job.first)) < needed:
             fault = f"only {filled:,} of a matrix's {needed:,} bytes are copied to the device"
+    sources = [
+        {(copy.address, copy.digest) for copy in record.copies if copy.to == buffer and copy.digest}
+        for buffer in (reading.left, reading.right)
+    ]
+    if sources[0] and sources[0] == sources[1]:
+        fault = "the same matrix of the host is copied into both operands"
     if not survey.stopped and (fetched := record.fetched(job.result, job.last)) < m * n * width:
         fault = f"only {fetched:,} of the product's {m * n * width:,} bytes are copied back"
 

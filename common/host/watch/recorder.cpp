@@ -37,7 +37,14 @@ class Recorder : public Observer, public Watcher {
 
     void allocated(void* start, size_t, Kind) override {
         const Lock lock(watch_mutex);
-        number_of(region_at(uintptr_t(start)));
+        Region* region = region_at(uintptr_t(start));
+        number_of(region);
+        // A block that is not checked would take the mark of fresh managed memory for data.
+        if (region && region->space == Space::managed && !region->starts_written &&
+            plan_.most_checked != UINT64_MAX) {
+            memset(start, 0, region->bytes);
+            region->starts_written = true;
+        }
     }
 
     void copied(const Copy& copy) override {
@@ -48,8 +55,8 @@ class Recorder : public Observer, public Watcher {
             const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
             digest = digest * 31 + std::hash<std::string_view>()(bytes);
         }
-        note(text("%s\t%u\t%u\t%zu\t%zx", copy.from ? "copy" : "set", to, from, copy.rows * copy.row_bytes,
-                  digest));
+        note(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
+                  copy.rows * copy.row_bytes, digest, copy.from));
         fetches_ = from && !to ? fetches_ + 1 : 0;
         if (fetches_ == plan_.most_fetches) _exit(0);
     }

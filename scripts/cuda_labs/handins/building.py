@@ -73,6 +73,7 @@ class Builder:
     def build(self, program: str, source: str = "", target: str = "") -> Path:
         """The executable, whatever it is called. `source` names a file that is a program by itself."""
         sources = [path for path in self.files() if path.suffix == ".cu"]
+        source = "" if self.command else source
         if source:  # a student may put their name before it, and a platform a number after it
             sources = sorted(
                 (path for path in sources if Path(source).stem.lower() in path.stem.lower()),
@@ -88,7 +89,7 @@ class Builder:
         )
         folder = (makefile or sources[0]).parent
         if self.command:
-            return self.made(["bash", "-c", self.command], folder, program)
+            return self.made(["bash", "-c", self.command.replace("{name}", program)], folder, program)
         if not makefile:
             return self.compile_all(folder, program)
         if any(folder not in path.parents for path in makefiles):

@@ -99,7 +99,7 @@ class Survey:
         if not trials:
             return []
         folder, _ = self.program.run(self.arguments, self.stdin, replace(self.plan, check=0), trials)
-        return [read_outcome(folder, number, one, self.record.buffers) for number, one in enumerate(trials)]
+        return [read_outcome(folder, number, one) for number, one in enumerate(trials)]
 
 
 def distinct(findings: Iterable[Finding]) -> list[Finding]:

@@ -26,6 +26,7 @@ class Copy:
     source: Buffer | None
     size: int
     digest: str  # empty for a cudaMemset
+    address: str  # of the source
 
 
 @dataclass
@@ -37,7 +38,6 @@ class Launch:
     given: list[Buffer]  # those that its arguments point into
     values: dict[int, bytes]  # its other arguments, by their place
     finished: bool = False
-    faulted: bool = False  # by an assert or a trap
     blocks_run: int = 0
     storing_threads: int = 0
     shared_loaded: int = 0
@@ -51,6 +51,10 @@ class Launch:
     @property
     def buffers(self) -> list[Buffer]:
         return list(dict.fromkeys([*self.given, *self.loaded, *self.stored]))
+
+    @property
+    def bytes_loaded(self) -> int:
+        return sum(self.loaded.values()) + self.shared_loaded
 
     def integer(self, place: int) -> int:
         return int.from_bytes(self.values[place], sys.byteorder, signed=True)
@@ -104,13 +108,12 @@ class Trial:
 @dataclass(frozen=True)
 class Outcome:
     ended: bool  # without a fault, a crash or a time limit
-    faulted: bool
     printed: bytes
-    files: Mapping[Buffer, Path]
+    files: Mapping[int, Path]  # by the buffer's number; a variable may be one that only the trial touched
 
     def content(self, buffer: Buffer) -> bytes:
         """Empty if no kernel wrote to it."""
-        return read_plain(self.files[buffer]) if buffer in self.files else b""
+        return read_plain(self.files[buffer.number]) if buffer.number in self.files else b""
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,7 @@ def read_record(path: Path) -> Record:
             elif event in ("copy", "set"):
                 size, digest = int(words[2]), words[3] * (event == "copy")
                 record.copies.append(
-                    Copy(len(record.launches), buffer(words[0]), buffer(words[1]), size, digest)
+                    Copy(len(record.launches), buffer(words[0]), buffer(words[1]), size, digest, words[4])
                 )
             elif event == "launch":
                 given = list(filter(None, map(buffer, words[3].split())))
@@ -172,7 +175,7 @@ def read_record(path: Path) -> Record:
                 record.launches.append(Launch(len(record.launches) + 1, words[0], *shape, given, values))
             elif event == "launched":
                 last = record.launches[-1]
-                last.finished, last.faulted = True, words[0] == "1"
+                last.finished = True
                 last.blocks_run, last.storing_threads, last.shared_loaded = map(int, words[1:4])
                 for number, loaded, stored in map(numbers, words[4:]):
                     for amounts, amount in ((last.loaded, loaded), (last.stored, stored)):
@@ -180,14 +183,13 @@ def read_record(path: Path) -> Record:
     return record
 
 
-def read_outcome(folder: Path, number: int, trial: Trial, buffers: Sequence[Buffer]) -> Outcome:
+def read_outcome(folder: Path, number: int, trial: Trial) -> Outcome:
     path = folder / f"trial-{number}"
     lines = read_plain(Path(f"{path}-record")).split(b"\n")
     ends = [line.split(b"\t")[1] for line in lines if line.startswith(b"launched\t")]
-    files = {buffer: Path(f"{path}-{buffer.number}") for buffer in buffers}
+    files = {file.name.rpartition("-")[2]: file for file in sorted(folder.glob(f"{path.name}-*"))}
     return Outcome(
         ends == [b"0"] * (trial.last.number - trial.first.number + 1),
-        b"1" in ends,
         read_plain(Path(f"{path}-printed")),
-        {buffer: file for buffer, file in files.items() if file.is_file()},
+        {int(name): file for name, file in files.items() if name.isdecimal()},
     )

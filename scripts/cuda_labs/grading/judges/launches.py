@@ -19,7 +19,7 @@ from ...handins.building import Builder, NeedsGpu
 from ...handins.recorded import Finding, Survey, Watched, distinct
 from ...handins.sources import MAKEFILES, all_sources, read_code
 from ..grade import Grade, Mark
-from ..helps import Help
+from ..helps import HELP, Help
 from .base import Judge, add_findings, fatal_reason
 
 RACES_AND_OVERRUNS = (
@@ -58,7 +58,10 @@ def no_launch(survey: Survey, names: Iterable[str]) -> Verdict:
     ending = f", and it {survey.finished.problem}" * bool(survey.finished.problem)
     what = "its kernels leave no result" if survey.record.launches else "it runs no kernel"
     text = f"{what}{ending}\n{survey.command}\n{survey.finished.tail(6)}"
-    return Verdict(dict.fromkeys(names, (False, text.strip())), [survey])
+    verdict = Verdict(dict.fromkeys(names, (False, text.strip())), [survey])
+    if not (survey.record.launches or survey.findings) and survey.program.mentions("<<<"):
+        verdict.notes.append(f"it may need other arguments or answers, which a grader can give in {HELP}")
+    return verdict
 
 
 @dataclass

@@ -57,6 +57,8 @@ class Origin:
         grade.void(f"{NOT_COMPUTED}: it is the same with every launch skipped", [row.name for row in idle])
         if changing[0] in passed and not idle and _only_hands_back(record):
             grade.void(f"{NOT_COMPUTED}: what is copied back is what the host had copied in")
+        elif changing[0] in passed and not idle and not run.finished.problem and _only_copies(record):
+            grade.void(f"{NOT_COMPUTED}: the kernels only copy, since none reads more than it writes")
         grade.void(fatal_reason(findings))
 
         habits = self.habits(record, last, skipped) if passed else []
@@ -111,6 +113,13 @@ def _only_hands_back(record: Record) -> bool:
         elif not copy.source or copy.source.on_host_too:
             sent.add(copy.digest)
     return fetched and not any(buffer.on_host_too for launch in record.launches for buffer in launch.stored)
+
+
+def _only_copies(record: Record) -> bool:
+    """Each value of a right output depends on several of the input."""
+    return bool(record.launches) and all(
+        one.finished and one.bytes_loaded <= sum(one.stored.values()) for one in record.launches
+    )
 
 
 def _is_never_fetched(record: Record) -> bool:
