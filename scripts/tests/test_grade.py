@@ -164,6 +164,13 @@ class Scoring(GradeTest):
         self.grade("gpu", "--results-json", "results.json", status=1)
         self.assertEqual(list(self.dir.rglob("results.json")), [])
 
+    def test_code_that_only_the_real_nvcc_accepts_has_no_score(self):
+        self.put({"odd/copy.cu": "int i = unknown;\n", "odd/Makefile": "copy:\n\t$(CUDA) copy.cu -o copy\n"})
+        for status, expected in (0, ("", "nvcc accepts it", "unknown")), (1, ("0", "does not build")):
+            (self.dir / self.write("nvcc", f"#!/bin/sh\nexit {status}\n")).chmod(0o755)
+            book = self.grade("odd", "--again", env={"NVCC": str(self.dir / "nvcc")})
+            self.assert_grades(book, {"odd": expected})
+
     def test_a_verdict_of_its_own_is_labelled_and_has_no_score(self):
         self.settings(
             {"checks": [{"name": "verify", "program": "copy"}], "passed": "PASSED", "failed": "FAILED"}

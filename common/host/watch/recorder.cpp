@@ -1,5 +1,6 @@
 // For graders: records a program's buffers, copies and launches in the folder that CUDA_LABS_RECORD names,
 // and follows the plan there. scripts/cuda_labs/watching/recording.py reads the record.
+#include <fcntl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,6 +60,7 @@ class Recorder : public Observer, public Watcher {
                   copy.rows * copy.row_bytes, digest, copy.from));
         fetches_ = from && !to ? fetches_ + 1 : 0;
         if (fetches_ == plan_.most_fetches) _exit(0);
+        if (fetches_ == 1 && plan_.ends_with_stdin && feof(stdin) && ++late_results_ == 4) _exit(0);
     }
 
     // This comes before the checker takes its lock, which a forked process could not take again.
@@ -78,6 +80,7 @@ class Recorder : public Observer, public Watcher {
                 line += text("%02x", static_cast<const unsigned char*>(argument.address)[i]);
         }
         note(line);
+        in_kernel_ = !plan_.skips_launches;
         return !plan_.skips_launches;
     }
 
@@ -122,6 +125,7 @@ class Recorder : public Observer, public Watcher {
         note(line);
         if (trial_ && (launches_ == trial_->last || counts_.faulted)) end_trial();
         counts_ = {};
+        in_kernel_ = false;
     }
 
     // Returns in each trial's own process, and in this one while there are trials to come.
@@ -201,10 +205,14 @@ class Recorder : public Observer, public Watcher {
         fflush(record_);
     }
 
-    // A menu would ask again for ever.
+    // A menu would ask again for ever. Another program reads past the end and then does its work, so it gets
+    // a quarter of a second beside its kernels, and a few results.
     static void end_with_stdin() {
         signal(SIGVTALRM, [](int) {
-            if (feof_unlocked(stdin)) _exit(0);
+            static int ticks = 0;
+            if (!feof_unlocked(stdin) || in_kernel_) return;
+            if (ticks == 0) dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            if (++ticks > 5) _exit(0);
         });
         const itimerval often{{0, 50000}, {0, 50000}};
         setitimer(ITIMER_VIRTUAL, &often, nullptr);
@@ -217,7 +225,8 @@ class Recorder : public Observer, public Watcher {
     std::vector<Buffer> buffers_;
     std::map<const Region*, unsigned> numbers_;
     const Region* last_region_ = nullptr;
-    unsigned last_number_ = 0, launches_ = 0, fetches_ = 0;
+    unsigned last_number_ = 0, launches_ = 0, fetches_ = 0, late_results_ = 0;
+    static inline volatile sig_atomic_t in_kernel_ = false;
     std::bitset<max_block_threads> stores_;  // by the threads of this block
     struct {
         bool faulted;

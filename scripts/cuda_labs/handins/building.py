@@ -154,6 +154,9 @@ class Builder:
         if done.problem:
             shown = [line[:400] for line in done.stderr.splitlines()[:30]]
             reason = _first_error(log) or f"{command[0]} {done.problem}"
+            opinions = set(re.findall(rf"(?m)^{SECOND_OPINION}status (\d+)", done.stdout))
+            if opinions == {"0"} and re.match(r".*\.cuh?:\d+:\d+: error", reason):
+                raise NeedsGpu(f"nvcc accepts it, and nvcc-cpu does not: {reason}")
             raise BadHandin(f"does not build: {reason}", "\n".join(shown) or done.tail())
         rejections = re.findall(rf"(?m)^{SECOND_OPINION}(?:\./)?(.*\(\d+\): error.*)", done.stdout)
         for rejection in rejections:

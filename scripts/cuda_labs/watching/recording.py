@@ -119,7 +119,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Plan:
     skip: bool = False  # no kernel runs
-    typed: bool = False  # the run ends when it has read past the end of stdin
+    typed: bool = False  # the run ends soon after it has read past the end of stdin
     # Of a launch with more threads than this, only a few blocks are checked for races, or are run at all.
     check: int | None = None
     run: int | None = None
