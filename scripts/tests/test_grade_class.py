@@ -5,13 +5,13 @@ Canvas's files follow its content_zipper.rb and gradebook_importer.rb, Moodle's 
 
 import csv
 import io
-import json
 import os
 import shutil
 import stat
 import zipfile
 
 from cuda_labs.assignment import SCRIPTS
+from cuda_labs.grading import Grade
 from test_grade import HALF, MAKEFILE, RIGHT, GradeTest, handin, tarred, zipped
 
 METADATA = """---
@@ -217,28 +217,27 @@ class Edits(GradeTest):
         self.assertEqual(kept, ["feedback.1.txt", "task-autograder.1.zip"])
 
     def test_results_of_the_first_release_open_and_are_graded_anew(self):
+        """Commit 04c7475 wrote them, and gave ann 90 and bob 60."""
+        saved = SCRIPTS / "tests" / "first-release"
         shutil.rmtree(self.dir / "task-grades")
-        marks = [
-            {"name": name, "points": points, "passed": False, "feedback": ""}
-            for name, points in [("a", 60), ("b", 30)]
-        ]
-        saved = {
-            "device": "cpu",
-            "marks": marks,
-            "notes": ["old"],
-            "advice": "",
-            "fingerprint": "0",
-            "files": {},
-        }
-        for name in "ann", "bob":
-            self.put({f"task-grades/{name}/feedback.txt": "old"})
-            self.put({f"task-grades/{name}/grade.json": json.dumps({"name": name, **saved})})
-        os.utime(self.dir / "task-grades/bob/grade.json", (1, 1))
-        self.write("grades.csv", "submission,a,b,score,writeup,notes\nann,0,0,0,9,old\nbob,0,0,5,,old\n")
+        shutil.copytree(saved / "results", self.dir / "task-grades")
+        self.assertEqual(Grade.load(self.dir / "task-grades/bob/grade.json").score, 60)
+        self.write("task-grades/bob/feedback.txt", "Come and see me.")
+        for name, edited in ("ann", 1), ("bob", 3):
+            os.utime(self.dir / f"task-grades/{name}/feedback.txt", (edited, edited))
+            os.utime(self.dir / f"task-grades/{name}/grade.json", (2, 2))
+        typed = (saved / "grades.csv").read_text().replace("90,,", "90,9,").replace("0,60,,", "0,5,,")
+        self.write("grades.csv", typed)
+        self.put({"class/ann_7_1_a.tar.gz": packed(HALF)})
         self.grade("class")
+        self.assertIn("[2/2] bob: 60 of 90", self.done.stderr)
         self.assertEqual(
-            self.read("grades.csv"),
-            "submission,a,b,score,writeup,notes,id\nann,60,30,90,9,,7\nbob,60,0,5,,b: wrong output,8\n",
+            self.read("grades.csv").splitlines(),
+            [
+                "submission,a,b,score,writeup,notes,id",
+                "ann,60,0,60,9,b: wrong output,7",
+                "bob,60,0,5,,b: wrong output,8",
+            ],
         )
         self.assertEqual([path.parent.name for path in self.dir.rglob("*.1.*")], ["bob"])
 

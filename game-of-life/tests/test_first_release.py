@@ -1,0 +1,24 @@
+"""The files in first-release/ are as commit 04c7475 wrote them. Every later version must open them."""
+
+from cuda_labs.assignment import find_assignment
+from cuda_labs.student.plan import load_plan
+from cuda_labs.student.results import read_results
+from programs import ROOT, ProgramTest
+
+SAVED = ROOT / "game-of-life" / "tests" / "first-release"
+
+
+class FirstRelease(ProgramTest):
+    program = "game-of-life"
+
+    def test_its_board_resumes_in_the_same_place(self):
+        """The glider had run 8 generations, and moves one cell diagonally in 4."""
+        start = [(1, 3), (2, 1), (2, 3), (3, 2), (3, 3)]
+        done = self.run_program(SAVED / "board.rle", 4, 21, 10, "-", "--engine", "serial")
+        self.assertEqual(done.stdout, "".join(f"{x + 3},{y + 3}\n" for x, y in start))
+
+    def test_its_sweep_opens(self):
+        plan = load_plan(find_assignment("game-of-life"))
+        rows = read_results(SAVED / "sweep.csv", plan)
+        self.assertEqual([row.shape for row in rows], [(side,) for side in (1, 2, 4, 8, 12, 16, 24, 32)])
+        self.assertEqual((rows[4].problem, rows[4].median), (plan.problems[0].name, 1113.907593))
