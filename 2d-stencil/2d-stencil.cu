@@ -19,9 +19,10 @@ void compute(double* matrix, const double* old, int X_limit, int Y_limit) {
 
 // One step on the GPU: reads `previous_matrix`, which is padded, and writes `matrix`.
 __global__ void compute_on_gpu(double* matrix, double* previous_matrix, int X_limit, int Y_limit) {
-    //@@ Do what compute does, in a way that is right for a grid of any size. The padding holds nothing.
+    //@@ Do what compute does, for a grid of any size. Nothing fills the padding, so wrap the indices.
     // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
-    // A warp's threads differ in threadIdx.x. That goes along a row, so they touch neighbouring addresses.
+    // Threads run in groups of 32, called warps, counted along threadIdx.x first. Memory is fastest when a
+    // warp touches neighbouring addresses, so threadIdx.x goes along a row.
     const int pitch = X_limit + 2;
     const double* old = previous_matrix + pitch + 1;  // the first cell inside the padding
     for (int y = blockIdx.y * blockDim.y + threadIdx.y; y < Y_limit; y += gridDim.y * blockDim.y) {
@@ -76,8 +77,8 @@ void copy_grid_to_host(double* host_matrix, double* device_matrix, int size) {
 
 double run_timesteps(double* matrix, int X_limit, int Y_limit, int timesteps, dim3 grid, dim3 block) {
     double* previous_matrix = allocate_grid_on_device((X_limit + 2) * (Y_limit + 2));
-    clamp_launch(grid, block, X_limit, Y_limit);
-    load_kernel(padded_matrix_copy);
+    clamp_launch(grid, block, X_limit, Y_limit);  // drops the blocks outside the plate
+    load_kernel(padded_matrix_copy);              // now, so that the loading is not timed
     load_kernel(compute_on_gpu);
 
     GpuTimer timer;

@@ -5,7 +5,8 @@
 #include <stdexcept>
 #include <string>
 
-__device__ unsigned wrong_cells;  // counted by checkOnDevice
+// A global variable on the GPU, which checkOnDevice counts up. The host reaches it by cudaMemcpyToSymbol.
+__device__ unsigned wrong_cells;
 
 template <typename T>
 __device__ inline T* eltPtr(T* baseAddress, int col, int row, size_t pitch) {
@@ -30,7 +31,7 @@ __global__ void simpleInit2D(T* buffer, T value, int cols, int rows, size_t pitc
 
 template <typename T>
 __global__ void checkOnDevice(T* buffer, T expectedValue, int cols, int rows, size_t pitch) {
-    //@@ Add 1 to wrong_cells for each element that differs.
+    //@@ Add 1 to wrong_cells for each element that differs. Use atomicAdd, since threads add at once.
     const long stride_x = long(gridDim.x) * blockDim.x, stride_y = long(gridDim.y) * blockDim.y;
     for (long row = long(blockIdx.y) * blockDim.y + threadIdx.y; row < rows; row += stride_y) {
         for (long col = long(blockIdx.x) * blockDim.x + threadIdx.x; col < cols; col += stride_x) {

@@ -21,11 +21,13 @@ void compute(int* life, int* previous_life, int X_limit, int Y_limit) {
     }
 }
 
-// Copies `src`, `width` rows of `height` cells, into the middle of `dst`. The padding is left alone.
+// Copies `src` into the middle of `dst`, and leaves the padding alone. The names are the course's: `width`
+// counts rows, and `height` the cells of a row.
 __global__ void padded_matrix_copy(int* dst, int* src, int width, int height, int padding) {
-    //@@ Copy each cell, in a way that is right for a grid of any size. The grid's x is meant for a row.
+    //@@ Copy each cell, in a way that is right for a grid of any size. Let threadIdx.x pick the column.
     // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
-    // A warp's threads differ in threadIdx.x. That goes along a row, so they touch neighbouring addresses.
+    // Threads run in groups of 32, called warps, counted along threadIdx.x first. Memory is fastest when a
+    // warp touches neighbouring addresses, so threadIdx.x goes along a row.
     const size_t pitch = height + 2u * padding;
     for (int x = blockIdx.y * blockDim.y + threadIdx.y; x < width; x += gridDim.y * blockDim.y) {
         for (int y = blockIdx.x * blockDim.x + threadIdx.x; y < height; y += gridDim.x * blockDim.x) {
@@ -55,8 +57,8 @@ double run_generations(int* life, int* previous_life, int X_limit, int Y_limit, 
                        dim3 block) {
     // The board's x counts rows, and CUDA's x should run along a row. So the grid's axes trade places.
     grid = dim3(grid.y, grid.x);
-    clamp_launch(grid, block, Y_limit, X_limit);
-    load_kernel(padded_matrix_copy);
+    clamp_launch(grid, block, Y_limit, X_limit);  // drops the blocks outside the board
+    load_kernel(padded_matrix_copy);              // now, so that the loading is not timed
     load_kernel(compute_on_gpu);
 
     GpuTimer timer;

@@ -26,7 +26,7 @@ __device__ int start_of_run(int g, int N) { return int(long(g) * N / gridDim.x);
 // The whole block copies a matrix. Neighbouring threads take neighbouring elements, so the accesses coalesce.
 __device__ void copy_matrix(float* to, const float* from, int B) {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
-    if (B % 32 == 0) {  // at the course's sizes, four floats at a time
+    if (B % 32 == 0) {  // at the course's sizes, use float4, which moves four floats at once
         for (int e = thread; e < B * B / 4; e += threads) ((float4*)to)[e] = ((const float4*)from)[e];
     } else {
         for (int e = thread; e < B * B; e += blockDim.x * blockDim.y) to[e] = from[e];
@@ -35,7 +35,8 @@ __device__ void copy_matrix(float* to, const float* from, int B) {
 
 // Multiplies the running product by `matrix`. Shared memory holds three matrices: the first two take turns as
 // the product and the result, and the third gets a copy of `matrix`. A thread sums PATCH by PATCH elements at
-// a time, so that each value that it reads serves PATCH sums.
+// a time, so that each value that it reads serves PATCH sums. Read it with PATCH = 1 first: that is the
+// ordinary product.
 template <int PATCH>
 __device__ void multiply_in_patches(float* shared, int turn, const float* matrix, int B) {
     float *product = shared + turn * B * B, *result = shared + (1 - turn) * B * B;
@@ -74,10 +75,11 @@ __device__ void multiply_by(float* shared, int& turn, const float* matrix, int B
 // __launch_bounds__ makes nvcc leave enough registers for the largest block, of 32 by 32 threads.
 __global__ void __launch_bounds__(1024) Phase_1(const float* X_GPU, float* R1_GPU, int N, int B) {
     //@@ Block g multiplies its run of about N / gridDim.x matrices together, into matrix g of R1_GPU.
-    extern __shared__ __align__(16) float shared[];
+    extern __shared__ __align__(16) float shared[];  // sized by the launch, and aligned for float4
     const int g = blockIdx.x, first = start_of_run(g, N), end = start_of_run(g + 1, N);
     const long size = B * B;
     int turn = 0;  // which matrix of `shared` is the running product
+    // multiply_by has the barriers. If it is never called, a thread copies out only what it has copied in.
     copy_matrix(shared, X_GPU + first * size, B);
     for (int n = first + 1; n < end; n++) multiply_by(shared, turn, X_GPU + n * size, B);
     copy_matrix(R1_GPU + g * size, shared + turn * size, B);

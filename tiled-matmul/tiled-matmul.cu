@@ -28,13 +28,14 @@ __global__ void MatrixMulKernel(float* d_M, float* d_N, float* d_P, int Width) {
     const int tx = threadIdx.x, ty = threadIdx.y;
     const unsigned tiles = (Width + TILE_WIDTH - 1) / TILE_WIDTH;
 
-    // The loops count tiles, so that all threads of a block reach every barrier, also those outside P.
+    // With a block for each tile, these two loops run once. They count tiles, so that all threads of a block
+    // reach every barrier, also those outside P.
     for (unsigned tile_y = blockIdx.y; tile_y < tiles; tile_y += gridDim.y) {
         for (unsigned tile_x = blockIdx.x; tile_x < tiles; tile_x += gridDim.x) {
             const int row = tile_y * TILE_WIDTH + ty, column = tile_x * TILE_WIDTH + tx;
             float sum = 0;
             for (int k0 = 0; k0 < Width; k0 += TILE_WIDTH) {
-                // Past the edge the tiles hold zeros. Adding -0 * 0 changes no sum, not even one of -0.
+                // Past the edge, load zero. A plain 0 works too: -0 only keeps the sign of a zero result.
                 ds_M[ty][tx] = row < Width && k0 + tx < Width ? d_M[size_t(row) * Width + k0 + tx] : -0.0f;
                 ds_N[ty][tx] = k0 + ty < Width && column < Width ? d_N[size_t(k0 + ty) * Width + column] : 0;
                 __syncthreads();  // both tiles are whole before anyone reads them

@@ -5,7 +5,7 @@
 constexpr int blockDimSize = 8;
 
 // Each colour of a pixel becomes a weighted sum of the pixels around it. Float sums depend on their order,
-// and the frame CSV shows it, so keep this one: row by row, with one fused multiply-add (fmaf) a weight.
+// and the frame CSV shows it, so keep this one: row by row. fmaf(a, b, c) is a * b + c, rounded once.
 void convolveCPU(float const* in, float* out, int width, int height, float const* kernel, int kernelWidth,
                  int kernelHeight) {
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
@@ -29,7 +29,8 @@ __global__ void convolveGPU(float const* in, float* out, int width, int height, 
                             int kernelWidth, int kernelHeight) {
     //@@ Do what convolveCPU does, one pixel a thread, in a way that is right for a grid of any size.
     // The same loops, but a thread starts at its own place in the grid, and steps by the size of the grid.
-    // A warp's threads differ in threadIdx.x. That goes along a row, so they read neighbouring pixels.
+    // Threads run in groups of 32, called warps, counted along threadIdx.x first. Memory is fastest when a
+    // warp touches neighbouring addresses, so threadIdx.x goes along a row.
     const int halfX = kernelWidth / 2, halfY = kernelHeight / 2;
     for (int y = blockIdx.y * blockDim.y + threadIdx.y; y < height; y += gridDim.y * blockDim.y) {
         for (int x = blockIdx.x * blockDim.x + threadIdx.x; x < width; x += gridDim.x * blockDim.x) {
@@ -55,6 +56,7 @@ float launch_frames(std::vector<float*> const& framesIn, std::vector<float*>& fr
     load_kernel(convolveGPU);
     CUDA_CHECK(cudaDeviceSynchronize());  // the caller's copies end before the clock starts
 
+    // A stream is a queue of work for the GPU, and different streams may run at the same time.
     GpuTimer timer(streams[0]);
     for (size_t i = 0; i < framesIn.size(); i++) {
         convolveGPU<<<grid, block, 0, streams[i % numStreams]>>>(framesIn[i], framesOut[i], width, height,

@@ -1,5 +1,6 @@
 // Convolution of video frames. A frame is `height` rows of `width` pixels, each three floats: blue, green,
-// red. The kernel is not flipped, and pixels so near an edge that it would hang over become black.
+// red. `kernel` is the table of weights, not a CUDA kernel, and its first weight is for the top left
+// neighbour. Pixels so near an edge that the table would hang over become black.
 #pragma once
 
 #include <vector>

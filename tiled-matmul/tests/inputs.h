@@ -70,11 +70,11 @@ constexpr Kind kinds[] = {
      [](int n) {
          return scaled_pair(n, {15, 0}, {0, 0});
      }},
-    {"A's and B's rows so",
+    {"A's and B's rows 1e-15 to 1e15",
      [](int n) {
          return scaled_pair(n, {15, 0}, {15, 0});
      }},
-    {"B's rows so, A's columns inversely",
+    {"B's rows 1e-15 to 1e15, A's columns inversely",
      [](int n) {
          return scaled_pair(n, {0, -15}, {15, 0});
      }},

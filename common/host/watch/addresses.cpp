@@ -68,11 +68,13 @@ void report_outside(const Region& region, Place place, Access access, uintptr_t 
         has_wrapped(region, address)
             ? "An unsigned index has gone below 0. Guard the first thread, and keep the index in an int."
         : address < region.start ? "The index has gone below 0. Guard the threads at the edge."
-        : region.space == Space::shared && !region.name
+        : region.name ? "Compare the array's size with the largest index, and with the size of the block."
+        : region.space == Space::shared
             ? "The launch's third argument sets this size, in bytes: <<<blocks, threads, count * "
               "sizeof(element)>>>."
-            : "Guard the access, as in `if (i < n)`, and compare the array's size in bytes with the largest "
-              "index.";
+            : "Is the array large enough? cudaMalloc counts bytes, as in n * sizeof(float). If it is, guard "
+              "the "
+              "access with `if (i < n)`.";
     report({"out-of-bounds",
             text("%s outside %s array", changes(access) ? "write" : "read", space),
             place,

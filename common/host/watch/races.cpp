@@ -53,10 +53,9 @@ const char* advice_for(const Race& race) {
                "one place, use atomicAdd.";
     }
     if (both_write) return "Give each thread an element of its own, or use an atomic such as atomicAdd.";
-    if (thread_of(race.earlier) / warpSize == thread_of(race.later) / warpSize)
-        return "Put __syncthreads() between the two (in a loop, on the way round too). Even the threads of "
-               "one warp do not run in step.";
-    return "Put __syncthreads() between the two (in a loop, on the way round too).";
+    return "Put __syncthreads() between the two, even within one warp. A loop needs one at the end of each "
+           "turn "
+           "too, so that all have read before the next turn writes.";
 }
 
 void report_race(const Race& race, bool same_value = false) {

@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not done.log or done.status != watched.CLEAN:
         watched.write_json(arguments.json, kernels=[])
         if done.status == watched.ERRORS:
-            note("cuda-labs profile: mend that first; `cuda-labs check` says when it is right")
+            note("cuda-labs profile: a program with errors gets no profile; mend them, and run this again")
         return done.status
     kernels = read_traffic(done.log)
     if done.log.launched and not kernels:

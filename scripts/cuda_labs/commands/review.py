@@ -32,7 +32,6 @@ def run(arguments: argparse.Namespace) -> int:
         copy_code(folder.source, scratch)
         grade = review(folder, scratch, chosen_device(arguments.device), data)
     step = next_step(grade)
-    print(
-        screen(folder, grade), f"Next: {step}." if step else "Nothing is wrong that we can find.", sep="\n\n"
-    )
+    praise = "Every case passes, but see the notes." if grade.notes else "Nothing is wrong that we can find."
+    print(screen(folder, grade), f"Next: {step}." if step else praise, sep="\n\n")
     return 1 if step else 0

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 
 from ..assignment import ROOT
-from ..errors import Failure, UsageError, note
+from ..errors import Failure, note
 from ..files import scratch_directory
 from ..handins.building import write_own_handin
 from ..student.copies import Copies
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.block not in ("", *map(str, range(1, 33))):
-        raise UsageError(f"BLOCK must be a whole number from 1 to 32, not {arguments.block!r}")
+        raise Failure(f"BLOCK must be a whole number from 1 to 32, not {arguments.block!r}")
     folder = read_folder(arguments)
     plan = load_plan(folder.assignment)
     if not plan.small:

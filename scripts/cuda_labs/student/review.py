@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,14 @@ def screen(folder: Folder, grade: Grade) -> str:
     if grade.score is not None:
         marks.append(f"A grader would give {grade.score} of {grade.out_of} points.")
     marks.append(f"The kernels ran on the {where}. {grade.inputs.replace('--data DIR', 'DATA=DIR')}")
+    evidence = _evidence(grade).replace(" probe.csv ", f" {shlex.quote(str(folder.review / 'probe.csv'))} ")
     notes = [f"note: {text}" for text in grade.notes if not _repeats_a_finding(text, grade)]
     files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
         grade.files
     )
-    parts = ["\n".join(marks), *findings(folder, grade), "\n".join(notes), _evidence(grade), *files]
+    if any(name.endswith(".png") for name in grade.files):
+        files[0] += "\nIn the pictures, red is wrong or extra, and blue is missing."
+    parts = ["\n".join(marks), *findings(folder, grade), "\n".join(notes), evidence, *files]
     return "\n\n".join(filter(None, parts))
 
 

@@ -192,7 +192,8 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
             ms[name] = 1000 * statistics.median(sample.seconds[key] for sample in samples)
     if ms["median"] < 1e-6:
         raise Wrong(
-            "its time is 0: it is printed with too few digits, or the clock does not wait for the GPU"
+            "its time is 0: it is never set (in our starter, fill in `seconds`), or it is printed with too "
+            "few digits, or the clock does not wait for the GPU"
         )
     middle = times[len(times) // 2]
     return replace(
