@@ -104,16 +104,19 @@ def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[F
 
     stopped_by = log_bytes = 0
     told: set[str] = set()
-    with subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)}) as process:
+    process = None
 
-        def stop(number: int, _: object) -> None:
-            nonlocal stopped_by
-            stopped_by = number
+    def stop(number: int, _: object) -> None:
+        nonlocal stopped_by
+        stopped_by = number
+        if process:
             process.terminate()
 
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, stop)
+    # Before the start, since the program may find a mistake and be stopped before Popen returns.
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    with subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)}) as process:
         while True:
             try:
                 process.wait(PATIENCE_SECONDS)
