@@ -7,6 +7,7 @@ import csv
 import io
 import json
 import os
+import resource
 import signal
 import subprocess
 import tarfile
@@ -221,6 +222,19 @@ class Submissions(GradeTest):
         self.put({"drift.zip": zipped({**files, "x/y/driver.cc": ""}), "zip.tar.gz": zipped(handin())})
         said = ("not named NAME.tar.gz", "shipped copy.o")
         self.assert_grades(self.grade("drift.zip", "zip.tar.gz"), {"drift": ("90", *said), "zip": ("90",)})
+
+    def test_a_course_that_leaves_the_names_free_takes_any_report(self):
+        self.settings({**GRADING, "archive_named": False})
+        files = handin()
+        files["mine.docx"] = files.pop("A-report.pdf")
+        self.put({"any.zip": zipped(files)})
+        self.assertEqual(self.grade("any.zip")["any"]["notes"], "")
+
+    def test_a_program_has_a_large_stack(self):
+        if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
+            self.skipTest("this account's stack has a hard limit")
+        self.put(handin(f'[ "$(ulimit -s)" = {256 * 1024} ] && {RIGHT}', "deep/"))
+        self.assert_grades(self.grade("deep"), {"deep": ("90",)})
 
     def test_a_bad_one_costs_only_its_own_score(self):
         link = tarfile.TarInfo()

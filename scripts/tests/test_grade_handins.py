@@ -12,11 +12,14 @@ import os
 import re
 import subprocess
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
-from cuda_labs.handins.machine import find_nvcc
+from cuda_labs.grading.grader import Options, make_judge
+from cuda_labs.grading.rubric import load_rubric
+from cuda_labs.handins.machine import find_nvcc, prepare_machine
 from cuda_labs.handins.opencv import make_opencv_root
 from programs import ON_GPU, ProgramTest
 
@@ -105,9 +108,27 @@ class Handins:
                     self.assertTrue((self.dir / "out" / name / file).is_file(), file)
 
 
+class OnAGpu:
+    """The executor plays the GPU."""
+
+    def test_a_real_run_is_added_as_a_note(self):
+        (self.dir / "one" / "handin").mkdir(parents=True)
+        for path in (self.assignment.directory / "tests" / "handins").glob("*.in"):
+            self.write(f"one/handin/{path.stem}", path.read_text())
+        judge = make_judge(load_rubric(self.assignment, self.dir), None, self.dir, Options())
+        judge.machine = replace(prepare_machine(None, self.dir / "card"), device="Toy Card")
+        grade = judge.grade(self.dir / "one" / "handin")
+        self.assertEqual(grade.score, 90)
+        runs = [note for note in grade.notes if "Toy Card" in note]
+        self.assertTrue(runs)
+        for note in runs:
+            self.assertRegex(note, r"^on the Toy Card, \S+ ran($|, and .*(match|errors is 0))")
+
+
 def load_tests(loader, tests, pattern):
     for assignment in all_assignments():
         if os.environ.get("ONLY", assignment.name) == assignment.name:
-            case = type(assignment.name, (Handins, ProgramTest), {"assignment": assignment})
+            kinds = [Handins] + [OnAGpu] * (THOROUGH and "judge" in assignment.section("grading"))
+            case = type(assignment.name, (*kinds, ProgramTest), {"assignment": assignment})
             tests.addTests(loader.loadTestsFromTestCase(case))
     return tests

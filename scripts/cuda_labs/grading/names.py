@@ -25,14 +25,12 @@ def notes_on_names(rubric: Rubric, archive: str, tree: Path) -> list[str]:
             notes.append(f"no {some(missing)}")
         # A browser or a platform numbers a second file of one name.
         plain = re.sub(r"(-\d+| ?\(\d+\))(?=\.(tar|gz|zip)\b)", "", archive)
-        if (
-            archive
-            and rubric.settings.get("archive_named", True)
-            and not _matches([plain], handin["archive"])
-        ):
+        named = rubric.settings.get("archive_named", True)
+        if archive and named and not _matches([plain], handin["archive"]):
             notes.append(f"the archive is not named {_shown(handin['archive'])}")
-        if rubric.assignment.section("report") and not any(name.endswith(".pdf") for name in names):
-            notes.append("no PDF")
+        reports = (".pdf",) if named else (".pdf", ".doc", ".docx", ".odt")
+        if rubric.assignment.section("report") and not any(name.endswith(reports) for name in names):
+            notes.append("no PDF" if named else "no report")
     return notes
 
 

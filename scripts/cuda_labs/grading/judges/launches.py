@@ -11,8 +11,9 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Optional
 
 from ...handins.archives import BadHandin
 from ...handins.building import Builder, NeedsGpu
@@ -22,6 +23,7 @@ from ..grade import Grade, Mark
 from ..helps import HELP, Help
 from .base import Judge, add_findings, fatal_reason
 
+Edit = Optional[Callable[[bytes], bytes]]
 RACES_AND_OVERRUNS = (
     "race",
     "barrier",
@@ -72,9 +74,7 @@ class Bench:
     tree: Path
     help: Help
     notes: list[str]
-    built: dict[Path, tuple[str, str]] = field(
-        default_factory=dict
-    )  # the program and source of each executable
+    built: dict[Path, tuple[str, str, Edit]] = field(default_factory=dict)  # by executable
 
     @property
     def code(self) -> str:
@@ -87,23 +87,28 @@ class Bench:
             path.read_text(errors="replace") for path in self.tree.rglob("*") if path.name in MAKEFILES
         )
 
-    def copy(self, edit: Callable[[bytes], bytes] | None = None) -> Path:
+    def copy(self, edit: Edit) -> Path:
         tree = Path(tempfile.mkdtemp(dir=self.tree.parent)) / "handin"
         shutil.copytree(self.tree, tree)
         for path in (*all_sources(tree), *(path for path in tree.rglob("*") if path.name in MAKEFILES)):
             path.write_bytes(edit(path.read_bytes()) if edit else path.read_bytes())
         return tree
 
-    def build(self, program: str, source: str = "", edit: Callable[[bytes], bytes] | None = None) -> Watched:
+    def build(self, program: str, source: str = "", edit: Edit = None) -> Watched:
         """A copy, each of whose sources and Makefiles has gone through `edit`. It may raise BadHandin."""
         builder = self.judge.builder(self.copy(edit), self.judge.checker, self.help, self.notes)
-        builder.home, builder.asks_nvcc = self.tree.parent, (program, source) not in self.built.values()
+        builder.home = self.tree.parent
+        builder.asks_nvcc = all(how[:2] != (program, source) for how in self.built.values())
         executable = builder.build(program, source)
-        self.built[executable] = program, source
+        self.built[executable] = program, source, edit
         return Watched(executable, builder.tree, builder.home, builder.machine, self.judge.seconds / 3)
 
 
 class ByLaunches(Judge):
+    def run_control(self) -> None:
+        """Our own code needs no second opinion."""
+        Judge.run_control(replace(self, checker=replace(self.checker, real_nvcc=None)))
+
     def judge(self, tree: Path, help: Help, notes: list[str]) -> Grade:
         bench = Bench(self, tree, help, notes)
         script = self.rubric.assignment.directory / self.rubric.settings["judge"]
@@ -129,8 +134,9 @@ class ByLaunches(Judge):
         return grade
 
     def real_run(self, bench: Bench, survey: Survey) -> str:
-        program, source = bench.built[survey.program.executable]
-        builder: Builder = self.builder(bench.copy(), self.machine, bench.help, [])
+        """With the survey's constants, since its arguments may fit no others."""
+        program, source, edit = bench.built[survey.program.executable]
+        builder: Builder = self.builder(bench.copy(edit), self.machine, bench.help, [])
         builder.home = bench.tree.parent
         try:
             command: list[str | Path] = [builder.build(program, source), *shlex.split(survey.arguments)]
