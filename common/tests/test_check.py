@@ -68,6 +68,8 @@ class KindsTest(CheckedTest):
                 if case == "early_fence" and WITH_OLD_GCC:
                     self.skipTest("a wait for a volatile flag: GCC 9 and 10 do not say what is volatile")
                 self.assertEqual([finding.text() for finding in self.findings(case, "right")], [])
+                if case == "plain_flag" and WITH_CLANG:
+                    self.skipTest("a wait by plain reads: clang reads once and loops for ever, as nvcc may")
                 if case == "misaligned_vector" and WITH_CLANG:
                     self.skipTest("a misaligned float4: clang 14 does not check the copy of a struct")
                 found = self.findings(case, "wrong")

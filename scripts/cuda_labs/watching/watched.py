@@ -116,7 +116,8 @@ def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[F
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, stop)
-    with subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)}) as process:
+    process = subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)})
+    with process:
         while True:
             try:
                 process.wait(PATIENCE_SECONDS)

@@ -13,11 +13,16 @@ using Operand = typename std::remove_cv<T>::type;
 
 template <class T, class Change>
 CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
+#ifdef CUDA_HOST_WATCHED  // one thread runs at a time, and clang would report the host's atomics as well
+    const Operand<T> old = *address;
+    *address = change(old);
+#else
     T old, changed;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     do {
         changed = change(old);
     } while (!__atomic_compare_exchange(address, &old, &changed, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+#endif
     return old;
 }
 
