@@ -33,13 +33,14 @@ class Way:
     arguments: str = ""
     stdin: str = ""
     takes_size: bool = False
+    plan: Plan = PLAN
 
     def words(self, n: int) -> tuple[str, str]:
         values = {"n": n, "tile": self.tile}
         return filled(self.arguments, values), filled(self.stdin, values)
 
     def run(self, n: int) -> Products:
-        return find_products(self.program.survey(*self.words(n), PLAN))
+        return find_products(self.program.survey(*self.words(n), self.plan))
 
 
 def judge(bench: Bench) -> Iterator[Verdict]:
@@ -66,11 +67,19 @@ def judge(bench: Bench) -> Iterator[Verdict]:
             raise
         shrinks = False
         way, first = find_way(bench, resized([], SIZE))
-    sound = first.right and not Verdict({}, [first.survey]).race_or_overrun()
-    if shrinks and not (sound and (way.takes_size or first.has_exact_grid)):
+    own_sizes = {sizes[name] for name in large}
+    if shrinks and first.each and not way.takes_size and has_grid_for(own_sizes, first):
+        way = replace(way, plan=replace(PLAN, grid=SIZE // first.tile))
+        first = way.run(SIZE)
+    notes = []
+    if shrinks and not shrank_well(bench.code, own_sizes, way, first):
         own_way, own = find_way(bench, bench.build(PROGRAM))
         if own.each and (own.fit or not first.each):  # the change may have broken something, or mended it
             way, first, large, shrinks = own_way, own, [], False
+        elif own.survey.stopped and not own.each:
+            notes.append(
+                f"judged with its size changed to {SIZE}: at its own it {own.survey.finished.problem}"
+            )
     names = large or [name for name, n in sizes.items() if n in first.sizes]
 
     def further(n: int) -> list[Products]:
@@ -86,7 +95,27 @@ def judge(bench: Bench) -> Iterator[Verdict]:
         runs += further(first.tile * 6 if SIZE % first.tile or way.takes_size else SIZE)
     if first.each and all(run.right and run.fit for run in runs) and max(first.sizes) <= LARGEST:
         runs += further(2 * first.tile + 5)
-    yield verdict_on(runs)
+    verdict = verdict_on(runs)
+    yield replace(verdict, notes=verdict.notes + notes)
+
+
+def shrank_well(code: str, sizes: set[int], way: Way, run: Products) -> bool:
+    """Whether a verdict on the changed copy holds for the hand-in, whose own size may be slow."""
+    if not run.each or not (way.takes_size or run.has_exact_grid):
+        return False
+    if run.right and not Verdict({}, [run.survey]).race_or_overrun():
+        return True
+    # A number that stayed as it was shows as an overrun. One that changed may have been the tile's area.
+    area = run.tile**2
+    area_changed = area > LARGEST and len(re.findall(rf"\b{area}\b", code)) > (sizes == {area})
+    overruns = any(one["kind"] == "out-of-bounds" for one in run.survey.findings)
+    return not (way.takes_size or area_changed or overruns)
+
+
+def has_grid_for(sizes: set[int], run: Products) -> bool:
+    """Whether its grid is written as a number that suits one of these sizes."""
+    sides = {-(-size // run.tile) for size in sizes}
+    return SIZE % run.tile == 0 and all(x == y and x in sides for x, y, _ in run.grids)
 
 
 def find_way(bench: Bench, program: Watched) -> tuple[Way, Products]:

@@ -26,6 +26,7 @@ struct Plan {
     // Of a launch with more threads than this, only a few blocks are checked, or are run at all.
     uint64_t most_checked = UINT64_MAX, most_run = UINT64_MAX;
     uint64_t most_fetches = UINT64_MAX;  // the run ends at so many copies to the host in a row
+    unsigned grid_side = 0;              // if not 0, every grid is cut down to this in x and y
     std::vector<Trial> trials;
 };
 
@@ -41,6 +42,7 @@ inline Plan read_plan(const std::string& folder) {
         if (wish == "check") plan.most_checked = one;
         if (wish == "run") plan.most_run = one;
         if (wish == "fetches") plan.most_fetches = one;
+        if (wish == "grid") plan.grid_side = unsigned(one);
         if (wish == "trial") plan.trials.push_back({unsigned(one), unsigned(two), {}});
         if (wish == "buffer" || wish == "argument") {
             plan.trials.back().changes.push_back(

@@ -69,7 +69,10 @@ class Recorder : public Observer, public Watcher {
         fetches_ = 0;
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
         const Lock lock(watch_mutex);
-        const dim3 grid = call.shape.grid, block = call.shape.block;
+        auto& grid = const_cast<dim3&>(call.shape.grid);  // the runtime reads it after its observers
+        if (const unsigned side = plan_.grid_side)
+            grid = {std::min(grid.x, side), std::min(grid.y, side), grid.z};
+        const dim3 block = call.shape.block;
         std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
                                 block.x, block.y, block.z);
         for (const uintptr_t pointer : pointers_among(call))

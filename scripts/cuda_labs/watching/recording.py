@@ -124,12 +124,13 @@ class Plan:
     check: int | None = None
     run: int | None = None
     fetches: int | None = None  # the run ends at so many copies to the host in a row
+    grid: int | None = None  # every grid is cut down to this in x and y
 
     def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
         wishes = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
         wishes += [
             (name, most, 0)
-            for name in ("check", "run", "fetches")
+            for name in ("check", "run", "fetches", "grid")
             if (most := getattr(self, name)) is not None
         ]
         files: dict[bytes, int] = {}
