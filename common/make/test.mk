@@ -16,7 +16,8 @@ $(eval $(call executable,unit-tests,$(UNIT_SOURCES) $(SOURCES) ../common/testing
 $(eval $(call executable,which-gpu,../common/testing/which_gpu.cpp))
 $(BIN)/unit-tests $(BIN)/unit-tests.cpu: private MORE_LIBS := -lgtest
 # GoogleTest's macros are slow to optimise, and tests gain little from it.
-$(patsubst ../%.cpp,$(BUILD)/%.o,$(filter %.cpp,$(UNIT_SOURCES))): private FILE_FLAGS += $(if $(filter -O0,$(CXX_FLAGS)),,-O1)
+$(call objects,$(UNIT_SOURCES),cpu): private FILE_FLAGS += $(if $(filter -O0,$(CXX_FLAGS)),-O0,-O1)
+$(call objects,$(filter %.cu,$(UNIT_SOURCES)),gpu): private FILE_FLAGS += -Xcompiler -O1
 
 # What common/testing/run-tests and the tests themselves are told.
 TEST_ENVIRONMENT = CUDA_LABS_BIN=$(BIN) PROGRAM=$(PROGRAM) ENGINES='$(ENGINES)' HAVE_GTEST=$(HAVE_GTEST) \

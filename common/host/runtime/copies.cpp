@@ -47,8 +47,8 @@ cudaError_t transfer(const Copy& copy, cudaMemcpyKind kind, std::optional<int> b
     const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
     const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
     std::optional<Refusal> refusal = check_side(copy, "destination", copy.to, copy.to_pitch, to_device);
-    if (!refusal && !byte && (refusal = check_side(copy, "source", copy.from, copy.from_pitch, from_device)))
-        refusal->call = "copy";
+    if (!refusal && !byte) refusal = check_side(copy, "source", copy.from, copy.from_pitch, from_device);
+    if (refusal && !byte) refusal->call = "copy";  // even if its source is null
     if (refusal) return refuse(cudaErrorInvalidValue, *refusal);
 
     tell(&Observer::copying, copy);

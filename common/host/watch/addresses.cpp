@@ -256,8 +256,9 @@ bool find_span(Site& site, uintptr_t address, size_t bytes) {
             (region->freed ? report_freed : report_outside)(*region, site.place, site.access, address, bytes);
         if (region->freed) excuse_outputs(running().pointers);
         if (!arena.holds(address)) give_up_launch();
-    } else if (!(span = harmless_span(site, address))) {
-        report_stray(site, address, bytes);
+    } else {
+        span = harmless_span(site, address);
+        if (!span) report_stray(site, address, bytes);
     }
     if (!span) {
         if (region) open_region(*region);

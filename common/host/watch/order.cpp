@@ -104,9 +104,9 @@ bool is_released(Cell cell) {
     const auto end =
         std::partition_point(all.releases.begin(), all.releases.end(),
                              [&](const Release& release) { return release.block_start <= block_start; });
-    for (size_t number = end - all.releases.begin();
-         number-- > 0 && all.releases[number].block_start == block_start;) {
+    for (size_t number = end - all.releases.begin(); number-- > 0;) {
         const Release& release = all.releases[number];
+        if (release.block_start != block_start) break;
         const Fenced& fenced = block_start == times.block_start ? release.for_block : release.for_device;
         const bool is_the_atomic =
             cell - site_number(cell) == release.made && site_of(cell).access == Access::atomic;

@@ -214,7 +214,8 @@ class Recorder : public Observer, public Watcher {
         signal(SIGVTALRM, [](int) {
             static int ticks = 0;
             if (!feof_unlocked(stdin) || in_kernel_) return;
-            if (ticks == 0) dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            static const int nowhere = open("/dev/null", O_WRONLY);
+            if (nowhere >= 0) dup2(nowhere, STDOUT_FILENO);
             if (++ticks > 5) _exit(0);
         });
         const itimerval often{{0, 50000}, {0, 50000}};

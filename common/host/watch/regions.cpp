@@ -116,8 +116,9 @@ void remove_region(Region& region) {
 
 Region* region_at(uintptr_t address) {
     if (arena.holds(address)) return slots[(address - arena.start) >> slot_bits];
-    auto after = outside_arena().upper_bound(address);
-    return after != outside_arena().begin() && (--after)->second->holds(address) ? after->second : nullptr;
+    const auto after = outside_arena().upper_bound(address);
+    Region* before = after == outside_arena().begin() ? nullptr : std::prev(after)->second;
+    return before && before->holds(address) ? before : nullptr;
 }
 
 std::vector<Region*> variables() {

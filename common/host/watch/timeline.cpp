@@ -31,7 +31,7 @@ struct Timeline {
     std::map<cudaEvent_t, Over> events;
     Over for_host;
     Over before_default;  // what the default stream's next operation waits for
-    const Over* for_last_operation = nullptr;
+    const Over* for_last_operation = &for_host;
 };
 
 Timeline& timeline() { return immortal<Timeline>(); }

@@ -135,10 +135,12 @@ void host_reads_fresh(Region& region, const void* instruction, uintptr_t address
 }
 
 void copy_writtenness(const Copy& copy, Region* to, Region* from, Place place) {
-    const std::vector<Span> gaps =
-        from && from->space == Space::device ? find_gaps(copy, *from) : std::vector<Span>();
     const bool stays_on_device = to && to->space == Space::device;
-    if (!gaps.empty() && !stays_on_device) warn_of_gaps(gaps, *from, copy.rows * copy.row_bytes, place);
+    std::vector<Span> gaps;
+    if (from && from->space == Space::device) {
+        gaps = find_gaps(copy, *from);
+        if (!stays_on_device) warn_of_gaps(gaps, *from, copy.rows * copy.row_bytes, place);
+    }
     if (!to) return;
     if (from && from->excused) to->excused = true;
 

@@ -111,7 +111,8 @@ __global__ void tree(const float* in, float* out, int threads) {
     __syncthreads();
 #pragma unroll 1
     for (int gap = 1; gap < threads; gap *= 2) {
-        if (2 * gap * threadIdx.x < threads) sums[2 * gap * threadIdx.x] += sums[2 * gap * threadIdx.x + gap];
+        const unsigned own = 2 * gap * threadIdx.x;
+        if (own < unsigned(threads)) sums[own] += sums[own + gap];
         __syncthreads();
     }
     if (threadIdx.x == 0) out[blockIdx.x] = sums[0];
