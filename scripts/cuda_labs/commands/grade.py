@@ -106,7 +106,10 @@ def run(arguments: argparse.Namespace) -> int:
         text = for_canvas(rows, assignment.name)
         replace_file(arguments.canvas, text.encode(errors="backslashreplace"), gradebook.ORIGIN)
     if waiting := sum(grade.needs_gpu for grade in known):
-        note(f"{waiting} of them can only be graded on a GPU. The same command there grades the class again.")
+        cure = "The same command there grades the class again."
+        if "judge" in rubric.settings:
+            cure = "Launches are judged on the CPU alone, so type their marks into the gradebook."
+        note(f"{waiting} of them can only be run on a GPU. {cure}")
     if arguments.results_json:
         if waiting:
             raise Failure(f"{arguments.results_json} was not written, since there is no score")

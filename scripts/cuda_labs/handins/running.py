@@ -84,11 +84,13 @@ class Program:
     form: Form | None = None  # once it is known
     stdin: str = ""
 
-    def run_row(self, row: Row) -> list[Run]:
+    def run_row(self, row: Row, until_failure: bool = False) -> list[Run]:
         """A run for each grid, or a failed run for each form that it might take."""
         runs = [self.run(row, self.form, row.grids[0])] if self.form else self.find_form(row)
         for grid in row.grids[1:]:
-            if self.form and self.form.has_grid and not runs[-1].stopped:
+            if runs[-1].stopped or (until_failure and not runs[-1].passed):
+                break
+            if self.form and self.form.has_grid:
                 runs.append(self.run(row, self.form, grid))
         return runs
 

@@ -94,15 +94,16 @@ class ByOutputs(Judge):
         grade = Grade("", self.machine.device, [])
         reasons: dict[str, list[str]] = {}
         printed = None
-        # Where runs are slow, one row that is right on every grid may speak for the others.
+        # Where runs are slow, one row speaks for the others on the smaller grids where it is right.
         leading = {
             row.name: program.run_row(row) for row in rows if row.name == self.rubric.settings.get("grids_on")
         }
-        strides = any(all(run.passed for run in runs) for runs in leading.values())
+        spared = [run.grid for runs in leading.values() for run in runs if run.passed]
         for row in rows:
-            runs = leading.get(row.name) or program.run_row(
-                replace(row, grids=row.grids[:1]) if strides else row
-            )
+            grids = row.grids
+            if leading:  # a failure ends the row, so the likely ones come first
+                grids = tuple(dict.fromkeys([*(grid for grid in grids if grid not in spared), grids[0]]))
+            runs = leading.get(row.name) or program.run_row(replace(row, grids=grids), bool(leading))
             failed = [run for run in runs if not run.passed]
             grade.marks.append(Mark(row.name, row.points, not failed, _feedback(runs, bool(program.form))))
             if failed:
