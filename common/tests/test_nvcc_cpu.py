@@ -182,10 +182,10 @@ class NvccCpuTest(ProgramTest):
                 self.assertEqual(self.run_built(where, 7).stderr, "")
                 self.assertIn(f"lab.cu:{line}", self.run_built(where, 8, status=1).stderr)
 
-    def test_what_only_a_gpu_would_show_is_warned_of(self):
-        source = """__global__ void k(int* p) { volatile __shared__ int s; *p = s = 1; }
+    def test_a_pointer_to_host_memory_is_warned_of(self):
+        source = """__global__ void k(int* p) { *p = 1; }
             int main() { int on_the_stack; k<<<1, 1>>>(&on_the_stack); }"""
-        self.assertIn("a warp running in step", self.build(source).stderr)
+        self.build(source)
         self.assertIn("not from cudaMalloc", self.run_built().stderr)
 
     def test_what_the_executor_lacks_is_named_in_one_line(self):

@@ -98,8 +98,9 @@ class Handins:
         for name, variant in variants.items():
             with self.subTest(name):
                 feedback = self.read(f"out/{name}/feedback.txt")
-                points = [*variant["points"], variant.get("score", sum(variant["points"]))]
-                self.assertEqual(rows[name][:-2], [f"{number:g}" for number in points], feedback)
+                score = variant["score"] if "score" in variant else sum(variant["points"])
+                cells = ["" if number is None else f"{number:g}" for number in (*variant["points"], score)]
+                self.assertEqual(rows[name][:-2], cells, feedback)
                 for words in variant["says"]:
                     self.assertIn(words, feedback)
                 for words in variant.get("hides", []):

@@ -204,6 +204,7 @@ def verdict_on(runs: list[Products]) -> Verdict:
                 else ""
             ):
                 verdict.notes.append(
-                    f"{trouble} at {one.size_text}, which is no multiple of the tile (it costs no points)"
+                    f"the kernel {trouble} at {one.size_text}, which is no multiple of the tile (it costs no "
+                    "points): load 0 beyond the edge, and let no thread return before a barrier"
                 )
     return verdict

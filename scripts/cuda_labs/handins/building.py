@@ -23,7 +23,6 @@ BINARY_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>
 SECOND_OPINION = "real nvcc says: "
 CALLS_HOST = re.compile(r"calling a (constexpr )?__host__ function")
 NEEDS_GPU = re.compile(r"^nvcc-cpu: needs a real GPU: (.*)", re.MULTILINE)
-MAY_NEED_GPU = re.compile(r"^nvcc-cpu: warning: (.* may rely on a warp running in step)", re.MULTILINE)
 
 
 class NeedsGpu(Exception):
@@ -57,7 +56,6 @@ class Builder:
     notes: list[str] = field(default_factory=list)
     asks_nvcc: bool = False  # whether a real nvcc would build it too
     home: Path = field(init=False)
-    doubt: str = ""  # why a failure on the CPU might not be one on a GPU
 
     def __post_init__(self) -> None:
         self.home = self.tree.parent
@@ -164,8 +162,6 @@ class Builder:
                 raise BadHandin(f"does not build with nvcc: {rejection[:240]}", "\n".join(rejections[:10]))
         if rejections:  # the course's toolkit may be older, and accept it
             self.note(f"the nvcc here rejects it: {rejections[0][:160]}")
-        if doubt := MAY_NEED_GPU.search(log):
-            self.doubt = doubt[1]
         made = [path for path in self.files() if path not in before and os.access(path, os.X_OK)]
         if not made:
             raise BadHandin("builds no executable")

@@ -18,7 +18,7 @@ from .building import NeedsGpu
 from .machine import Machine
 from .sources import all_sources, read_code
 
-Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with its "headline" and its "text"
+Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,10 @@ class Watched:
             replace(one, line=own(one.line), notes=[(own(line), text) for line, text in one.notes])
             for one in find_mistakes(log)
         ]
-        return [{**one.as_json(), "headline": one.headline(), "text": one.text()} for one in found]
+        return [
+            {**one.as_json(), "cause": one.cause, "headline": one.headline(), "text": one.text()}
+            for one in found
+        ]
 
     def run(
         self, arguments: str, stdin: str, plan: Plan, trials: Sequence[Trial] = ()

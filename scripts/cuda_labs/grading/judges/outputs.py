@@ -64,13 +64,14 @@ class ByOutputs(Judge):
         builder.asks_nvcc = True
         program = self.build(builder, help)
         grade = self.run_rows(program, self.rubric.rows)
-        if builder.doubt and not grade.passed:
-            raise NeedsGpu(builder.doubt)
         if self.control and not grade.score:  # a device that has failed since the control must cost nobody
             first = self.rubric.rows[0]
             self.require(self.run_rows(self.control, (replace(first, grids=first.grids[:1]),)))
         stopped = any("was stopped" in note for note in grade.notes)
         explained = (bool(grade.score) or not stopped) and self.watch(builder, program, grade)
+        for finding in grade.findings if self.machine.device == "cpu" and not grade.passed else []:
+            if finding["cause"] == "lockstep":  # which often works on a GPU, and never here
+                raise NeedsGpu(f"{finding['file']}:{finding['line']} may rely on a warp running in step")
         if program.form and not stopped:
             self.run_probes(program, grade, explained)
         if program.form and not program.form.has_grid:
