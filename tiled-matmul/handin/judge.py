@@ -194,6 +194,8 @@ def verdict_on(runs: list[Products]) -> Verdict:
         ),
         "clean": (not unclean, unclean or "No race and no overrun."),
     }
+    if any(one.squares for one in counted):
+        verdict.notes.append("the same matrix of the host is copied into both operands (it costs no points)")
     for run in runs:
         for one in (one for one in run.each if one not in counted):
             if (

@@ -72,6 +72,7 @@ class Product:
     fault: str  # empty if it is right
     reuse: float
     waste: str  # empty if its tiles save loads
+    squares: bool = False  # both operands are copies of one matrix, which may be meant
 
     @property
     def tile(self) -> int:
@@ -253,8 +254,6 @@ def _product(survey: Survey, job: Job, reading: Reading | None, fault: str) -> P
         {(copy.address, copy.digest) for copy in record.copies if copy.to == buffer and copy.digest}
         for buffer in (reading.left, reading.right)
     ]
-    if sources[0] and sources[0] == sources[1]:
-        fault = "the same matrix of the host is copied into both operands"
     if not survey.stopped and (fetched := record.fetched(job.result, job.last)) < m * n * width:
         fault = f"only {fetched:,} of the product's {m * n * width:,} bytes are copied back"
 
@@ -271,4 +270,6 @@ def _product(survey: Survey, job: Job, reading: Reading | None, fault: str) -> P
     described = (
         f"{survey.command}: {launch} on {TYPES[reading.code]} matrices, {m} x {k} by {k} x {n}{sample}"
     )
-    return Product(launch, (m, k, n), described, fault, reuse, waste)
+    return Product(
+        launch, (m, k, n), described, fault, reuse, waste, bool(sources[0]) and sources[0] == sources[1]
+    )

@@ -6,6 +6,7 @@ It builds them as the grader would, and runs them under `cuda-labs profile`, who
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from pathlib import Path
 
@@ -71,4 +72,5 @@ def _use_our_lines(folder: Folder, copies: Copies) -> None:
         if name.endswith(".cu") and (directory / name).is_file():
             main = b'#include "handin/main.cpp"\n' * (b"int main(" in joined)
             copies.texts[name], copies.source = (directory / name).read_bytes() + main, Path()
-    copies.machine.environment["CPATH"] = f"{directory}:{ROOT}"
+    known = copies.machine.environment.get("CPATH") or os.environ.get("CPATH")
+    copies.machine.environment["CPATH"] = os.pathsep.join(filter(None, [str(directory), str(ROOT), known]))

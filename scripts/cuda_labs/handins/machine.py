@@ -123,7 +123,8 @@ def prepare_machine(
     if opencv:
         searched["LD_LIBRARY_PATH"].append(make_opencv_root(scratch / "opencv"))
         searched["LIBRARY_PATH"].append(scratch / "opencv" / "lib64")
-        searched["CPLUS_INCLUDE_PATH"] = [scratch / "opencv" / "include" / "opencv4"]
+        # As a system directory, it would come after a module's own in CPATH, even where -I names it.
+        searched["CPATH"] = [scratch / "opencv" / "include" / "opencv4"]
         variables.append(f"OPENCV_ROOT={scratch / 'opencv'}")
     if compiler := os.environ.get("CXX"):
         variables.append(f"CXX={compiler}")
