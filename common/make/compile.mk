@@ -79,6 +79,10 @@ $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VER
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'
 $(BIN)/%: private FILE_FLAGS += $(FLAGS)
+# With sanitizers, optimising doubles the time of a build, and these files do little of the tests' work.
+ifeq ($(VARIANT),asan)
+$(foreach part,cli files run,$(BUILD)/common/$(part)/%.o) $(BIN)/program/%.o: private FILE_FLAGS += -O0
+endif
 
 # nvcc links the GPU side, because it knows where its runtime is.
 link_gpu = $(NVCC) $(NVCC_HOST) --no-device-link -Wno-deprecated-gpu-targets -Xcompiler -pthread \

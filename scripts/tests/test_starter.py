@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 import tarfile
@@ -53,10 +54,15 @@ def lines_of(text):
 class Starters(ProjectTest):
     @classmethod
     def setUpClass(cls):
-        """All are unpacked to one path, for which the executor is built once."""
+        """All are unpacked to one path. Its cache is its own, but for the executor's compiled runtime."""
         home = tempfile.TemporaryDirectory(prefix="mine 'a' ")
         cls.addClassCleanup(home.cleanup)
         cls.home = Path(home.name)
+        objects = Path(
+            os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "cuda-labs/nvcc-cpu-objects"
+        )
+        (cls.home / "cache/cuda-labs").mkdir(parents=True)
+        (cls.home / "cache/cuda-labs" / objects.name).symlink_to(objects)
 
     def unpack(self, name):
         """Sets self.dir to the starter, and self.solved to our hand-in's sources."""
