@@ -38,12 +38,10 @@ $(BUILD)/nvcc.works: $(BUILD)/nvcc.flags
 ifeq ($(findstring clang,$(CXX)),)
   PRECOMPILED := $(BUILD)/precompiled.h.gch
   USE_PRECOMPILED := -iquote $(BUILD) -iquote ../common/make -include precompiled.h
-  # nvcc does not wait for it, since its files take longest. So the header must appear in one step.
-  NVCC_PRECOMPILED := -Xcompiler -iquote,$(BUILD),-iquote,../common/make -include precompiled.h
 endif
 $(BUILD)/precompiled.h.gch: ../common/make/precompiled.h $(BUILD)/cxx.flags
 	$(call say,CXX,$<)
-	$(Q)$(CXX) $(CXX_FLAGS) -x c++-header $< -o $@.new && mv $@.new $@
+	$(Q)$(CXX) $(CXX_FLAGS) -x c++-header $< -o $@
 
 $(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,CXX,$<)
@@ -53,8 +51,7 @@ $(BUILD)/%.o: ../%.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(call say,NVCC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(NVCC) $(NVCC_FLAGS) \
-	    $(shell PRECOMPILED_FLAGS='$(NVCC_PRECOMPILED)' ../common/make/nvcc-targets '$(CXX)' $< $(or $(FILE_ARCHS),$(ARCHS))) \
+	$(Q)$(NVCC) $(NVCC_FLAGS) $(shell ../common/make/nvcc-targets '$(CXX)' $< $(or $(FILE_ARCHS),$(ARCHS))) \
 	    $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 $(BUILD)/%.cu.cpp: ../%.cu ../common/host/compile/rewrite ../common/host/compile/rewrite.awk

@@ -1,5 +1,5 @@
 // The standard headers that most files need. GCC parses them once for each build, and not once for each file.
-// A file still includes what it uses: nvcc's kernel files and clang-tidy do not see this.
+// A file still includes what it uses: nvcc and clang-tidy do not see this.
 #include <algorithm>
 #include <array>
 #include <atomic>
