@@ -73,8 +73,7 @@ void report_outside(const Region& region, Place place, Access access, uintptr_t 
             ? "The launch's third argument sets this size, in bytes: <<<blocks, threads, count * "
               "sizeof(element)>>>."
             : "Is the array large enough? cudaMalloc counts bytes, as in n * sizeof(float). If it is, guard "
-              "the "
-              "access with `if (i < n)`.";
+              "the access with `if (i < n)`.";
     report({"out-of-bounds",
             text("%s outside %s array", changes(access) ? "write" : "read", space),
             place,

@@ -54,8 +54,7 @@ const char* advice_for(const Race& race) {
     }
     if (both_write) return "Give each thread an element of its own, or use an atomic such as atomicAdd.";
     return "Put __syncthreads() between the two, even within one warp. A loop needs one at the end of each "
-           "turn "
-           "too, so that all have read before the next turn writes.";
+           "turn too, so that all have read before the next turn writes.";
 }
 
 void report_race(const Race& race, bool same_value = false) {

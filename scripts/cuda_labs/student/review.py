@@ -8,6 +8,7 @@ from typing import Any
 
 from ..files import scratch_directory
 from ..grading import Grade, grade_one
+from ..grading.rubric import PROBE
 from ..written import OWN, replace_file
 from .folder import Folder
 
@@ -35,7 +36,7 @@ def screen(folder: Folder, grade: Grade) -> str:
     if grade.score is not None:
         marks.append(f"A grader would give {grade.score} of {grade.out_of} points.")
     marks.append(f"The kernels ran on the {where}. {grade.inputs.replace('--data DIR', 'DATA=DIR')}")
-    evidence = _evidence(grade).replace(" probe.csv ", f" {shlex.quote(str(folder.review / 'probe.csv'))} ")
+    evidence = _evidence(grade).replace(f" {PROBE} ", f" {shlex.quote(str(folder.review / PROBE))} ")
     notes = [f"note: {text}" for text in grade.notes if not _repeats_a_finding(text, grade)]
     files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
         grade.files
