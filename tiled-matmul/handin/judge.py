@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,9 +12,9 @@ from cuda_labs.grading.judges.launches import Bench, Verdict, no_launch
 from cuda_labs.handins.archives import BadHandin
 from cuda_labs.handins.recorded import Survey, Watched
 from cuda_labs.handins.running import filled
-from cuda_labs.handins.sources import constants, with_number
+from cuda_labs.handins.sources import constants, with_constant, with_number
 from cuda_labs.watching.recording import Plan
-from products import Products, find_products
+from products import Products, find_products, pooled_matrix_bytes
 
 PROGRAM = "tiled-matmul"
 SIZE, LARGEST = 128, 200  # one of the course's sizes, and the largest that is watched as a whole
@@ -40,11 +41,16 @@ class Way:
         return filled(self.arguments, values), filled(self.stdin, values)
 
     def run(self, n: int) -> Products:
-        return find_products(self.program.survey(*self.words(n), self.plan))
+        survey = self.program.survey(*self.words(n), self.plan)
+        if piece := pooled_matrix_bytes(survey):
+            survey = self.program.survey(*self.words(n), replace(self.plan, piece=piece))
+        return find_products(survey)
 
 
 def judge(bench: Bench) -> Iterator[Verdict]:
     sizes = {name: value for name, value in constants(bench.code).items() if not re.search(NO_SIZE, name)}
+    computed = computed_sizes(bench.code)
+    sizes |= computed
     large = [
         name
         for name, n in sizes.items()
@@ -55,6 +61,8 @@ def judge(bench: Bench) -> Iterator[Verdict]:
 
     def resized(names: list[str], n: int) -> Watched:
         def edit(text: bytes) -> bytes:
+            for name in computed.keys() & names:
+                text = with_constant(text, name, n)[0]
             text = with_number(text, "|".join(names), n)[0] if names else text
             return re.sub(LARGE_NUMBER.encode(), b"%d" % SIZE, text) if shrinks else text
 
@@ -97,6 +105,22 @@ def judge(bench: Bench) -> Iterator[Verdict]:
         runs += further(2 * first.tile + 5)
     verdict = verdict_on(runs)
     yield replace(verdict, notes=verdict.notes + notes)
+
+
+def computed_sizes(code: str) -> dict[str, int]:
+    """Large ones that are written as `32 * 64` or `64 * TILE`."""
+    tiles = {name: n for name, n in constants(code).items() if re.search("(?i)tile|block", name)}
+    product = r"(?m)(?:#[ \t]*define[ \t]+(\w+)[ \t]|(\w+) *=)[ \t(]*(\w+) *\* *(\w+)[ \t)]*(?:[;,]|$)"
+    sizes = {
+        macro or name: math.prod(int(word) if word.isdecimal() else tiles.get(word, 0) for word in factors)
+        for macro, name, *factors in re.findall(product, code)
+        if any(map(str.isdecimal, factors))
+    }
+    return {
+        name: n
+        for name, n in sizes.items()
+        if LARGEST < n <= 16384 and re.search(A_SIZE, name) and not re.search(NO_SIZE, name)
+    }
 
 
 def shrank_well(code: str, sizes: set[int], way: Way, run: Products) -> bool:

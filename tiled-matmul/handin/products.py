@@ -41,6 +41,7 @@ class Reading:
     k: int
     n: int
     pitched: bool = False  # each matrix's rows are spread evenly over its buffer
+    transposed: Buffer | None = None  # an operand that the program turns over before the launch
 
     @property
     def width(self) -> int:
@@ -52,8 +53,12 @@ class Reading:
         noise = random.Random(buffer.number).randbytes(self.k * (self.m if buffer == self.left else self.n))
         return array(self.code, map(values.__getitem__, noise)).tobytes()
 
+    def stored_rows(self, buffer: Buffer) -> int:
+        rows, columns = (self.m, self.k) if buffer == self.left else (self.k, self.n)
+        return columns if buffer == self.transposed else rows
+
     def laid_out(self, buffer: Buffer) -> bytes:
-        dense, rows = self.operand(buffer), self.m if buffer == self.left else self.k
+        dense, rows = self.operand(buffer), self.stored_rows(buffer)
         length = len(dense) // rows
         pitch = buffer.size // rows if self.pitched else length
         return b"".join(dense[row * length : (row + 1) * length].ljust(pitch, b"\0") for row in range(rows))
@@ -121,6 +126,17 @@ class Products:
         return all(max(one.launch.grid) * one.tile == max(one.sizes) for one in self.each)
 
 
+def pooled_matrix_bytes(survey: Survey) -> int:
+    """The size of one matrix, if two or all three share an allocation. Otherwise 0."""
+    if not survey.record.launches:
+        return 0
+    busiest = max(survey.record.launches, key=lambda launch: launch.bytes_loaded)
+    sizes = [buffer.size for buffer in busiest.buffers]
+    piece, rest = divmod(sum(sizes), 3)
+    is_square = any(math.isqrt(piece // width) ** 2 * width == piece for width in (4, 8))
+    return piece if is_square and not rest and sorted(sizes) in ([3 * piece], [piece, 2 * piece]) else 0
+
+
 def find_products(survey: Survey) -> Products:
     """Of a plain kernel and a tiled one side by side, the tiled one counts."""
     jobs = list(_jobs(survey))
@@ -154,7 +170,8 @@ def find_products(survey: Survey) -> Products:
 
 def _key(job: Job, reading: Reading) -> tuple[object, ...]:
     """Both orders of two square operands need only one trial."""
-    return job.first.number, reading.code, reading.m * reading.k, reading.k * reading.n, reading.pitched
+    rows = reading.pitched and frozenset(map(reading.stored_rows, (reading.left, reading.right)))
+    return job.first.number, reading.code, reading.m * reading.k, reading.k * reading.n, rows
 
 
 def _jobs(survey: Survey) -> Iterator[Job]:
@@ -185,6 +202,7 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
         TYPES, key=lambda code: not survey.program.mentions(rf"{kernel}\s*\([^)]*{TYPES[code]}[ const]*\*")
     )
     layouts = [True] * survey.program.mentions("cudaMallocPitch") + [False]
+    turned = [None, *operands[:2] * _transposes(survey.program.code)]
     for left, right in permutations(operands[:2], 2):
         allocated = left.size, right.size, job.result.size
         moved = (
@@ -204,10 +222,19 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
             a, b, c = (size // width for size in allocated)
             if (m := math.isqrt(a * c // max(b, 1))) and a // m * (c // m) == b and a % m == c % m == 0:
                 shapes.append((m, a // m, c // m))
-            for shape, pitched in product(shapes, layouts):
-                if (reading := Reading(left, right, code, *shape, pitched)) not in found:
+            for shape, pitched, transposed in product(shapes, layouts, turned):
+                if (reading := Reading(left, right, code, *shape, pitched, transposed)) not in found:
                     found.add(reading)
                     yield reading
+
+
+def _transposes(code: str) -> bool:
+    """Whether a line is like `t[j * n + i] = b[i * n + j]`. Without one, a turned operand is a mistake."""
+    copies = re.findall(r"(\[[^;=]*\])\s*=\s*\w+(\[[^;=]*\])\s*;", code)
+    indices = ([re.findall(r"\w+", side) for side in sides] for sides in copies)
+    return any(
+        to[0] == source[-1] != source[0] == to[-1] for to, source in indices if len(to) == len(source) > 1
+    )
 
 
 def _compare(job: Job, reading: Reading, outcome: Outcome) -> tuple[float, str]:
@@ -229,8 +256,10 @@ def _compare(job: Job, reading: Reading, outcome: Outcome) -> tuple[float, str]:
     places = places[:: len(places) * k // MOST_MULTIPLICATIONS | 1]
 
     def expected(place: int) -> float:
-        start = place // n * k
-        return float(sum(map(operator.mul, left[start : start + k], right[place % n :: n])))
+        i, j = divmod(place, n)
+        row = left[i::m] if reading.transposed == reading.left else left[i * k : (i + 1) * k]
+        column = right[j * k : (j + 1) * k] if reading.transposed == reading.right else right[j::n]
+        return float(sum(map(operator.mul, row, column)))
 
     if not (wrong := [place for place in places if got[place] != expected(place)]):
         return 0, ""
@@ -267,9 +296,9 @@ def _product(survey: Survey, job: Job, reading: Reading | None, fault: str) -> P
     elif reuse < LEAST_REUSE:
         waste = f"its tiles save no loads: each value from global memory serves {reuse:.2g} products"
     sample = f", on {launch.blocks_run} of its blocks" * (launch.blocks_run < launch.blocks)
-    described = (
-        f"{survey.command}: {launch} on {TYPES[reading.code]} matrices, {m} x {k} by {k} x {n}{sample}"
-    )
+    turned = {reading.left: ", the first transposed", reading.right: ", the second transposed", None: ""}
+    shapes = f"{m} x {k} by {k} x {n}{turned[reading.transposed]}"
+    described = f"{survey.command}: {launch} on {TYPES[reading.code]} matrices, {shapes}{sample}"
     return Product(
         launch, (m, k, n), described, fault, reuse, waste, bool(sources[0]) and sources[0] == sources[1]
     )

@@ -146,7 +146,7 @@ void warn_of_host_memory(const KernelCall& call) {
 
 }  // namespace
 
-void launch(const KernelCall& call) {
+void launch(KernelCall call) {
     refuse_inside_kernel();
     if (check_stream(call.shape.stream) != cudaSuccess || !is_allowed(call)) return;
     if (heap == &forgiving_heap) warn_of_host_memory(call);

@@ -47,8 +47,8 @@ class Observer {
     virtual void freeing(void* /*start*/, Kind) {}
     virtual void handed_out(const void* /*symbol*/) {}  // by cudaGetSymbolAddress
 
-    // False skips the kernel. `launched` follows either way.
-    virtual bool launching(const KernelCall&) { return true; }
+    // It may cut the grid down, and false skips the kernel. `launched` follows either way.
+    virtual bool launching(KernelCall&) { return true; }
     virtual void launched(const KernelCall&) {}
     // Called by the thread that ends a launch early.
     virtual void stopping(cudaError_t, const char* /*reason*/) {}

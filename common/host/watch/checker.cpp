@@ -62,7 +62,7 @@ class Checker : public Observer {
         if (Region* region = live_region_at(symbol)) region->handed_out = true;
     }
 
-    bool launching(const KernelCall& call) override {
+    bool launching(KernelCall& call) override {
         watch_mutex.lock();
         const LaunchSite site = launch_site(call);
         launch_ = issue(call.shape.stream, site.place, site.kernel);

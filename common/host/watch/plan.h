@@ -27,6 +27,7 @@ struct Plan {
     uint64_t most_checked = UINT64_MAX, most_run = UINT64_MAX;
     uint64_t most_fetches = UINT64_MAX;  // the run ends at so many copies to the host in a row
     unsigned grid_side = 0;              // if not 0, every grid is cut down to this in x and y
+    size_t piece_bytes = 0;              // if not 0, an allocation is recorded as buffers of this size
     std::vector<Trial> trials;
 };
 
@@ -44,6 +45,7 @@ inline Plan read_plan(const std::string& folder) {
         if (wish == "run") plan.most_run = one;
         if (wish == "fetches") plan.most_fetches = one;
         if (wish == "grid") plan.grid_side = unsigned(one);
+        if (wish == "piece") plan.piece_bytes = one;
         if (wish == "trial") plan.trials.push_back({unsigned(one), unsigned(two), {}});
         if (wish == "buffer" || wish == "argument") {
             plan.trials.back().changes.push_back(

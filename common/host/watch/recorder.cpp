@@ -32,6 +32,7 @@ class Recorder : public Observer, public Watcher {
   private:
     struct Buffer {
         Region* region;
+        Span span;
         size_t loaded = 0, stored = 0;  // bytes, in this launch
         bool changed = false;           // in this trial
     };
@@ -49,8 +50,18 @@ class Recorder : public Observer, public Watcher {
     }
 
     void copied(const Copy& copy) override {
-        const unsigned to = number_of(region_at(uintptr_t(copy.to)));
-        const unsigned from = number_of(region_at(uintptr_t(copy.from)));
+        if (!plan_.piece_bytes || copy.rows != 1) return note_copy(copy);
+        for (size_t done = 0; done < copy.row_bytes; done += plan_.piece_bytes) {
+            Copy piece = copy;
+            piece.to = static_cast<char*>(copy.to) + done;
+            if (copy.from) piece.from = static_cast<const char*>(copy.from) + done;
+            piece.row_bytes = std::min(plan_.piece_bytes, copy.row_bytes - done);
+            note_copy(piece);
+        }
+    }
+
+    void note_copy(const Copy& copy) {
+        const unsigned to = number_at(uintptr_t(copy.to)), from = number_at(uintptr_t(copy.from));
         size_t digest = 0;
         for (size_t row = 0; copy.from && !plan_.skips_launches && row < copy.rows; ++row) {
             const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
@@ -64,19 +75,18 @@ class Recorder : public Observer, public Watcher {
     }
 
     // This comes before the checker takes its lock, which a forked process could not take again.
-    bool launching(const KernelCall& call) override {
+    bool launching(KernelCall& call) override {
         ++launches_;
         fetches_ = 0;
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
         const Lock lock(watch_mutex);
-        auto& grid = const_cast<dim3&>(call.shape.grid);  // the runtime reads it after its observers
+        dim3& grid = call.shape.grid;
         if (const unsigned side = plan_.grid_side)
             grid = {std::min(grid.x, side), std::min(grid.y, side), grid.z};
         const dim3 block = call.shape.block;
         std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
                                 block.x, block.y, block.z);
-        for (const uintptr_t pointer : pointers_among(call))
-            line += text(" %u", number_of(region_at(pointer)));
+        for (const uintptr_t pointer : pointers_among(call)) line += text(" %u", number_at(pointer));
         for (const Argument& argument : call.arguments) {
             line += '\t';
             for (size_t i = 0; argument.type == Argument::value && i < argument.bytes; ++i)
@@ -99,14 +109,14 @@ class Recorder : public Observer, public Watcher {
         return wanted;
     }
 
-    void accessed(const Site& site, const Region& region, uintptr_t, size_t bytes) override {
+    void accessed(const Site& site, const Region& region, uintptr_t address, size_t bytes) override {
         if (region.space == Space::shared) {
             counts_.shared_loaded += changes(site.access) ? 0 : bytes;
             return;
         }
         if (&region != last_region_) last_number_ = number_of(site.region);
         last_region_ = &region;
-        Buffer& buffer = buffers_[last_number_ - 1];
+        Buffer& buffer = buffers_[last_number_ - 1 + piece_of(region, address)];
         (changes(site.access) ? buffer.stored : buffer.loaded) += bytes;
         if (changes(site.access) && !stores_[running_thread()]) {
             stores_[running_thread()] = true;
@@ -123,7 +133,7 @@ class Recorder : public Observer, public Watcher {
             Buffer& buffer = buffers_[i];
             if (buffer.loaded || buffer.stored)
                 line += text("\t%zu %zu %zu", i + 1, buffer.loaded, buffer.stored);
-            buffer = {buffer.region, 0, 0, trial_ && (buffer.changed || buffer.stored)};
+            buffer = {buffer.region, buffer.span, 0, 0, trial_ && (buffer.changed || buffer.stored)};
         }
         note(line);
         if (trial_ && (launches_ == trial_->last || counts_.faulted)) end_trial();
@@ -157,7 +167,7 @@ class Recorder : public Observer, public Watcher {
             Region& region = *buffers_[change.number - 1].region;
             if (region.freed) return;
             open_region(region);
-            target = {region.start, region.bytes};
+            target = buffers_[change.number - 1].span;
         } else if (!change.is_buffer && change.number < call.arguments.size()) {
             const Argument& argument = call.arguments.begin()[change.number];
             target = {uintptr_t(argument.address), argument.bytes};
@@ -176,7 +186,7 @@ class Recorder : public Observer, public Watcher {
             if (!buffers_[i].changed || region.freed) continue;
             open_region(region);
             if (FILE* file = fopen(trial_file(std::to_string(i + 1)).c_str(), "wb"))
-                fwrite(reinterpret_cast<void*>(region.start), 1, region.bytes, file);
+                fwrite(reinterpret_cast<void*>(buffers_[i].span.start), 1, buffers_[i].span.bytes, file);
         }
         fflush(nullptr);
         _exit(0);
@@ -186,15 +196,28 @@ class Recorder : public Observer, public Watcher {
         return text("%s/trial-%td-%s", folder_.c_str(), trial_ - plan_.trials.data(), name.c_str());
     }
 
-    // From 1, in the order of allocation. 0 is the host's own memory.
+    // That of its first piece: from 1, in the order of allocation. 0 is the host's own memory.
     unsigned number_of(Region* region) {
         if (!region) return 0;
-        const auto [found, is_new] = numbers_.try_emplace(region, numbers_.size() + 1);
-        if (is_new) {
-            buffers_.push_back({region});
-            note(text("buffer\t%zu\t%d", region->bytes, !region->is_device_only()));
+        const auto [found, is_new] = numbers_.try_emplace(region, buffers_.size() + 1);
+        const size_t pieces = is_new ? piece_of(*region, region->start + region->bytes) + 1 : 0;
+        for (size_t piece = 0; piece < pieces; ++piece) {
+            const size_t start = piece * plan_.piece_bytes;
+            const size_t bytes = piece + 1 < pieces ? plan_.piece_bytes : region->bytes - start;
+            buffers_.push_back({region, {region->start + start, bytes}});
+            note(text("buffer\t%zu\t%d", bytes, !region->is_device_only()));
         }
         return found->second;
+    }
+
+    size_t piece_of(const Region& region, uintptr_t address) const {
+        if (!plan_.piece_bytes || region.bytes == 0) return 0;
+        return std::min(address - region.start, region.bytes - 1) / plan_.piece_bytes;
+    }
+
+    unsigned number_at(uintptr_t address) {
+        Region* region = region_at(address);
+        return region ? number_of(region) + piece_of(*region, address) : 0;
     }
 
     void start_record(const std::string& path) {

@@ -68,7 +68,7 @@ class Traffic : public Observer, public Watcher {
     }
 
   private:
-    bool launching(const KernelCall& call) override {
+    bool launching(KernelCall& call) override {
         kernel_ = &kernels_[moment.kernel];
         const dim3 grid = call.shape.grid, threads = call.shape.block;
         ++kernel_

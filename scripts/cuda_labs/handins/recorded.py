@@ -16,7 +16,7 @@ from ..watching.log import LOG_VARIABLE, Line, Log
 from ..watching.recording import RECORD_VARIABLE, Outcome, Plan, Record, Trial, read_outcome, read_record
 from .building import NeedsGpu
 from .machine import Machine
-from .sources import all_sources, read_code
+from .sources import all_code
 
 Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
 
@@ -29,9 +29,12 @@ class Watched:
     machine: Machine
     seconds: float
 
+    @property
+    def code(self) -> str:
+        return all_code(self.tree)
+
     def mentions(self, pattern: str) -> bool:
-        """In its sources, outside comments and strings."""
-        return any(re.search(pattern, read_code(path)) for path in all_sources(self.tree))
+        return bool(re.search(pattern, self.code))
 
     def prepare(self, plan: Plan, trials: Sequence[Trial] = ()) -> tuple[Path, dict[str, str]]:
         """A folder for one run, and the variables that the run needs."""

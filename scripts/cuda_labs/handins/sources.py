@@ -38,6 +38,11 @@ def all_sources(tree: Path) -> list[Path]:
     return sorted(path for path in tree.rglob("*") if path.suffix in SUFFIXES and path.is_file())
 
 
+def all_code(tree: Path) -> str:
+    """All of its sources, without comments and strings."""
+    return "\n".join(map(read_code, all_sources(tree)))
+
+
 def entry_points(text: str) -> set[str]:
     """The kernels that it defines, and main."""
     return {match[1] or match[2] for match in re.finditer(rf"{KERNEL}|\b(main){DEFINED}", code_of(text))}

@@ -125,12 +125,13 @@ class Plan:
     run: int | None = None
     fetches: int | None = None  # the run ends at so many copies to the host in a row
     grid: int | None = None  # every grid is cut down to this in x and y
+    piece: int | None = None  # an allocation is recorded as buffers of so many bytes
 
     def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
         wishes = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
         wishes += [
             (name, most, 0)
-            for name in ("check", "run", "fetches", "grid")
+            for name in ("check", "run", "fetches", "grid", "piece")
             if (most := getattr(self, name)) is not None
         ]
         files: dict[bytes, int] = {}

@@ -43,7 +43,7 @@ struct KernelCall {
 };
 
 // Runs the grid, or records why not.
-void launch(const KernelCall& call);
+void launch(KernelCall call);
 
 // A template, so that a small kernel is inlined into the loop.
 template <class Thread>

@@ -18,7 +18,7 @@ from typing import Optional
 from ...handins.archives import BadHandin
 from ...handins.building import Builder, NeedsGpu
 from ...handins.recorded import Finding, Survey, Watched, distinct
-from ...handins.sources import MAKEFILES, all_sources, read_code
+from ...handins.sources import MAKEFILES, all_code, all_sources
 from ..grade import Grade, Mark
 from ..helps import HELP, Help
 from .base import Judge, add_findings, fatal_reason
@@ -78,8 +78,7 @@ class Bench:
 
     @property
     def code(self) -> str:
-        """All of its sources, without comments and strings."""
-        return "\n".join(map(read_code, all_sources(self.tree)))
+        return all_code(self.tree)
 
     @property
     def makefiles(self) -> str:
