@@ -31,7 +31,6 @@ struct Polling {
 } polling[max_block_threads];
 
 uintptr_t last_swapped[max_block_threads];  // which may be a lock that the thread holds
-bool is_next_atomic_narrow = false;
 
 // Runs `wait`, in which other threads of the block take their turns.
 template <class Wait>
@@ -165,12 +164,9 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
 
 bool is_unlocking(uintptr_t address) { return address == last_swapped[running_thread()] && has_fenced(); }
 
-void narrow_next_atomic() { is_next_atomic_narrow = stack_top; }
-
-void announce_atomic(const volatile void* address, size_t bytes, Atomic how) {
+void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block) {
     if (!stack_top) return;
-    site_at(__builtin_return_address(0), Access::atomic).only_for_block =
-        std::exchange(is_next_atomic_narrow, false);
+    site_at(__builtin_return_address(0), Access::atomic).only_for_block = only_for_block;
     if (uintptr_t(address) % bytes != 0)
         report_misaligned(__builtin_return_address(0), uintptr_t(address), bytes);
     signalling_access(__builtin_return_address(0), uintptr_t(address), bytes, Access::atomic, how);

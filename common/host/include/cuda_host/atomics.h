@@ -26,34 +26,28 @@ CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
     return old;
 }
 
-inline void announce_atomic(const volatile void*, size_t, Atomic) {}
-inline void narrow_next_atomic() {}
+inline void announce_atomic(const volatile void*, size_t, Atomic, bool) {}
 void fence(bool only_for_block);
 
 template <class T, class Change>
-T update(T* address, Change change, Atomic how) {
-    via::announce_atomic(address, sizeof(T), how);
+T update(T* address, Change change, Atomic how, bool only_for_block) {
+    via::announce_atomic(address, sizeof(T), how, only_for_block);
     return apply(address, change);
 }
 
 }  // namespace cuda_host
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define CUDA_HOST_ATOMIC(name, how, result)                                       \
-    template <class T>                                                            \
-    T name(T* address, cuda_host::Operand<T> value) {                             \
-        return cuda_host::update(                                                 \
-            address, [=](T old) -> T { return result; }, cuda_host::Atomic::how); \
-    }                                                                             \
-    template <class T>                                                            \
-    T name##_block(T* address, cuda_host::Operand<T> value) {                     \
-        cuda_host::via::narrow_next_atomic();                                     \
-        return name(address, value);                                              \
-    }                                                                             \
-    template <class T>                                                            \
-    T name##_system(T* address, cuda_host::Operand<T> value) {                    \
-        return name(address, value);                                              \
+#define CUDA_HOST_SCOPED(name, only_for_block, how, result)                                \
+    template <class T>                                                                     \
+    T name(T* address, cuda_host::Operand<T> value) {                                      \
+        const auto change = [=](T old) -> T { return result; };                            \
+        return cuda_host::update(address, change, cuda_host::Atomic::how, only_for_block); \
     }
+#define CUDA_HOST_ATOMIC(name, how, result)           \
+    CUDA_HOST_SCOPED(name, false, how, result)        \
+    CUDA_HOST_SCOPED(name##_block, true, how, result) \
+    CUDA_HOST_SCOPED(name##_system, false, how, result)
 
 CUDA_HOST_ATOMIC(atomicAdd, update, old + value)
 CUDA_HOST_ATOMIC(atomicSub, update, old - value)
@@ -66,21 +60,18 @@ CUDA_HOST_ATOMIC(atomicXor, update, old ^ value)
 CUDA_HOST_ATOMIC(atomicInc, update, (old >= value ? 0 : old + 1))
 CUDA_HOST_ATOMIC(atomicDec, update, (old == 0 || old > value ? value : old - 1))
 #undef CUDA_HOST_ATOMIC
+#undef CUDA_HOST_SCOPED
 
-template <class T>
-T atomicCAS(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
-    return cuda_host::update(
-        address, [=](T old) { return old == expected ? value : old; }, cuda_host::Atomic::compare);
-}
-template <class T>
-T atomicCAS_block(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
-    cuda_host::via::narrow_next_atomic();
-    return atomicCAS(address, expected, value);
-}
-template <class T>
-T atomicCAS_system(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {
-    return atomicCAS(address, expected, value);
-}
+#define CUDA_HOST_COMPARE(name, only_for_block)                                                \
+    template <class T>                                                                         \
+    T name(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {          \
+        const auto change = [=](T old) { return old == expected ? value : old; };              \
+        return cuda_host::update(address, change, cuda_host::Atomic::compare, only_for_block); \
+    }
+CUDA_HOST_COMPARE(atomicCAS, false)
+CUDA_HOST_COMPARE(atomicCAS_block, true)
+CUDA_HOST_COMPARE(atomicCAS_system, false)
+#undef CUDA_HOST_COMPARE
 
 inline void __threadfence() { cuda_host::via::fence(false); }
 inline void __threadfence_system() { cuda_host::via::fence(false); }

@@ -15,8 +15,7 @@ void meet_block(bool vote);
 void meet_warp(unsigned mask, uint64_t value);
 uint64_t absent_lane_value(unsigned lane);
 void fence(bool only_for_block);
-void announce_atomic(const volatile void* address, size_t bytes, Atomic how);
-void narrow_next_atomic();  // to its block
+void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block);
 void check_launch_bounds(unsigned most_threads, unsigned least_blocks = 0, unsigned most_in_cluster = 0);
 
 // compile/variables.awk puts one after each variable. `qualifier` is one of s, d, c and m.
