@@ -190,9 +190,6 @@ void enter(Region& region, const Site& site) {
 // may name.
 std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
     if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
-    // GCC 9 watches the lambda that calls the kernel, though it is told not to.
-    const Span closure{uintptr_t(running_launch->closure), running_launch->closure_bytes};
-    if (closure.holds(address)) return closure;
     bool is_passed = is_argument(address);
     for (const Argument& argument : running_launch->arguments) {
         const Span copy{uintptr_t(argument.address), argument.bytes};

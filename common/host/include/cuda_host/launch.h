@@ -39,7 +39,6 @@ struct KernelCall {
     std::initializer_list<Argument> arguments;
     void (*start_threads)(const void*);
     const void* closure;
-    size_t closure_bytes;
 };
 
 // Runs the grid, or records why not.
@@ -112,8 +111,7 @@ struct Configured {
                 kernel,
                 {describe<Passed>(arguments)...},
                 start_threads<decltype(thread)>,
-                &thread,
-                sizeof thread});
+                &thread});
     }
 };
 
