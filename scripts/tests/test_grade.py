@@ -164,6 +164,16 @@ class Scoring(GradeTest):
         self.assertEqual(book["gpu"]["a"], "")
         self.grade("gpu", "--results-json", "results.json", status=1)
         self.assertEqual(list(self.dir.rglob("results.json")), [])
+        self.assertIn("There is no score for gpu,", self.done.stderr)
+        self.write("grades.csv", self.read("grades.csv").replace("gpu,,,", "gpu,60,0,"))
+        self.assertEqual(self.grade("gpu")["gpu"]["score"], "60")
+        self.assertNotIn("no score", self.done.stderr)
+
+    def test_a_starters_tools_are_dropped_without_a_note(self):
+        link = tarfile.TarInfo()
+        link.type, link.linkname = tarfile.SYMTYPE, "cuda-labs"
+        self.put({"A.tar.gz": tarred({**handin(), "tools/starter.mk": "", "tools/scripts/show": link})})
+        self.assertEqual(self.grade("A.tar.gz")["A"]["notes"], "")
 
     def test_code_that_only_the_real_nvcc_accepts_has_no_score(self):
         self.put({"odd/copy.cu": "int i = unknown;\n", "odd/Makefile": "copy:\n\t$(CUDA) copy.cu -o copy\n"})

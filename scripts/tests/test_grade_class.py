@@ -194,6 +194,34 @@ class Edits(GradeTest):
         self.assertEqual(self.grade("class")["bob"]["score"], "75")
         self.assertIn("bob: b stays '15', as typed; the grader gives '0'", self.done.stderr)
 
+    def test_a_typed_mark_outlasts_a_run_that_agrees_with_it(self):
+        self.write("grades.csv", self.read("grades.csv").replace("bob,60,0,60", "bob,60,30,60"))
+        for script in HALF, RIGHT, HALF:
+            self.put({"class/bob_8_2_a.tar.gz": packed(script)})
+            self.assertEqual(self.grade("class")["bob"]["score"], "90")
+        self.write("grades.csv", self.read("grades.csv").replace("bob,60,30,90", "bob,60,,90"))
+        self.assertEqual(self.grade("class")["bob"]["score"], "60")
+
+    def test_a_mistyped_mark_is_pointed_out(self):
+        typed = self.read("grades.csv").replace("bob,60,0,", "bob,60,300,").replace("ann,60,", "ann,6o,")
+        self.write("grades.csv", typed)
+        self.grade("class")
+        self.assertIn("bob: warning: '300' in b is not a number from 0 to 30", self.done.stderr)
+        self.assertIn("ann: warning: '6o' in a is not a number from 0 to 60", self.done.stderr)
+
+    def test_marks_of_other_inputs_are_pointed_out_and_count_again_later(self):
+        self.write("grades.csv", self.read("grades.csv").replace("bob,60,0,60", "bob,60,15,60"))
+        cases = self.read("task/reference/course-cases.tsv")
+        self.write("task/reference/course-cases.tsv", cases.replace("\nb\t", "\nc\t"))
+        self.assertEqual(self.grade("class")["bob"]["score"], "60")
+        self.assertIn("the columns b do not count", self.done.stderr)
+        self.write("task/reference/course-cases.tsv", cases)
+        self.assertEqual(self.grade("class")["bob"]["score"], "75")
+
+    def test_canvas_without_the_gradebook_says_what_it_lacks(self):
+        done = self.run_program(*[word.replace("--csv", "--canvas") for word in self.arguments("class")])
+        self.assertIn("grades.csv has no write-ups", done.stderr)
+
     def test_what_cannot_be_merged_is_set_aside(self):
         self.write("grades.csv", "PK shopping list")
         self.assertEqual(list(self.grade("class")), ["ann", "bob"])

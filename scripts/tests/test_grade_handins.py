@@ -40,10 +40,10 @@ class Handins:
             for old, new in variant.get("replace", {}).items():
                 self.assertIn(old, "".join(files.values()))
                 files = {file: text.replace(old, new) for file, text in files.items()}
-            (self.dir / name).mkdir()
+            (self.dir / name / "wrapper").mkdir(parents=True)
             for file, text in files.items():
                 if file not in variant.get("without", []):
-                    self.write(f"{name}/{file}", text)
+                    self.write(f"{name}/wrapper/{file}", text)
         return variants
 
     def write_starter(self):
@@ -103,7 +103,7 @@ class Handins:
                 self.assertEqual(rows[name][:-2], cells, feedback)
                 for words in variant["says"]:
                     self.assertIn(words, feedback)
-                for words in variant.get("hides", []):
+                for words in [*variant.get("hides", []), "wrapper/", "?:0"]:
                     self.assertNotIn(words, feedback)
                 for file in re.findall(r"\S+\.png|probe[\w-]*\.csv", feedback):
                     self.assertTrue((self.dir / "out" / name / file).is_file(), file)

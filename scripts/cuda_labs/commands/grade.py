@@ -26,7 +26,7 @@ from ..grading.names import proper_sources
 from ..grading.rubric import load_rubric
 from ..grading.session import Session, default_jobs, note_twins
 from ..grading.sheets import Book, cells_of, for_canvas
-from ..handins.archives import RESULTS_MARK
+from ..handins.archives import RESULTS_MARK, some
 from ..handins.machine import MEMORY_MIB
 from ..handins.submissions import Submission
 from ..options import DEVICES, chosen_device
@@ -103,15 +103,19 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     rows = book.update(grades) if book else {one: cells_of(one, grade) for one, grade in grades.items()}
     if arguments.canvas:
+        if not book:
+            note(
+                f"{arguments.canvas} has no write-ups or typed marks. They come from the gradebook, by --csv."
+            )
         text = for_canvas(rows, assignment.name)
         replace_file(arguments.canvas, text.encode(errors="backslashreplace"), gradebook.ORIGIN)
-    if waiting := sum(grade.needs_gpu for grade in known):
-        cure = "The same command there grades the class again."
+    if waiting := [one.name for one, grade in grades.items() if grade.needs_gpu and not rows[one]["score"]]:
+        cure = "The same command on a GPU grades the class again."
         if "judge" in rubric.settings:
-            cure = "Launches are judged on the CPU alone, so type their marks into the gradebook."
-        note(f"{waiting} of them can only be run on a GPU. {cure}")
+            cure = "Launches are judged on the CPU alone, so type the marks into the gradebook."
+        note(gradebook.one_line(f"There is no score for {some(waiting)}, whose code needs a GPU. {cure}"))
     if arguments.results_json:
-        if waiting:
+        if known[0].needs_gpu:
             raise Failure(f"{arguments.results_json} was not written, since there is no score")
         results = gradebook.gradescope(known[0], rubric.inputs, out / submissions[0].folder)
         write_whole(arguments.results_json, results)

@@ -1,6 +1,6 @@
 """The gradebook as a CSV file, which the grader edits too, and the file for Canvas's import.
 
-A cell that is neither what we last wrote nor what we would write now was typed, and stays.
+A cell that is not what we last wrote into it was typed, and stays.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +57,22 @@ def _plain(text: str) -> str:
     return re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", text)
 
 
+def _changed(cells: Cells, before: Cells) -> Cells:
+    return {
+        name: text for name, text in cells.items() if text and _plain(text) != _plain(before.get(name, ""))
+    }
+
+
+def _remarks(grade: Grade, typed: Cells, ours: Cells) -> Iterator[str]:
+    """On each typed cell that overrules the grader."""
+    most = {mark.name: mark.points for mark in grade.marks} | {"score": grade.out_of}
+    for name, text in _changed(typed, ours).items():
+        if name != "writeup":
+            yield f"{name} stays {text!r}, as typed; the grader gives {ours[name]!r}"
+        if most.get(name) and ((number := _number(text)) is None or not 0 <= number <= most[name]):
+            yield f"warning: {text!r} in {name} is not a number from 0 to {most[name]:g}"
+
+
 def _key(submission: Submission) -> str:
     return submission.id or submission.email or submission.name
 
@@ -85,6 +101,7 @@ class Book:
             sheet, written = self.open()
             places = _places(sheet, list(grades), written)
             rows, result, doubted = dict(sheet.records()), {}, False
+            stale: set[str] = set()
             for submission, grade in grades.items():
                 ours, place = cells_of(submission, grade), places.get(submission)
                 for column in ("id", "email"):
@@ -92,24 +109,34 @@ class Book:
                         del ours[column]
                 there = {name: rows.get(place or 0, {}).get(column_name(name), "") for name in ours}
                 last = written.get(_key(submission))
-                other = {name for name in ours if there[name] and _plain(there[name]) != _plain(ours[name])}
                 if last is None:  # our earlier cells cannot be told from typed ones
-                    last = {name: there[name] for name in other - {"writeup", "id", "email"}}
-                    doubted |= bool(last)
-                typed = {
-                    name: there[name] for name in other if _plain(there[name]) != _plain(last.get(name, ""))
-                }
+                    last = ours | {name: there[name] for name in ours.keys() - {"writeup", "id", "email"}}
+                    doubted |= bool(_changed(last, ours))
+                typed = _changed(there, last)
                 points = [_number({**ours, **typed}[mark.name]) for mark in grade.marks]
+                following = {"notes"}  # what is ours again as soon as it agrees
                 if any(mark.name in typed for mark in grade.marks) and None not in points:
                     ours["score"] = f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
-                for name in (name for name in ours if name in typed and name != "writeup"):
-                    if _plain(typed[name]) != _plain(ours[name]):
-                        said = f"{name} stays {typed[name]!r}, as typed; the grader gives {ours[name]!r}"
-                        note(one_line(f"{self.path}: {submission.name}: {said}"))
-                sheet.put(place, {name: ours[name] for name in ours if name not in typed})
-                written[_key(submission)], result[submission] = ours, {**ours, **typed}
+                    following.add("score")
+                typed = {name: typed[name] for name in typed if name not in following} | _changed(typed, ours)
+                for remark in _remarks(grade, typed, ours):
+                    note(one_line(f"{self.path}: {submission.name}: {remark}"))
+                stale |= {
+                    name for name in last.keys() - ours - {"id", "email"} if column_name(name) in sheet.header
+                }
+                untouched = {name: ours[name] for name in ours if name not in typed}
+                sheet.put(place, untouched)
+                written[_key(submission)], result[submission] = last | untouched, ours | typed
             if doubted:
-                note(f"{self.out} does not tell what was typed, so a copy stays as {set_aside(self.path)}.")
+                note(
+                    f"warning: {self.out} has no record of what was typed into {self.path}, so its marks and "
+                    f"scores are the grader's again. A copy of it stays as {set_aside(self.path)}."
+                )
+            if stale:
+                note(
+                    f"warning: in {self.path}, the columns {', '.join(sorted(stale))} do not count in these "
+                    "scores. They are from a run with another --data, or another assignment."
+                )
             sheet.save()
             write_whole(self.record, json.dumps(written))
         return result

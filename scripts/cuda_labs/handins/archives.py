@@ -137,6 +137,7 @@ def unpack(source: Path, target: Path, only: Mapping[str, str] | None = None) ->
     for mark in list(target.rglob(TOOLS_MARK)):
         if mark.parent != target:
             shutil.rmtree(mark.parent, ignore_errors=True)
+            refused = [name for name in refused if mark.parent not in (target / name).parents]
     return [f"left out, as a link or a path that leads outside: {some(refused)}"] if refused else []
 
 

@@ -16,7 +16,7 @@ from ..watching.log import LOG_VARIABLE, Line, Log
 from ..watching.recording import RECORD_VARIABLE, Outcome, Plan, Record, Trial, read_outcome, read_record
 from .building import NeedsGpu
 from .machine import Machine
-from .sources import all_code
+from .sources import all_code, project_folder
 
 Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
 
@@ -50,7 +50,7 @@ class Watched:
 
         if (folder / "log").is_symlink() or not (folder / "log").is_file():
             return []
-        log = Log(folder / "log", self.executable, self.tree)
+        log = Log(folder / "log", self.executable, project_folder(self.tree))
         if log.needs_gpu:
             raise NeedsGpu(log.needs_gpu)
         found = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,6 +37,12 @@ def read_code(path: Path) -> str:
 
 def all_sources(tree: Path) -> list[Path]:
     return sorted(path for path in tree.rglob("*") if path.suffix in SUFFIXES and path.is_file())
+
+
+def project_folder(tree: Path) -> Path:
+    """The one that holds all sources and Makefiles, below any folders that only wrap it."""
+    files = [path for path in tree.rglob("*") if path.suffix in SUFFIXES or path.name in MAKEFILES]
+    return Path(os.path.commonpath([path.parent for path in files] or [tree]))
 
 
 def all_code(tree: Path) -> str:

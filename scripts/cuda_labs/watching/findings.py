@@ -65,7 +65,7 @@ class Finding:
         return self._name(self.line)
 
     def headline(self) -> str:
-        return f"{self.place}: {self.severity}: {self.message}"
+        return f"{self.place}: " * bool(self.line.number) + f"{self.severity}: {self.message}"
 
     def text(self) -> str:
         """As a compiler would print it."""
