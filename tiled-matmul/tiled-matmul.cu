@@ -22,7 +22,7 @@ void MatrixMulOnHostNaive(const float* M, const float* N, float* P, int Width) {
 // a time, so each value that it fetches from global memory serves TILE_WIDTH threads.
 template <int TILE_WIDTH>
 __global__ void MatrixMulKernel(float* d_M, float* d_N, float* d_P, int Width) {
-    //@@ Multiply through two tiles in shared memory, in a way that is right for any Width and any grid.
+    //@@ Multiply through two tiles in shared memory, for any Width. Sum in one float, in ascending k.
     __shared__ float ds_M[TILE_WIDTH][TILE_WIDTH];
     __shared__ float ds_N[TILE_WIDTH][TILE_WIDTH];
     const int tx = threadIdx.x, ty = threadIdx.y;

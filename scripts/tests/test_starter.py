@@ -132,7 +132,8 @@ class Starters(ProjectTest):
         self.unpack("game-of-life")
         output = self.run_here("bash", "submit.sh", status=2)
         self.assertRegex(output, "FAILED +22x22")
-        self.assertIn("review/probe.csv", output)
+        self.assertIn("note: no kernel reads or writes device memory", output)
+        self.assertIn("$ make && ./game-of-life review/probe.csv", output)
         for name in re.findall(r"review/[\w.-]+", output):
             self.assertTrue((self.dir / name).is_file(), name)
 
@@ -178,6 +179,20 @@ class Starters(ProjectTest):
         self.assertEqual((good[0], good[1], good[3]), ("ok", "1000000.000000", "./MMScanCUDA 40 4 3 2"))
         self.assertGreater(float(good[2]), 1e6)
         self.assertEqual(bad[:3], ("failed", "", ""))
+
+    def test_the_review_tries_each_tile_width_and_the_timer(self):
+        self.unpack("tiled-matmul")
+        for old, new, said in (
+            (
+                "dim3(TILE_WIDTH, TILE_WIDTH)",
+                "dim3(std::min(TILE_WIDTH, 16), TILE_WIDTH)",
+                "128 32`, it prints 'TEST FAILED'",
+            ),
+            ("kernel.seconds()", "0 * kernel.seconds()", "128 4`, its time is 0"),
+        ):
+            self.solve()
+            self.edit("tiled-matmul.cu", old, new)
+            self.assertRegex(self.run_here("make", "review", status=2), f"(?s)90 of 90.*{said}")
 
     def test_another_matmul_through_its_constants(self):
         self.unpack("tiled-matmul")

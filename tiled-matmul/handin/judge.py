@@ -231,6 +231,7 @@ def verdict_on(runs: list[Products]) -> Verdict:
             ):
                 verdict.notes.append(
                     f"the kernel {trouble} at {one.size_text}, which is no multiple of the tile (it costs no "
-                    "points): load 0 beyond the edge, and let no thread return before a barrier"
+                    "points): round the number of tiles up, load 0 beyond the edge, store only inside it, "
+                    "and let no thread return before a barrier"
                 )
     return verdict

@@ -112,10 +112,11 @@ void read_unwritten(Region& region, const Site& site, uintptr_t address, size_t 
                 (shared ? ", which no thread of its block has written"
                         : ", which no copy, cudaMemset or kernel has written"),
             {},
-            shared ? "Shared memory starts with garbage in each block. Fill all of it that is read, at the "
-                     "edges of the data too, and then call __syncthreads()."
-                   : "New memory holds garbage. Copy the input to it, or clear it with cudaMemset; the size "
-                     "of both is in bytes.",
+            shared
+                ? "Shared memory starts with garbage in each block. Fill all of it that is read, at the "
+                  "edges of the data too, and then call __syncthreads()."
+                : "New memory holds garbage. Check the index here, and that the copy or kernel which fills "
+                  "this memory covers all of it; a copy's size is in bytes. A sum needs a cudaMemset first.",
             text("%zx", region.start)});
 }
 

@@ -68,7 +68,8 @@ class Run:
 
     def text(self) -> str:
         if self.verdict:
-            return f"$ {self.command}\n{self.verdict.text()}"
+            # That option is compare's, which a student does not run.
+            return f"$ {self.command}\n" + re.sub(r" \(--ignore-border \d+\)", "", self.verdict.text())
         return "\n".join(
             filter(None, [f"$ {self.command}", self.finished.tail(8), f"It {self.problem or 'ran'}."])
         )

@@ -61,7 +61,7 @@ class OwnCode:
 
     def __init__(self, copies: Copies, plan: Plan) -> None:
         self.copies, self.plan, self.sources = copies, plan, copies.source
-        self.code = f"{copies.name}, by the time that it prints"
+        self.code = f"{copies.name}, timed by its own clock"
         self.rules = Rules(**copies.assignment.section("grading")["compare"])
         self.serial = Serial(copies.assignment, copies.scratch)
         self.answers: dict[str, Path] = {}

@@ -6,6 +6,7 @@ gets its values as constants or arguments, its launches are timed, and the grade
 
 from __future__ import annotations
 
+import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..handins.sources import MAKEFILES
 from .copies import Copies
 from .launches import Launch, read_launches, with_prefix, with_timed_launches
 from .plan import Experiment, Plan, Problem, Shape
-from .subject import REFUSAL, Refused, Sample, Wrong, require_success, shown
+from .subject import REFUSAL, Refused, Sample, Wrong, require_success, require_time, shown
 from .values import Values
 
 RUN_SECONDS = 3600  # the handout's loops take 20 minutes on the CPU for the largest product
@@ -36,7 +37,7 @@ class OwnExperiment:
         self.copies, self.plan, self.experiment, self.sources = copies, plan, experiment, copies.source
         self.values = Values(copies, experiment)
         self.from_starter = self.values.from_starter
-        how = "by the times that it prints" if self.from_starter else "with each launch timed by CUDA events"
+        how = "timed by its own clock" if self.from_starter else "with each launch timed by CUDA events"
         self.code = f"{copies.name}, {how}"
         self.input = "what the program generates"
         self.faults: dict[int, str] = {}
@@ -84,6 +85,23 @@ class OwnExperiment:
             seconds["compute"] = sum(launch.seconds for launch in launches.values())
         output = "\n".join(done.stdout.splitlines()[-40:])
         return Sample(seconds, [], shown(executable.name, words), output, done.seconds)
+
+    def failing_side(self) -> str:
+        """What goes wrong at a block side that the sweep needs, if anything. The grader tries only one."""
+        sides = {side for problem in self.plan.problems for side in problem.values[self.experiment.side]}
+        for problem, side in itertools.product(self.plan.small[:1], sorted(sides)):
+            shape = self.plan.with_side(problem, side)
+            try:
+                require_time(self.measure(problem, shape, None).seconds["compute"])
+            except Refused:
+                continue
+            except Wrong as error:
+                command = shown(self.plan.program, self.values.words(self.values.of(problem, shape)))
+                advice = (
+                    f"If it crashes or its result is wrong, `make profile BLOCK={side}` looks for the line."
+                )
+                return f"With `{command}`, {error}.\n{advice}"
+        return ""
 
     def checked_time(self, output: str) -> float:
         if self.plan.passes not in output.splitlines():

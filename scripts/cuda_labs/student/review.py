@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 from pathlib import Path
 from typing import Any
 
+from ..errors import Failure
 from ..files import scratch_directory
 from ..grading import Grade, grade_one
 from ..grading.rubric import PROBE
 from ..written import OWN, replace_file
+from .copies import Copies
 from .folder import Folder
+from .own_experiment import OwnExperiment
+from .plan import load_plan
 
 MOST_FINDINGS, MOST_LINES = 3, 16
 VERDICTS = {True: "ok", False: "FAILED", None: "no GPU"}
@@ -26,6 +31,18 @@ def review(folder: Folder, handin: Path, device: str, data: Path | None) -> Grad
     return grade
 
 
+def fault_for_the_sweep(folder: Folder) -> str:
+    """Only code from our starter of matmul or the scan tests itself at any block side."""
+    with scratch_directory() as scratch, contextlib.suppress(Failure):  # other code, which the sweep explains
+        plan = load_plan(folder.assignment)
+        if plan.experiment and folder.source:
+            subject = OwnExperiment(
+                Copies(folder.assignment, folder.source, "cpu", scratch), plan, plan.experiment
+            )
+            return subject.failing_side() if subject.from_starter else ""
+    return ""
+
+
 def errors(grade: Grade) -> list[dict[str, Any]]:
     return [finding for finding in grade.findings if finding["severity"] == "error"]
 
@@ -37,6 +54,11 @@ def screen(folder: Folder, grade: Grade) -> str:
         marks.append(f"A grader would give {grade.score} of {grade.out_of} points.")
     marks.append(f"The kernels ran on the {where}. {grade.inputs.replace('--data DIR', 'DATA=DIR')}")
     evidence = _evidence(grade).replace(f" {PROBE} ", f" {shlex.quote(str(folder.review / PROBE))} ")
+    if folder.source:  # the review built a copy, so the program at hand may be old, or ours
+        there = shlex.quote(str(folder.source))
+        evidence = evidence.replace(
+            "$ ./", "$ make && ./" if there == "." else f"$ make -C {there} && {there}/"
+        )
     notes = [f"note: {text}" for text in grade.notes if not _repeats_a_finding(text, grade)]
     files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
         grade.files
@@ -58,7 +80,8 @@ def findings(folder: Folder, grade: Grade) -> list[str]:
 
 
 def next_step(grade: Grade) -> str:
-    if errors(grade):
+    # A wrong index or a missing loop often shows as a read of unwritten memory. A probe's note tells which.
+    if any(error["kind"] != "unwritten-read" or grade.passed or not grade.advice for error in errors(grade)):
         first = errors(grade)[0]
         return f"mend the error at line {first['line']} of {first['file']}; the rest may follow from it"
     if grade.needs_gpu:

@@ -58,6 +58,14 @@ def require_success(done: Finished, what: str) -> None:
         raise Wrong(f"{what} {done.problem}" + (f": {lines[-1][:300]}" if lines else ""))
 
 
+def require_time(seconds: float) -> None:
+    if seconds < 1e-9:
+        raise Wrong(
+            "its time is 0: it is never set (in our starter, fill in `seconds`), or it is printed with too "
+            "few digits, or the clock does not wait for the GPU"
+        )
+
+
 def require_size(problem: Problem, source: object, size: list[int]) -> None:
     if problem.cover and size != problem.cover:
         raise Failure(f"{source} is {size[0]} × {size[1]}, and this sweep is for {problem.name}")

@@ -29,7 +29,7 @@ from .own_code import OwnCode
 from .own_experiment import OwnExperiment
 from .plan import Plan, Problem, Shape
 from .results import Row, read_results, save_row
-from .subject import OurProgram, Refused, Sample, Subject, Wrong
+from .subject import OurProgram, Refused, Sample, Subject, Wrong, require_time
 
 SLOW_SECONDS = 10
 
@@ -190,11 +190,7 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
     for name, key in {"median": "compute", **{name: name for name in plan.also}}.items():
         if all(key in sample.seconds for sample in samples):
             ms[name] = 1000 * statistics.median(sample.seconds[key] for sample in samples)
-    if ms["median"] < 1e-6:
-        raise Wrong(
-            "its time is 0: it is never set (in our starter, fill in `seconds`), or it is printed with too "
-            "few digits, or the clock does not wait for the GPU"
-        )
+    require_time(ms["median"] / 1000)
     middle = times[len(times) // 2]
     return replace(
         row,

@@ -15,6 +15,7 @@ from .base import add_findings, fatal_reason
 
 NOT_COMPUTED = "no kernel computed the result"
 NOT_FETCHED = "nothing that a kernel wrote is copied back to the host"
+UNTOUCHED = "no kernel reads or writes device memory"
 STRICT_POINTS = 20
 FEW_BLOCKS, ONE_BLOCK = (3, 5), (1, 1)
 # The course's video driver copies back and encodes 1,500 frames, however few the clip has.
@@ -64,13 +65,14 @@ class Origin:
         habits = self.habits(record, last, skipped) if passed else []
         grade.notes += habits
         lost = run.output is not None and not passed and _is_never_fetched(record)
-        grade.notes[:0] = [NOT_FETCHED] * lost
+        blank = not (passed or findings) and _touches_nothing(record)
+        grade.notes[:0] = [NOT_FETCHED] * lost + [UNTOUCHED] * blank
         add_findings(grade, findings)
         errors = [one for one in findings if one["severity"] == "error" and one["kind"] != "unwritten-read"]
         if strict and (errors or habits) and grade.score:
             grade.deduction = STRICT_POINTS
             grade.notes.append(f"--strict takes {STRICT_POINTS} points for that")
-        return lost or any(finding["kind"].startswith("refused") for finding in findings)
+        return lost or blank or any(finding["kind"].startswith("refused") for finding in findings)
 
     def changes_its_input(self, row: Row) -> bool:
         """A still life, or a board that dies out, may be right without a launch."""
@@ -119,6 +121,12 @@ def _only_copies(record: Record) -> bool:
     """Each value of a right output depends on several of the input."""
     return bool(record.launches) and all(
         one.finished and one.bytes_loaded <= sum(one.stored.values()) for one in record.launches
+    )
+
+
+def _touches_nothing(record: Record) -> bool:
+    return bool(record.launches) and all(
+        one.finished and not (one.stored or one.loaded) for one in record.launches
     )
 
 
