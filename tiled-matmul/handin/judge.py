@@ -22,7 +22,7 @@ MOST_LETTERS = 8  # that are tried on a menu
 PLAN = Plan(typed=True, run=50_000)
 LARGE_NUMBER = r"(?<![\w.])(?:1024|2048|4096|8192|1 ?<< ?1[0-3])(?![\w.])"
 A_SIZE = r"(?i)^[mnk]$|size|width|dim|row|col"
-NO_SIZE = r"(?i)tile|block|thread|shared|seed|init|mod|iter|rep"
+NO_SIZE = r"(?i)tile|block|thread|shared|sh?mem|seed|init|mod|iter|rep"
 
 
 @dataclass(frozen=True)

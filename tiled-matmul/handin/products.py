@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from cuda_labs.handins.recorded import Survey
+from cuda_labs.handins.recorded import FAILED, Survey
 from cuda_labs.watching.recording import Buffer, Launch, Outcome, Trial
 
 TYPES = {"f": "float", "i": "int", "d": "double", "q": "long"}
@@ -202,7 +202,7 @@ def _readings(survey: Survey, job: Job) -> Iterator[Reading]:
         TYPES, key=lambda code: not survey.program.mentions(rf"{kernel}\s*\([^)]*{TYPES[code]}[ const]*\*")
     )
     layouts = [True] * survey.program.mentions("cudaMallocPitch") + [False]
-    turned = [None, *operands[:2] * _transposes(survey.program.code)]
+    turned = [None, *operands[:2] * (_transposes(survey.program.code) and not _fails_its_test(survey))]
     for left, right in permutations(operands[:2], 2):
         allocated = left.size, right.size, job.result.size
         moved = (
@@ -235,6 +235,12 @@ def _transposes(code: str) -> bool:
     return any(
         to[0] == source[-1] != source[0] == to[-1] for to, source in indices if len(to) == len(source) > 1
     )
+
+
+def _fails_its_test(survey: Survey) -> bool:
+    """Only the program knows which operand it means to be turned."""
+    complains = survey.finished.problem or FAILED.search(survey.finished.stdout + survey.finished.stderr)
+    return bool(complains) and not (survey.stopped or survey.record.is_sample)
 
 
 def _compare(job: Job, reading: Reading, outcome: Outcome) -> tuple[float, str]:

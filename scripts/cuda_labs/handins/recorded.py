@@ -18,6 +18,9 @@ from .building import NeedsGpu
 from .machine import Machine
 from .sources import all_code, project_folder
 
+# How a program says that its own test failed.
+FAILED = re.compile(r"(?im)^.*\b(failed|(do not|don't|does not) match|not passed)\b.*")
+
 Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
 
 
@@ -76,6 +79,8 @@ class Watched:
         if any(one.blocks * one.block[0] * one.block[1] * one.block[2] > most for one in record.launches):
             # What the other blocks wrote is not known.
             findings = [finding for finding in findings if not finding["kind"].startswith("unwritten")]
+        if record.is_sample:  # its own test must fail, perhaps by an assert
+            findings = [finding for finding in findings if finding["kind"] != "crash" or finding["kernel"]]
         return Survey(self, arguments, stdin, plan, finished, record, findings)
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..grading import grade_one
+from ..handins.recorded import FAILED
 from ..handins.sources import MAKEFILES
 from .copies import Copies
 from .launches import Launch, read_launches, with_prefix, with_timed_launches
@@ -23,7 +24,6 @@ from .values import Values
 RUN_SECONDS = 3600  # the handout's loops take 20 minutes on the CPU for the largest product
 UNITS = {"s": 1, "sec": 1, "second": 1, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "us": 1e-6, "µs": 1e-6}
 TIME = re.compile(rf"(?i)(?<![\w.])(\d+\.?\d*(?:e[-+]?\d+)?) ?({'|'.join(UNITS)})s?\b")
-FAILED = re.compile(r"(?im)^.*\b(failed|(do not|don't|does not) match|not passed)\b.*")
 
 
 def printed_seconds(label: str, output: str) -> float | None:

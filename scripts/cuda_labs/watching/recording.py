@@ -76,6 +76,11 @@ class Record:
     copies: list[Copy] = field(default_factory=list)
     buffers: list[Buffer] = field(default_factory=list)
 
+    @property
+    def is_sample(self) -> bool:
+        """Whether the plan left blocks of a launch out."""
+        return any(one.finished and one.blocks_run < one.blocks for one in self.launches)
+
     def filled(self, buffer: Buffer, launch: Launch) -> int:
         """How much of it the host or an earlier kernel had written by then."""
         if buffer.on_host_too:
