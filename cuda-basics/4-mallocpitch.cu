@@ -73,6 +73,8 @@ static size_t test(T value, int cols, int rows, dim3 grid, dim3 block) {
     char* last_row = reinterpret_cast<char*>(d_buffer) + (rows - 1) * pitch;
     check(cudaMemset(last_row + (cols - 1) * sizeof(T), 0, sizeof(T)));
     expect_wrong_cells(1);
+    check(cudaMemset(d_buffer, 0, pitch * rows));  // now all threads count at once
+    expect_wrong_cells(cols * rows);
 
     check(cudaFree(d_buffer));
     return pitch;

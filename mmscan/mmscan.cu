@@ -121,6 +121,7 @@ PartSeconds MMScanCUDA(const float* X, float* Y, int N, int B, int blocks, int s
     load_kernel(Phase_1);
     load_kernel(Phase_2);
     load_kernel(Phase_3);
+    // Phases 1 and 3 get `runs` blocks. Every block has `side` x `side` threads.
     //@@ Allocate, copy X in, launch the phases, copy Y out and free. Time each into `seconds` by a GpuTimer.
     const size_t matrix_bytes = sizeof(float) * B * B, shared_bytes = 3 * matrix_bytes;
     float *X_GPU, *Y_GPU, *R1_GPU, *R2_GPU;

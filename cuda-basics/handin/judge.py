@@ -89,6 +89,8 @@ def compare(outcome: Outcome, got: bytes, expected: bytes, code: str, where: str
         place = next((i for i, (one, other) in enumerate(zip(ours, theirs)) if one != other), 0)
         if place * ours.itemsize >= end:
             raise Wrong(f"it writes past the end, at element {place:,}: see the guard\n{where}")
+        if theirs[place : place + 1].tobytes() == UNTOUCHED * theirs.itemsize:
+            raise Wrong(f"element {place:,} is never written: see the guard and the stride loop\n{where}")
         raise Wrong(
             f"element {place:,} is wrong\nIt is {theirs[place]:g}, and should be {ours[place]:g}.\n{where}"
         )

@@ -153,8 +153,9 @@ class Scan:
 
         verdict = Verdict({}, [self.survey], void=void)
         for name, fault, phase in zip(PHASES, faults, self.phases):
-            ran = f"{self.survey.command}: {', '.join(dict.fromkeys(map(str, phase))) or 'no launch'}"
-            verdict.marks[name] = (not fault, f"{fault}\n{ran}" if fault else f"Right with {ran[2:]}")
+            command, ran = self.survey.command, ", ".join(dict.fromkeys(map(str, phase))) or "no launch"
+            text = f"{fault}\n{command}\n  {ran}" if fault else f"Right with {command[2:]}: {ran}"
+            verdict.marks[name] = (not fault, text)
         unclean = verdict.race_or_overrun() or "it counts once a phase does" * all(faults)
         verdict.marks["clean"] = (not unclean, unclean or "No race and no overrun.")
         return verdict

@@ -166,6 +166,13 @@ class Starters(ProjectTest):
         self.solve()
         self.assertIn("Test completed successfully.", self.run_here("make", "test-1-vec_init"))
 
+    def test_the_pitched_check_must_count_by_an_atomic(self):
+        self.unpack("cuda-basics")
+        self.solve()
+        self.edit("4-mallocpitch.cu", "atomicAdd(&wrong_cells, 1u)", "wrong_cells++")
+        output = self.run_here("tools/scripts/cuda-labs", "check", "4-mallocpitch.cu", status=1)
+        self.assertIn("race on global memory in checkOnDevice", output)
+
     def test_the_scan_through_the_starters_command_line(self):
         self.unpack("mmscan")
         self.solve()
@@ -186,9 +193,9 @@ class Starters(ProjectTest):
             (
                 "dim3(TILE_WIDTH, TILE_WIDTH)",
                 "dim3(std::min(TILE_WIDTH, 16), TILE_WIDTH)",
-                "128 32`, it prints 'TEST FAILED'",
+                "128 32: it prints 'TEST FAILED'",
             ),
-            ("kernel.seconds()", "0 * kernel.seconds()", "128 4`, its time is 0"),
+            ("kernel.seconds()", "0 * kernel.seconds()", "8 4: its time is 0"),
         ):
             self.solve()
             self.edit("tiled-matmul.cu", old, new)

@@ -304,7 +304,7 @@ def _product(survey: Survey, job: Job, reading: Reading | None, fault: str) -> P
     sample = f", on {launch.blocks_run} of its blocks" * (launch.blocks_run < launch.blocks)
     turned = {reading.left: ", the first transposed", reading.right: ", the second transposed", None: ""}
     shapes = f"{m} x {k} by {k} x {n}{turned[reading.transposed]}"
-    described = f"{survey.command}: {launch} on {TYPES[reading.code]} matrices, {shapes}{sample}"
+    described = f"{survey.command}\n  {launch} on {TYPES[reading.code]} matrices, {shapes}{sample}"
     return Product(
         launch, (m, k, n), described, fault, reuse, waste, bool(sources[0]) and sources[0] == sources[1]
     )

@@ -14,7 +14,7 @@ from ..handins.sources import copy_code
 from ..options import chosen_device
 from ..student.folder import add_folder_arguments, directory, read_folder
 from ..student.machine import add_machine_arguments
-from ..student.review import fault_for_the_sweep, next_step, review, screen
+from ..student.review import failed_own_test, next_step, review, screen
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
         copy_code(folder.source, scratch)
         grade = review(folder, scratch, chosen_device(arguments.device), data)
     step = next_step(grade)
-    fault = "" if step else fault_for_the_sweep(folder)
-    step = "mend that, or the sweep will fail" if fault else step
+    fault = "" if step else failed_own_test(folder)
+    step = "mend that, and then run `make review` again" if fault else step
     praise = "Every case passes, but see the notes." if grade.notes else "Nothing is wrong that we can find."
     print(*filter(None, [screen(folder, grade), fault, f"Next: {step}." if step else praise]), sep="\n\n")
     return 1 if step else 0

@@ -6,11 +6,13 @@ gets its values as constants or arguments, its launches are timed, and the grade
 
 from __future__ import annotations
 
-import itertools
+import os
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from ..assignment import SCRIPTS
 from ..errors import Failure
 from ..grading import grade_one
 from ..handins.recorded import FAILED
@@ -86,21 +88,18 @@ class OwnExperiment:
         output = "\n".join(done.stdout.splitlines()[-40:])
         return Sample(seconds, [], shown(executable.name, words), output, done.seconds)
 
-    def failing_side(self) -> str:
-        """What goes wrong at a block side that the sweep needs, if anything. The grader tries only one."""
-        sides = {side for problem in self.plan.problems for side in problem.values[self.experiment.side]}
-        for problem, side in itertools.product(self.plan.small[:1], sorted(sides)):
-            shape = self.plan.with_side(problem, side)
+    def failed_test(self) -> str:
+        """What goes wrong at a size or a block side that the grader does not try, if anything."""
+        for words in self.experiment.reviewed:
             try:
-                require_time(self.measure(problem, shape, None).seconds["compute"])
-            except Refused:
-                continue
-            except Wrong as error:
-                command = shown(self.plan.program, self.values.words(self.values.of(problem, shape)))
-                advice = (
-                    f"If it crashes or its result is wrong, `make profile BLOCK={side}` looks for the line."
+                require_time(self.measure(Problem("", {}, words), (), None).seconds["compute"])
+            except (Refused, Wrong) as error:
+                sources = [str(self.sources / name) for name in self.copies.texts if name.endswith(".cu")]
+                check = shlex.join([os.path.relpath(SCRIPTS / "cuda-labs"), "check", *sources, "--"])
+                return (
+                    f"But its own test fails with the arguments {words}: {error}.\n"
+                    f"To look for a bad index or a race: {check} {words}"
                 )
-                return f"With `{command}`, {error}.\n{advice}"
         return ""
 
     def checked_time(self, output: str) -> float:

@@ -56,6 +56,7 @@ class Experiment:
     blocks: str = ""  # the value that is the number of blocks,
     covers: str = ""  # or the one that the grid covers
     defines: Sequence[str] = ()  # macros that turn on our starter's check
+    reviewed: Sequence[str] = ()  # command lines at which `make review` runs that check
 
 
 @dataclass(frozen=True)

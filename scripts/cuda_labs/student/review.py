@@ -31,15 +31,15 @@ def review(folder: Folder, handin: Path, device: str, data: Path | None) -> Grad
     return grade
 
 
-def fault_for_the_sweep(folder: Folder) -> str:
-    """Only code from our starter of matmul or the scan tests itself at any block side."""
+def failed_own_test(folder: Folder) -> str:
+    """Code from our starter of matmul or the scan tests itself, and must do so at any size and block side."""
     with scratch_directory() as scratch, contextlib.suppress(Failure):  # other code, which the sweep explains
         plan = load_plan(folder.assignment)
         if plan.experiment and folder.source:
             subject = OwnExperiment(
                 Copies(folder.assignment, folder.source, "cpu", scratch), plan, plan.experiment
             )
-            return subject.failing_side() if subject.from_starter else ""
+            return subject.failed_test() if subject.from_starter else ""
     return ""
 
 

@@ -68,7 +68,7 @@ def _launch_wastes(shape: Shape) -> list[str]:
     if shape.blocks < MULTIPROCESSORS:
         wastes.append(
             f"A grid of {_count(shape.blocks, 'block')} cannot fill an A100's {MULTIPROCESSORS} "
-            "multiprocessors; see that it grows with the real input."
+            "multiprocessors; unless it is meant to be small, see that it grows with the real input."
         )
     return wastes
 

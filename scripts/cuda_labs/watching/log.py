@@ -81,7 +81,7 @@ class Log:
         return next(iter(self.lines(place)), NOWHERE)
 
     def name(self, line: Line) -> str:
-        return f"{line.file(self.directory)}:{line.number}"
+        return f"{line.file(self.directory)}:{line.number}" if line.number else "an unknown line"
 
     def filled_in(self, text: str) -> str:
         return re.sub(r"\{@(\d+)\}", lambda mark: self.name(self.line(mark[1])), text)
