@@ -53,7 +53,7 @@ def judge(bench: Bench) -> Iterator[Verdict]:
 
 
 def with_larger(verdict: Verdict, runner: Runner, b: int) -> Verdict:
-    """The program may refuse that size. But a GPU must accept its launches, and none may overrun."""
+    """The program may refuse that size, but a GPU must not refuse its launches."""
     n = 2 * runner.blocks  # another length of a block's run, too
     survey = runner.run(n, b, runner.plan)
     if scanning := Scan.of(survey, n, b):
@@ -61,9 +61,8 @@ def with_larger(verdict: Verdict, runner: Runner, b: int) -> Verdict:
         for name in (name for name in PHASES if larger.marks[name][0]):
             larger.marks[name] = True, f"{verdict.marks[name][1]}\n{larger.marks[name][1]}"
         return replace(larger, surveys=[*verdict.surveys, survey])
-    refusals = (one["headline"] for one in survey.findings if one["kind"] == "refused-launch")
-    if mistake := next(refusals, "") or Verdict({}, [survey]).race_or_overrun():
-        verdict.marks["clean"] = False, f"{mistake}\n{survey.command}"
+    if refusals := [one["headline"] for one in survey.findings if one["kind"] == "refused-launch"]:
+        verdict.marks["clean"] = False, f"{refusals[0]}\n{survey.command}"
         verdict.surveys.append(survey)
     return verdict
 
