@@ -17,7 +17,7 @@ namespace cuda_host::watched {
 namespace {
 
 // compile/variables.awk spaces variables by 64 KiB, so an address this near to one is an overrun of it.
-constexpr size_t near_bytes = 16 << 10;
+constexpr size_t spacing_bytes = 64 << 10, near_bytes = spacing_bytes / 4;
 
 bool is_mapped(uintptr_t address) {
     unsigned char resident = 0;
@@ -51,7 +51,8 @@ Region* meant_for(const Site& site, uintptr_t address) {
         if (is_near(*region, address - region->start)) return region;
     }
     for (Region* region : candidates) {
-        if (has_wrapped(*region, address)) return region;
+        const bool is_in_gap = region->space == Space::shared && address - region->start < spacing_bytes;
+        if (is_in_gap || has_wrapped(*region, address)) return region;
     }
     return arena.holds(address) ? region_at(address) : nullptr;
 }

@@ -49,6 +49,13 @@ __global__ void two_tiles(int* out, int shift) {
 }
 void shared_overrun(bool wrong) { two_tiles<32><<<1, 32>>>(zeros(32), wrong); }
 
+__global__ void second_matrix(int* out, int size) {
+    __shared__ int both[2 * 32 * 32];
+    both[size * size] = 1;  // far_shared_overrun: out-of-bounds
+    *out = both[size * size];
+}
+void far_shared_overrun(bool wrong) { second_matrix<<<1, 1>>>(zeros(1), wrong ? 96 : 32); }
+
 __global__ void sized_tile(int* out) {
     extern __shared__ int tile[];
     put(tile, threadIdx.x);
@@ -280,5 +287,5 @@ int main(int, char** arguments) {
          CASE(host_reads),     CASE(library_reads),    CASE(host_sets_variable), CASE(large_block),
          CASE(empty_grid),     CASE(tall_grid),        CASE(both_shared),        CASE(wrong_direction),
          CASE(long_copy),      CASE(freed_twice),      CASE(destructor),         CASE(habits),
-         CASE(rare_habits),    CASE(host_table),       CASE(launch_bounds)});
+         CASE(rare_habits),    CASE(host_table),       CASE(launch_bounds),      CASE(far_shared_overrun)});
 }
