@@ -202,6 +202,13 @@ class Edits(GradeTest):
         self.write("grades.csv", self.read("grades.csv").replace("bob,60,30,90", "bob,60,,90"))
         self.assertEqual(self.grade("class")["bob"]["score"], "60")
 
+    def test_an_earlier_mark_of_ours_can_be_typed_again(self):
+        self.write("grades.csv", self.read("grades.csv").replace("bob,60,0,60", "bob,60,15,60"))
+        self.put({"class/bob_8_2_a.tar.gz": packed()})
+        self.grade("class")
+        self.write("grades.csv", self.read("grades.csv").replace("bob,60,15,", "bob,60,0,"))
+        self.assertEqual(self.grade("class")["bob"]["score"], "60")
+
     def test_a_mistyped_mark_is_pointed_out(self):
         typed = self.read("grades.csv").replace("bob,60,0,", "bob,60,300,").replace("ann,60,", "ann,6o,")
         self.write("grades.csv", typed)

@@ -28,7 +28,7 @@ from .judges.base import Judge
 from .names import notes_on_names
 from .rubric import Rubric
 
-JUDGING = 3  # raised when a verdict could change, so that saved ones are not taken over
+JUDGING = 4  # raised when a verdict could change, so that saved ones are not taken over
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The gradebook as a CSV file, which the grader edits too, and the file for Canvas's import.
 
-A cell that is not what we last wrote into it was typed, and stays.
+A cell that differs from our last value for it was typed, and stays.
 """
 
 from __future__ import annotations
@@ -124,9 +124,10 @@ class Book:
                 stale |= {
                     name for name in last.keys() - ours - {"id", "email"} if column_name(name) in sheet.header
                 }
-                untouched = {name: ours[name] for name in ours if name not in typed}
-                sheet.put(place, untouched)
-                written[_key(submission)], result[submission] = last | untouched, ours | typed
+                sheet.put(place, {name: ours[name] for name in ours if name not in typed})
+                # A typed cell that we agree with today must still count as typed tomorrow.
+                agreed = dict.fromkeys(typed.keys() - _changed(typed, ours), "")
+                written[_key(submission)], result[submission] = last | ours | agreed, ours | typed
             if doubted:
                 note(
                     f"warning: {self.out} has no record of what was typed into {self.path}, so its marks and "
