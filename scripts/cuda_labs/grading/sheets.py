@@ -63,10 +63,9 @@ def _changed(cells: Cells, before: Cells) -> Cells:
     }
 
 
-def _remarks(grade: Grade, typed: Cells, ours: Cells) -> Iterator[str]:
-    """On each typed cell that overrules the grader."""
+def _remarks(grade: Grade, overruling: Cells, ours: Cells) -> Iterator[str]:
     most = {mark.name: mark.points for mark in grade.marks} | {"score": grade.out_of}
-    for name, text in _changed(typed, ours).items():
+    for name, text in overruling.items():
         if name != "writeup":
             yield f"{name} stays {text!r}, as typed; the grader gives {ours[name]!r}"
         if most.get(name) and ((number := _number(text)) is None or not 0 <= number <= most[name]):
@@ -118,16 +117,18 @@ class Book:
                 if any(mark.name in typed for mark in grade.marks) and None not in points:
                     ours["score"] = f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
                     following.add("score")
-                typed = {name: typed[name] for name in typed if name not in following} | _changed(typed, ours)
-                for remark in _remarks(grade, typed, ours):
+                overruling = _changed(typed, ours)
+                agreeing = {name: typed[name] for name in typed.keys() - overruling - following}
+                typed = overruling | agreeing
+                for remark in _remarks(grade, overruling, ours):
                     note(one_line(f"{self.path}: {submission.name}: {remark}"))
                 stale |= {
                     name for name in last.keys() - ours - {"id", "email"} if column_name(name) in sheet.header
                 }
                 sheet.put(place, {name: ours[name] for name in ours if name not in typed})
                 # A typed cell that we agree with today must still count as typed tomorrow.
-                agreed = dict.fromkeys(typed.keys() - _changed(typed, ours), "")
-                written[_key(submission)], result[submission] = last | ours | agreed, ours | typed
+                written[_key(submission)] = last | ours | dict.fromkeys(agreeing, "")
+                result[submission] = ours | typed
             if doubted:
                 note(
                     f"warning: {self.out} has no record of what was typed into {self.path}, so its marks and "

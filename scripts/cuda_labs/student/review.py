@@ -81,7 +81,8 @@ def findings(folder: Folder, grade: Grade) -> list[str]:
 
 def next_step(grade: Grade) -> str:
     # A wrong index or a missing loop often shows as a read of unwritten memory. A probe's note tells which.
-    if any(error["kind"] != "unwritten-read" or grade.passed or not grade.advice for error in errors(grade)):
+    probe_tells = bool(grade.advice) and not grade.passed
+    if errors(grade) and not (probe_tells and all(one["kind"] == "unwritten-read" for one in errors(grade))):
         first = errors(grade)[0]
         return f"mend the error at line {first['line']} of {first['file']}; the rest may follow from it"
     if grade.needs_gpu:

@@ -62,7 +62,7 @@ class Finding:
 
     @property
     def place(self) -> str:
-        return self._name(self.line)
+        return self.line.name(self.directory)
 
     def headline(self) -> str:
         return f"{self.place}: " * bool(self.line.number) + f"{self.severity}: {self.message}"
@@ -72,7 +72,10 @@ class Finding:
         times = f" ({self.count:,} times in all)" if self.count > 1 else ""
         rows = [self.headline(), *_quoted(self.line), f"      {self.what}{times}"]
         for line, note in self.notes:
-            rows += [f"{self._name(line)}: note: {note}", *(_quoted(line) if line != self.line else [])]
+            rows += [
+                f"{line.name(self.directory)}: note: {note}",
+                *(_quoted(line) if line != self.line else []),
+            ]
         return "\n".join(
             rows + textwrap.wrap(self.advice, 110, initial_indent=" " * 6, subsequent_indent=" " * 6)
         )
@@ -92,9 +95,6 @@ class Finding:
             "count": self.count,
             "advice": self.advice,
         }
-
-    def _name(self, line: Line) -> str:
-        return f"{line.file(self.directory)}:{line.number}"
 
 
 def _quoted(line: Line) -> list[str]:

@@ -31,6 +31,9 @@ class Line:
             return "?"
         return str(self.path.relative_to(directory) if self.path.is_relative_to(directory) else self.path)
 
+    def name(self, directory: Path) -> str:
+        return f"{self.file(directory)}:{self.number}" if self.number else "an unknown line"
+
     def source(self) -> str:
         try:
             return self.path.read_text(errors="replace").split("\n")[self.number - 1].rstrip()
@@ -80,11 +83,8 @@ class Log:
     def line(self, place: str) -> Line:
         return next(iter(self.lines(place)), NOWHERE)
 
-    def name(self, line: Line) -> str:
-        return f"{line.file(self.directory)}:{line.number}" if line.number else "an unknown line"
-
     def filled_in(self, text: str) -> str:
-        return re.sub(r"\{@(\d+)\}", lambda mark: self.name(self.line(mark[1])), text)
+        return re.sub(r"\{@(\d+)\}", lambda mark: self.line(mark[1]).name(self.directory), text)
 
     def kernel(self, number: str) -> str:
         """With its template's arguments, and without its parameters."""
