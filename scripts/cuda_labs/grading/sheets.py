@@ -63,6 +63,14 @@ def _changed(cells: Cells, before: Cells) -> Cells:
     }
 
 
+def _score_with_typed_marks(grade: Grade, ours: Cells, typed: Cells) -> str | None:
+    """None if no mark was typed, or if one is not a number."""
+    points = [_number((ours | typed)[mark.name]) for mark in grade.marks]
+    if None in points or not any(mark.name in typed for mark in grade.marks):
+        return None
+    return f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
+
+
 def _remarks(grade: Grade, overruling: Cells, ours: Cells) -> Iterator[str]:
     most = {mark.name: mark.points for mark in grade.marks} | {"score": grade.out_of}
     for name, text in overruling.items():
@@ -101,21 +109,19 @@ class Book:
             places = _places(sheet, list(grades), written)
             rows, result, doubted = dict(sheet.records()), {}, False
             stale: set[str] = set()
+            unused = {name for name in ("id", "email") if not any(getattr(one, name) for one in grades)}
             for submission, grade in grades.items():
-                ours, place = cells_of(submission, grade), places.get(submission)
-                for column in ("id", "email"):
-                    if not any(getattr(one, column) for one in grades):
-                        del ours[column]
+                cells, place = cells_of(submission, grade), places.get(submission)
+                ours = {name: text for name, text in cells.items() if name not in unused}
                 there = {name: rows.get(place or 0, {}).get(column_name(name), "") for name in ours}
                 last = written.get(_key(submission))
                 if last is None:  # our earlier cells cannot be told from typed ones
                     last = ours | {name: there[name] for name in ours.keys() - {"writeup", "id", "email"}}
                     doubted |= bool(_changed(last, ours))
                 typed = _changed(there, last)
-                points = [_number({**ours, **typed}[mark.name]) for mark in grade.marks]
                 following = {"notes"}  # what is ours again as soon as it agrees
-                if any(mark.name in typed for mark in grade.marks) and None not in points:
-                    ours["score"] = f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
+                if score := _score_with_typed_marks(grade, ours, typed):
+                    ours["score"] = score
                     following.add("score")
                 overruling = _changed(typed, ours)
                 agreeing = {name: typed[name] for name in typed.keys() - overruling - following}
