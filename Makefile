@@ -6,7 +6,7 @@ SHELL := bash
 include common/make/jobs.mk
 
 having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
-ASSIGNMENTS := $(filter-out common scripts,$(call having,Makefile))
+ASSIGNMENTS := $(filter-out common executor scripts,$(call having,Makefile))
 BENCHED := $(filter $(call having,bench),$(ASSIGNMENTS))
 TUNED := $(filter $(call having,tuned),$(ASSIGNMENTS))
 DIRECTORIES := scripts $(ASSIGNMENTS) common

@@ -54,9 +54,9 @@ $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(Q)$(NVCC) $(NVCC_FLAGS) $(shell ../common/make/nvcc-targets '$(CXX)' $< $(or $(FILE_ARCHS),$(ARCHS))) \
 	    $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
-$(BUILD)/%.cu.cpp: ../%.cu ../common/host/compile/rewrite ../common/host/compile/rewrite.awk
+$(BUILD)/%.cu.cpp: ../%.cu ../executor/compile/rewrite ../executor/compile/rewrite.awk
 	@mkdir -p $(@D)
-	$(Q)../common/host/compile/rewrite $< > $@
+	$(Q)../executor/compile/rewrite $< > $@
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,HOST,$*.cu)
@@ -65,7 +65,7 @@ $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 
 # common/ as one archive for each side.
 COMMON_SOURCES := $(wildcard $(foreach part,base cli device files run,../common/$(part)/*.cpp ../common/$(part)/*.cu))
-EXECUTOR_SOURCES := $(wildcard ../common/host/runtime/*.cpp)
+EXECUTOR_SOURCES := $(wildcard ../executor/runtime/*.cpp)
 
 $(BUILD)/common.gpu.a: $(call objects,$(COMMON_SOURCES),gpu)
 $(BUILD)/common.cpu.a: $(call objects,$(COMMON_SOURCES) $(EXECUTOR_SOURCES),cpu)
@@ -73,8 +73,8 @@ $(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 # The executor's headers come first, since conda and some modules put CUDA's own into CPPFLAGS.
-$(BUILD)/common/host/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
-$(BUILD)/common/host/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+$(BUILD)/executor/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
+$(BUILD)/executor/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
 $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'
@@ -124,4 +124,4 @@ endef
 .DELETE_ON_ERROR:
 .PRECIOUS: $(BUILD)/%.cu.cpp
 
--include $(shell find $(BUILD)/common $(BIN) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/common $(BUILD)/executor $(BIN) -name '*.d' 2>/dev/null)

@@ -43,7 +43,7 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 # Without contraction, only an explicit fmaf is fused, so results are the same on every machine.
 HOST_FLAGS := $(OPTIMISE) $(WARNINGS) -ffp-contract=off -pthread
 CXX_FLAGS := -std=c++17 -I.. $(HOST_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CXXFLAGS)
-EXECUTOR_HEADERS := -I../common/host/include
+EXECUTOR_HEADERS := -I../executor/include
 EXECUTOR_FLAGS := $(EXECUTOR_HEADERS) -fno-strict-aliasing -Wno-unknown-pragmas
 # The executor drops __launch_bounds__, which may be a constant's only use.
 ifneq ($(findstring clang,$(CXX)),)

@@ -11,7 +11,7 @@
 #include <vector>
 
 #ifdef CUDA_LABS_HOST
-#include "common/host/runtime/errors.h"
+#include "executor/runtime/errors.h"
 #endif
 
 namespace {

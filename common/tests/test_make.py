@@ -8,10 +8,10 @@ from collections import Counter
 
 from programs import ROOT, ProgramTest
 
-BORROWED = "Makefile VERSION common/Makefile common/make common/host/compile scripts/setup scripts/where"
+BORROWED = "Makefile VERSION common/Makefile common/make executor/compile scripts/setup scripts/where"
 SOURCES = {
-    "common/host/include/cuda_runtime.h": "",
-    "common/host/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",
+    "executor/include/cuda_runtime.h": "",
+    "executor/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",
     "common/base/shared.cpp": "int shared() { return 0; }\n",
     "common/testing/which_gpu.cpp": "int main() {}\n",
     "one/Makefile": "PROGRAM := one\nALIASES := first\ninclude ../common/make/assignment.mk\n",

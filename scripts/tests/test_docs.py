@@ -42,7 +42,7 @@ class Examples(ProgramTest):
         unsteady = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / "game-of-life", self.dir / "game-of-life", symlinks=True, ignore=unsteady)
         # Links keep the tools where nvcc-cpu has built its runtime already.
-        for name in "VERSION", "common", "cuda-basics", "data", "scripts":
+        for name in "VERSION", "common", "executor", "cuda-basics", "data", "scripts":
             (self.dir / name).symlink_to(ROOT / name)
 
     def follow(self, page, heading, before="", status=0):

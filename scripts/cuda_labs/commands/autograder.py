@@ -19,7 +19,7 @@ from ..written import replace_file
 TEMPLATES = Path(__file__).resolve().parents[1] / "grading" / "gradescope"
 TOOLS = (
     "VERSION",
-    "common/host",
+    "executor",
     "scripts/cuda-labs",
     "scripts/cuda_labs",
     "scripts/nvcc-cpu",

@@ -1,4 +1,4 @@
-"""The log of a watched run. common/host/watch/log.cpp writes it, to the file that LOG_VARIABLE names."""
+"""The log of a watched run. executor/watch/log.cpp writes it, to the file that LOG_VARIABLE names."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
-    r"|(^|/)common/host/(include|runtime|watch)/"
+    r"|(^|/)executor/(include|runtime|watch)/"
 )
 
 

@@ -4,11 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/cuda-labs"
 
 # A zip that was packed again may have lost its modes.
-chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/grading/gradescope/unprivileged} common/host/compile/rewrite
+chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/grading/gradescope/unprivileged} executor/compile/rewrite
 # A hand-in may reach its compiler, but neither our solution nor the expected outputs.
 chmod -R go= .
-chmod go+x . scripts common
-chmod -R go+rX scripts/nvcc-cpu common/host
+chmod go+x . scripts
+chmod -R go+rX scripts/nvcc-cpu executor
 
 # On an image whose Python is too old, the setup fails here, and not each submission later.
 scripts/cuda-labs --version

@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# A part of scripts/nvcc-cpu: the runtime, built once for each compiler and state of its source.
+
+digest() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -c1-20; }
+
+runtime_source() {
+    local file
+    for file in "$host"/runtime/*.cpp; do echo "#include \"executor/runtime/${file##*/}\""; done
+    if [[ $sanitize ]]; then # a GPU reports no leaks, and a row's overrun can be far
+        echo 'extern "C" const char* __asan_default_options() { return "detect_leaks=0:redzone=2048:print_legend=0"; }'
+    elif [[ $check ]]; then
+        watch_source
+    else
+        echo '[[gnu::constructor(101)]] static void forgive() { cuda_host::heap = &cuda_host::forgiving_heap; }'
+    fi
+}
+
+# Everything that the runtime's code depends on. Copies of the project, such as starters, share its object file.
+runtime_key() {
+    {
+        echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
+        cat "$self" "$host"/{compile,runtime,watch}/* "$host"/include/*.h "$host"/include/*/*.h
+    } | digest
+}
+
+# compile_runtime KEPT: makes $work/runtime.o, or takes it from that file.
+compile_runtime() {
+    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include")
+    cp "$1" "$work/runtime.o" 2>/dev/null && return
+    runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" ||
+        die "cannot build the host executor"
+    [[ ! $check ]] || keep_own_templates "$work/runtime.o"
+    { mkdir -p "${1%/*}" && cp "$work/runtime.o" "$1.$$" && mv "$1.$$" "$1"; } 2>/dev/null || true
+}
+
+# build_cuda_root DIRECTORY KEPT
+build_cuda_root() {
+    local name
+    mkdir "$1/bin" "$1/lib64"
+    compile_runtime "$2"
+    echo "extern const char cuda_labs_command[] = R\"path($root/scripts/cuda-labs)path\";" |
+        "${cxx[@]}" -fPIC -x c++ -c - -o "$work/command.o"
+    "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o" "$work/command.o"
+    for name in cudart cudart_static cuda cudadevrt; do
+        # A linker script, so that a bare -lcudart anywhere on the line brings all that is needed.
+        echo 'EXTERN(_Z16cudaGetLastErrorv) INPUT(-lcuda_host -lpthread)' >"$1/lib64/lib$name.a"
+        [[ $OSTYPE != darwin* ]] || cp "$1/lib64/libcuda_host.a" "$1/lib64/lib$name.a"
+    done
+    ln -s lib64 "$1/lib"
+    cp -R "$host/include" "$1/include"
+    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$root/scripts/nvcc-cpu" "${sanitize:+--sanitize}${check:+--check}" >"$1/bin/nvcc"
+    chmod -R u+w,go+rX "$1"
+    chmod +x "$1/bin/nvcc"
+}
+
+# Sets cuda_root. Builders that race each work in a directory of their own, and the first link wins.
+find_cuda_root() {
+    local cache=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/cuda-labs/nvcc-cpu key
+    [[ $cache == /* ]] || cache=$PWD/$cache
+    key=$(runtime_key)
+    cuda_root=$cache/$(digest <<<"$root $key")
+    [[ ! -f $cuda_root/lib64/libcuda_host.a ]] || return 0
+    if mkdir -p "$cache" 2>/dev/null && staging=$(mktemp -d "$cuda_root.XXXXXX" 2>/dev/null); then
+        build_cuda_root "$staging" "$cache-objects/$key.o"
+        [[ ! -L $cuda_root || -f $cuda_root/lib64/libcuda_host.a ]] || rm -f "$cuda_root" # half deleted
+        if ln -sn "${staging##*/}" "$cuda_root" 2>/dev/null; then staging=''; fi
+    elif [[ $mode == cuda-root ]]; then
+        die "cannot write to $cache: set XDG_CACHE_HOME to another directory"
+    else
+        cuda_root=$work
+        build_cuda_root "$work" "$cache-objects/$key.o"
+    fi
+}

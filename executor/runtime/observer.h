@@ -1,0 +1,73 @@
+// What the runtime tells those who watch a run. Accesses, barriers and atomics are not here: a watched
+// program's own code reports them, to watch/hooks.cpp.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cuda_host/launch.h>
+#include <cuda_runtime_api.h>
+
+#include "executor/runtime/support.h"
+
+namespace cuda_host {
+
+enum class Kind { device, managed, pinned, registered, symbol };
+
+// A copy, or with no `from` a cudaMemset.
+struct Copy {
+    void* to;
+    size_t to_pitch;
+    const void* from;
+    size_t from_pitch, row_bytes, rows;
+    cudaStream_t stream;
+    bool async;
+};
+
+struct Refusal {
+    const char* call;  // "launch", "copy", or the function's name
+    std::string why, advice;
+    const KernelCall* launch = nullptr;
+    const void* address = nullptr;  // the pointer that `why` speaks of
+    const void* target = nullptr;   // what a copy was to fill
+};
+
+// One step in the order of streams.
+struct Wait {
+    enum Type { host_for_device, host_for_stream, host_for_event, stream_for_event, event_for_stream } type;
+    cudaStream_t stream = nullptr;
+    cudaEvent_t event = nullptr;
+};
+
+class Observer {
+  public:
+    virtual ~Observer() = default;
+
+    virtual void allocated(void* /*start*/, size_t /*bytes*/, Kind) {}
+    virtual void freeing(void* /*start*/, Kind) {}
+    virtual void handed_out(const void* /*symbol*/) {}  // by cudaGetSymbolAddress
+
+    // It may cut the grid down, and false skips the kernel. `launched` follows either way.
+    virtual bool launching(KernelCall&) { return true; }
+    virtual void launched(const KernelCall&) {}
+    // Called by the thread that ends a launch early.
+    virtual void stopping(cudaError_t, const char* /*reason*/) {}
+
+    virtual void copying(const Copy&) {}
+    virtual void copied(const Copy&) {}
+    virtual void refused(const Refusal&) {}
+
+    virtual void stream_created(cudaStream_t, bool /*waits_for_default_stream*/) {}
+    virtual void waited(const Wait&) {}
+    virtual void calling_back(cudaStream_t) {}
+};
+
+// An observer adds itself before main starts.
+inline std::vector<Observer*>& observers() { return immortal<std::vector<Observer*>>(); }
+
+template <class... Parameters, class... Arguments>
+void tell(void (Observer::*event)(Parameters...), const Arguments&... arguments) {
+    for (Observer* observer : observers()) (observer->*event)(arguments...);
+}
+
+}  // namespace cuda_host

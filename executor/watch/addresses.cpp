@@ -1,0 +1,315 @@
+#include "executor/watch/addresses.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "executor/runtime/errors.h"
+#include "executor/runtime/limits.h"
+#include "executor/runtime/scheduler.h"
+#include "executor/watch/races.h"
+#include "executor/watch/timeline.h"
+#include "executor/watch/unwritten.h"
+
+namespace cuda_host::watched {
+namespace {
+
+// compile/variables.awk spaces variables by 64 KiB, so an address this near to one is an overrun of it.
+constexpr size_t spacing_bytes = 64 << 10, near_bytes = spacing_bytes / 4;
+
+bool is_mapped(uintptr_t address) {
+    unsigned char resident = 0;
+    return mincore(reinterpret_cast<void*>(address & -uintptr_t(getpagesize())), 1, &resident) == 0;
+}
+
+bool is_near(const Region& region, ptrdiff_t offset) {
+    return size_t(offset) + near_bytes < region.bytes + 2 * near_bytes;
+}
+
+// As by a[threadIdx.x - 1] in thread 0, which is a[4294967295].
+bool has_wrapped(const Region& region, uintptr_t address) {
+    const uintptr_t offset = address - region.start;
+    return offset > UINT32_MAX - near_bytes && offset >> 48 == 0 && is_near(region, int32_t(offset));
+}
+
+bool is_argument(uintptr_t pointer) {
+    return std::count(running().pointers.begin(), running().pointers.end(), pointer) > 0;
+}
+
+// The array that a stray address was most likely meant for.
+Region* meant_for(const Site& site, uintptr_t address) {
+    if (site.region) return site.region;
+    std::vector<Region*> candidates = variables();
+    for (const uintptr_t pointer : running().pointers) {
+        Region* region = region_at(pointer);
+        if (region) candidates.insert(candidates.begin(), region);
+        if (!region && address - pointer < near_bytes) return nullptr;  // a pointer to host memory is nearer
+    }
+    for (Region* region : candidates) {
+        if (is_near(*region, address - region->start)) return region;
+    }
+    for (Region* region : candidates) {
+        const bool is_in_gap = region->space == Space::shared && address - region->start < spacing_bytes;
+        if (is_in_gap || has_wrapped(*region, address)) return region;
+    }
+    return arena.holds(address) ? region_at(address) : nullptr;
+}
+
+void report_outside(const Region& region, Place place, Access access, uintptr_t address, size_t bytes) {
+    const char* space = region.space == Space::shared     ? "a shared"
+                        : region.space == Space::constant ? "a constant"
+                                                          : "a global";
+    const std::string size = region.bytes % bytes == 0 && region.bytes
+                                 ? text("%zu element%s of %zu bytes", region.bytes / bytes,
+                                        region.bytes == bytes ? "" : "s", bytes)
+                                 : text("%zu bytes", region.bytes);
+    const char* advice =
+        has_wrapped(region, address)
+            ? "An unsigned index has gone below 0. Guard the first thread, and keep the index in an int."
+        : address < region.start ? "The index has gone below 0. Guard the threads at the edge."
+        : region.name ? "Compare the array's size with the largest index, and with the size of the block."
+        : region.space == Space::shared
+            ? "The launch's third argument sets this size, in bytes: <<<blocks, threads, count * "
+              "sizeof(element)>>>."
+            : "Is the array large enough? cudaMalloc counts bytes, as in n * sizeof(float). If it is, guard "
+              "the access with `if (i < n)`.";
+    report({"out-of-bounds",
+            text("%s outside %s array", changes(access) ? "write" : "read", space),
+            place,
+            who() + " " + verb(access) + " " + region.element(address, bytes) + ", which has " + size,
+            {},
+            advice,
+            who() + text(" %u %td", moment.kernel, ptrdiff_t(address - region.start) / ptrdiff_t(bytes))});
+}
+
+void report_freed(const Region& region, Place place, Access access, uintptr_t address, size_t bytes) {
+    report({"use-after-free",
+            "use of freed memory",
+            place,
+            who() + " " + verb(access) + " " + region.element(address, bytes),
+            {{region.freed, "it is freed here"}},
+            "Free memory only after its last use.",
+            text("%zx", region.start)});
+}
+
+void report_host_memory(const Site& site, uintptr_t address) {
+    const char* advice =
+        "A kernel cannot reach the host's memory, not through a pointer in a struct either. Allocate with "
+        "cudaMalloc, copy with cudaMemcpy, and pass that pointer.";
+    const std::string access = who() + " " + verb(site.access);
+    const bool is_passed =
+        std::any_of(running().pointers.begin(), running().pointers.end(),
+                    [&](uintptr_t pointer) { return address - pointer < (1 << 26) && !region_at(pointer); });
+    if (is_passed) {
+        report({"host-pointer",
+                "host memory is used",
+                running().place,
+                "this launch passes a pointer or a reference to host memory",
+                {{site.place, access + " it here"}},
+                advice});
+    } else {
+        report({"host-pointer",
+                "host memory is used",
+                site.place,
+                access + " host memory",
+                {{running().place, "the kernel is launched here"}},
+                advice,
+                text("%u", running().place)});
+    }
+}
+
+// Reports an address that lies in no region, and returns only if the access can do no harm.
+void report_stray(Site& site, uintptr_t address, size_t bytes) {
+    const Region* region = meant_for(site, address);
+    const bool is_host = !region && !arena.holds(address) && is_mapped(address);
+    if (is_first("stray", site.number, running().place)) {
+        if (region) {
+            report_outside(*region, site.place, site.access, address, bytes);
+        } else if (is_host) {
+            report_host_memory(site, address);
+        } else if (address >> 32 == 0) {
+            report({"null-pointer",
+                    "null pointer",
+                    site.place,
+                    who() + " " + verb(site.access) + text(" address %zu", address),
+                    {{running().place, "the kernel is launched here"}},
+                    "Allocate the array before the launch. cudaMalloc sets the pointer whose address it is "
+                    "given, not a copy of it."});
+        } else {
+            report({"out-of-bounds",
+                    "access outside every array",
+                    site.place,
+                    who() + " " + verb(site.access) + text(" address %#zx", address),
+                    {},
+                    "The index is far too large, or the pointer was never set."});
+        }
+        if (changes(site.access)) excuse_outputs(running().pointers);
+    }
+    if (is_host || (region && arena.holds(address))) return;
+    const bool is_guard = region && is_near(*region, address - region->start) &&
+                          (region->name || address + 1024 >= region->start);
+    if (!is_guard || bytes > largest_undo) give_up_launch();
+    if (changes(site.access)) undo_write(address, bytes);
+}
+
+void count_shared(const Region& region) {
+    const size_t fixed = running().static_shared_bytes += region.bytes,
+                 sized = running_launch->shape.shared_bytes;
+    const size_t limit = fixed <= default_shared_bytes && opted_in_shared(running_launch->kernel)
+                             ? max_shared_bytes
+                             : default_shared_bytes;
+    if (fixed + sized <= limit) return;
+    refuse(cudaErrorInvalidValue,
+           {"launch",
+            text("it needs %zu bytes of shared memory (%zu static and %zu dynamic), and the limit is %zu",
+                 fixed + sized, fixed, sized, limit),
+            "Use smaller tiles. cudaFuncSetAttribute raises the limit, but only for dynamic shared memory.",
+            running_launch});
+    give_up_launch();
+}
+
+void enter(Region& region, const Site& site) {
+    region.last_launch = moment.operation;
+    running().regions.push_back(&region);
+    open_region(region);
+    if (!region.name) return;
+    if (region.space == Space::shared) count_shared(region);
+    if (region.is_device_only() && !region.handed_out && is_argument(region.start) &&
+        is_first("symbol", running().place)) {
+        report({"host-pointer",
+                "a device variable's address is taken on the host",
+                running().place,
+                "this launch passes " + region.title() + ", which on the host is only a name for it",
+                {{site.place, who() + " " + verb(site.access) + " it here"}},
+                "Name the variable in the kernel itself, or get its address with cudaGetSymbolAddress."});
+    }
+}
+
+// Constants that the host has not passed, and the launch's own copies of its arguments, which a `const T&`
+// may name.
+std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
+    if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
+    bool is_passed = is_argument(address);
+    for (const Argument& argument : running_launch->arguments) {
+        const Span copy{uintptr_t(argument.address), argument.bytes};
+        if (argument.type != Argument::reference && copy.holds(address)) return copy;
+        is_passed |= argument.type == Argument::pointer &&
+                     address - *static_cast<const uintptr_t*>(argument.address) < near_bytes;
+    }
+    for (const Span& segment : image().read_only) {
+        if (segment.holds(address) && !is_passed) return segment;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<uintptr_t> pointers_among(const KernelCall& call) {
+    std::vector<uintptr_t> pointers;
+    for (const Argument& argument : call.arguments) {
+        if (argument.type == Argument::reference) {
+            pointers.push_back(uintptr_t(argument.address));
+            continue;
+        }
+        for (size_t offset = 0; offset + sizeof(void*) <= argument.bytes; offset += sizeof(void*))
+            memcpy(&pointers.emplace_back(), static_cast<const char*>(argument.address) + offset,
+                   sizeof(void*));
+    }
+    return pointers;
+}
+
+void excuse_outputs(const std::vector<uintptr_t>& pointers) {
+    for (const uintptr_t pointer : pointers) {
+        if (Region* region = region_at(pointer)) region->excused = true;
+    }
+}
+
+void give_up_launch() {
+    excuse_outputs(running().pointers);
+    end_launch();
+}
+
+void check_launch_bounds(unsigned most_threads, unsigned, unsigned) {
+    const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+    if (threads <= most_threads) return;
+    refuse(
+        cudaErrorInvalidValue,
+        {"launch",
+         text("its block has %u threads, and the kernel's __launch_bounds__ allow %u", threads, most_threads),
+         "Use a smaller block, or raise the bound.", running_launch});
+    give_up_launch();
+}
+
+bool find_span(Site& site, uintptr_t address, size_t bytes) {
+    Region* region = region_at(address);
+    std::optional<Span> span;
+    if (region && region->holds(address, bytes) && !region->freed) {
+        if (region->last_launch != moment.operation) enter(*region, site);
+        span = *region;
+    } else if (region && region->holds(address)) {
+        if (is_first("stray", site.number, running().place))
+            (region->freed ? report_freed : report_outside)(*region, site.place, site.access, address, bytes);
+        if (region->freed) excuse_outputs(running().pointers);
+        if (!arena.holds(address)) give_up_launch();
+    } else {
+        span = harmless_span(site, address);
+        if (!span) report_stray(site, address, bytes);
+    }
+    if (!span) {
+        if (region) open_region(*region);
+        return false;
+    }
+    if (site.span.bytes == 0) running().sites.push_back(&site);
+    site.span = *span;
+    site.region = region;
+    return true;
+}
+
+void report_misaligned(const void* instruction, uintptr_t address, size_t alignment) {
+    const Region* region = region_at(address);
+    if (!region || !is_first("misaligned", uintptr_t(instruction))) return;
+    report({"misaligned",
+            "misaligned address",
+            here(),
+            who() + text(" uses byte %td of ", ptrdiff_t(address - region->start)) + region->title() +
+                text(" as a type that must start at a multiple of %zu", alignment),
+            {},
+            "A float4 or an int4 needs an index that is a multiple of 4. In one buffer of several arrays, "
+            "put the widest type first.",
+            text("%u %zx", moment.kernel, region->start)});
+}
+
+void host_access(const void* instruction, uintptr_t address, size_t bytes, Access access) {
+    const Lock lock(watch_mutex);
+    Region* region = region_at(address);
+    if (!region) return;
+    const bool faulted = bytes == 0;
+    const auto place = [&] { return here(faulted ? instruction : nullptr); };
+    if (region->is_device_only()) {
+        open_region(*region);
+        if (!is_first("device-pointer", uintptr_t(instruction), region->made)) return;
+        region->excused = true;
+        report({"device-pointer",
+                "the host uses device memory",
+                place(),
+                faulted ? "it touches " + region->title()
+                        : text("it %s ", verb(access)) + region->element(address, bytes),
+                {},
+                region->name ? "Use cudaMemcpyToSymbol and cudaMemcpyFromSymbol."
+                             : "Only kernels can follow a pointer from cudaMalloc. Move the data with "
+                               "cudaMemcpy, or allocate with cudaMallocManaged.",
+                text("%zx", region->start)});
+    } else if (region->freed || !region->holds(address, bytes)) {
+        if (is_first("stray", uintptr_t(instruction)))
+            (region->freed ? report_freed : report_outside)(*region, place(), access, address,
+                                                            std::max<size_t>(bytes, 1));
+    } else if (!faulted) {
+        check_host_access(*region, instruction, address, bytes, access);
+        if (!changes(access) && !region->starts_written && looks_fresh(address))
+            host_reads_fresh(*region, instruction, address, bytes);
+    }
+}
+
+}  // namespace cuda_host::watched

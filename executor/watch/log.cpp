@@ -1,0 +1,125 @@
+#include "executor/watch/log.h"
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <map>
+
+#include "executor/watch/image.h"
+
+// nvcc-cpu defines it as the path of scripts/cuda-labs.
+extern const char cuda_labs_command[];
+
+namespace cuda_host::watched {
+namespace {
+
+struct Tally {
+    size_t number;
+    uint64_t count;
+};
+
+struct Log {
+    int file = -1;
+    std::map<std::vector<std::string>, Place> places;
+    std::map<std::tuple<const char*, uintptr_t, uintptr_t>, Tally> tallies;
+};
+
+Log& the_log() { return immortal<Log>(); }
+
+[[noreturn]] void start_again_under_check(char** arguments) {
+    std::vector<const char*> words{cuda_labs_command, "check", realpath("/proc/self/exe", nullptr), "--"};
+    for (char** argument = arguments + 1; *argument; ++argument) words.push_back(*argument);
+    words.push_back(nullptr);
+    execv(cuda_labs_command, const_cast<char**>(words.data()));
+    perror(cuda_labs_command);
+    _exit(2);
+}
+
+}  // namespace
+
+void open_log(char** arguments) {
+    const char* path = getenv("CUDA_LABS_WATCH_LOG");
+    if (!path) start_again_under_check(arguments);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    the_log().file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (the_log().file < 0) {
+        perror(path);
+        _exit(2);
+    }
+    write_record({"started"});
+    unsetenv("CUDA_LABS_WATCH_LOG");  // a checked program that this one starts gets a report of its own
+}
+
+void write_record(const std::vector<std::string>& fields) {
+    std::string line;
+    for (std::string field : fields) {
+        std::replace_if(
+            field.begin(), field.end(), [](char c) { return c == '\t' || c == '\n'; }, ' ');
+        line += field + '\t';
+    }
+    line.back() = '\n';
+    if (write(the_log().file, line.data(), line.size()) != ssize_t(line.size())) {
+        perror("cuda-labs check: cannot write the findings");
+        _exit(2);
+    }
+}
+
+std::string in_file(const void* address) {
+    return image().code.holds(uintptr_t(address)) ? text("%zx", uintptr_t(address) - image().base) : "";
+}
+
+Place here(const void* faulting_instruction) {
+    void* frames[32];
+    const int depth = backtrace(frames, std::size(frames));
+    std::vector<std::string> record{"place", ""};
+    for (int i = 0; i < depth; ++i) {
+        // A return address may belong to the next line already.
+        const char* inside = static_cast<char*>(frames[i]) - (frames[i] != faulting_instruction);
+        if (std::string address = in_file(inside); !address.empty()) record.push_back(std::move(address));
+    }
+    const auto [found, is_new] = the_log().places.emplace(record, the_log().places.size() + 1);
+    record[1] = std::to_string(found->second);
+    if (is_new) write_record(record);
+    return found->second;
+}
+
+bool is_first(const char* kind, uintptr_t one, uintptr_t other) {
+    auto& tallies = the_log().tallies;
+    return ++tallies.try_emplace({kind, one, other}, Tally{tallies.size() + 1, 0}).first->second.count == 1;
+}
+
+void report(const Finding& finding) {
+    using std::to_string;
+    std::vector<std::string> record{"finding",
+                                    to_string(the_log().tallies.size()),
+                                    to_string(moment.operation),
+                                    to_string(finding.kernel ? finding.kernel : moment.kernel),
+                                    finding.kind,
+                                    finding.title,
+                                    finding.advice,
+                                    finding.cause,
+                                    to_string(finding.unless),
+                                    to_string(finding.place),
+                                    finding.what};
+    for (const Note& note : finding.notes) record.insert(record.end(), {to_string(note.place), note.text});
+    write_record(record);
+}
+
+void write_counts() {
+    for (const auto& [key, tally] : the_log().tallies)
+        write_record({"count", std::to_string(tally.number), std::to_string(tally.count)});
+}
+
+void needs_gpu(const std::string& why) {
+    write_record({"needs-gpu", why});
+    write_counts();
+    fflush(nullptr);
+    _exit(3);
+}
+
+}  // namespace cuda_host::watched

@@ -1,0 +1,61 @@
+// Which accesses of one launch CUDA orders: by barriers, by meetings of a warp, and by fences with atomics.
+// The order in which the executor happens to run threads counts for nothing.
+//
+// Time moves on at each block, barrier, meeting and fence. A cell is    time | thread in its block | site.
+#pragma once
+
+#include "executor/runtime/limits.h"
+#include "executor/watch/shadow.h"
+
+namespace cuda_host::watched {
+
+constexpr int time_shift = site_bits + 10;
+
+inline unsigned site_number(Cell cell) { return cell & ((1 << site_bits) - 1); }
+inline Site& site_of(Cell cell) { return *sites()[site_number(cell)]; }
+[[gnu::always_inline]] inline unsigned thread_of(Cell cell) {
+    return (cell >> site_bits) % max_block_threads;
+}
+
+// A time is kept as the first cell of that time, so that cells compare with it.
+struct Times {
+    Cell now = 0;  // with the running thread
+    Cell block_start = 0, last_barrier = 0;
+    Cell last_atomic = 0;                                  // by any thread; only to choose the advice
+    Cell last_meeting[max_block_threads / warpSize] = {};  // of all lanes of the warp
+};
+inline Times times;
+
+[[gnu::always_inline]] inline unsigned running_thread() { return thread_of(times.now); }
+inline void switch_to_thread(unsigned thread) {
+    times.now = times.now >> time_shift << time_shift | Cell(thread) << site_bits;
+}
+
+// The usual ways in which an earlier access comes before the running thread's next.
+[[gnu::always_inline]] inline bool is_plainly_before(Cell cell) {
+    if (cell < times.last_barrier) return cell >= times.block_start;
+    const unsigned other = thread_of(cell), own = running_thread();
+    return other == own || (other / warpSize == own / warpSize && cell < times.last_meeting[own / warpSize]);
+}
+
+// Through a meeting of some lanes, or through a fence and an atomic.
+bool is_otherwise_before(Cell cell);
+
+inline bool may_race(Cell cell) { return !is_plainly_before(cell) && !is_otherwise_before(cell); }
+
+void begin_order();
+void begin_block();
+void pass_barrier();
+void pass_meeting(unsigned mask, unsigned lanes);
+void pass_fence(bool only_for_block);
+
+// What the running thread has fenced becomes known to whoever acquires this address later.
+bool has_fenced();
+void release(uintptr_t address);
+void acquire(uintptr_t address);
+bool has_acquired();
+
+// "thread (15,0) of block (0,0)".
+std::string maker_of(Cell cell);
+
+}  // namespace cuda_host::watched

@@ -1,0 +1,29 @@
+// Each access of a kernel meets those that the launch has made to the same bytes.
+#pragma once
+
+#include "executor/watch/order.h"
+#include "executor/watch/regions.h"
+
+namespace cuda_host::watched {
+
+// `reads` is false for a write and for atomicExch.
+void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, bool reads);
+
+// The running thread is about to atomicCAS here. Its plain read of the place was only a first guess.
+void excuse_guess(Region& region, uintptr_t address);
+
+// A write is announced before it is made, and with no value. So two things wait until it has been made:
+// seeing whether a racing write changed anything, and taking back one that went astray.
+void undo_write(uintptr_t address, size_t bytes);
+constexpr size_t largest_undo = 64;
+void settle_last_write();
+inline bool is_write_pending = false;
+
+struct TouchedPage {
+    Region* region;
+    size_t offset;
+};
+// Those of the running launch. The caller empties it.
+inline std::vector<TouchedPage>& touched_pages() { return immortal<std::vector<TouchedPage>>(); }
+
+}  // namespace cuda_host::watched

@@ -1,0 +1,272 @@
+// For graders: records a program's buffers, copies and launches in the folder that CUDA_LABS_RECORD names,
+// and follows the plan there. scripts/cuda_labs/watching/recording.py reads the record.
+#include <fcntl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bitset>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <string_view>
+
+#include "executor/runtime/limits.h"
+#include "executor/watch/plan.h"
+#include "executor/watch/threads.h"
+
+namespace cuda_host::watched {
+namespace {
+
+class Recorder : public Observer, public Watcher {
+  public:
+    explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
+        start_record(folder + "/record");
+        if (plan_.ends_with_stdin) end_with_stdin();
+        if (plan_.skips_launches) observers().clear();  // the checker has nothing to see
+        observers().insert(observers().begin(), this);
+        add_watcher(this);
+    }
+
+  private:
+    struct Buffer {
+        Region* region;
+        Span span;
+        size_t loaded = 0, stored = 0;  // bytes, in this launch
+        bool changed = false;           // in this trial
+    };
+
+    void allocated(void* start, size_t, Kind) override {
+        const Lock lock(watch_mutex);
+        Region* region = region_at(uintptr_t(start));
+        number_of(region);
+        // A block that is not checked would take the mark of fresh managed memory for data.
+        if (region && region->space == Space::managed && !region->starts_written &&
+            plan_.most_checked != UINT64_MAX) {
+            memset(start, 0, region->bytes);
+            region->starts_written = true;
+        }
+    }
+
+    void copied(const Copy& copy) override {
+        if (!plan_.piece_bytes || copy.rows != 1) return note_copy(copy);
+        for (size_t done = 0; done < copy.row_bytes; done += plan_.piece_bytes) {
+            Copy piece = copy;
+            piece.to = static_cast<char*>(copy.to) + done;
+            if (copy.from) piece.from = static_cast<const char*>(copy.from) + done;
+            piece.row_bytes = std::min(plan_.piece_bytes, copy.row_bytes - done);
+            note_copy(piece);
+        }
+    }
+
+    void note_copy(const Copy& copy) {
+        const unsigned to = number_at(uintptr_t(copy.to)), from = number_at(uintptr_t(copy.from));
+        size_t digest = 0;
+        for (size_t row = 0; copy.from && !plan_.skips_launches && row < copy.rows; ++row) {
+            const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
+            digest = digest * 31 + std::hash<std::string_view>()(bytes);
+        }
+        note(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
+                  copy.rows * copy.row_bytes, digest, copy.from));
+        fetches_ = from && !to ? fetches_ + 1 : 0;
+        if (fetches_ == plan_.most_fetches) _exit(0);
+        if (fetches_ == 1 && plan_.ends_with_stdin && feof(stdin) && ++late_results_ == 4) _exit(0);
+    }
+
+    // This comes before the checker takes its lock, which a forked process could not take again.
+    bool launching(KernelCall& call) override {
+        ++launches_;
+        fetches_ = 0;
+        if (!trial_ && !plan_.trials.empty()) start_trials(call);
+        const Lock lock(watch_mutex);
+        dim3& grid = call.shape.grid;
+        if (const unsigned side = plan_.grid_side)
+            grid = {std::min(grid.x, side), std::min(grid.y, side), grid.z};
+        const dim3 block = call.shape.block;
+        std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
+                                block.x, block.y, block.z);
+        for (const uintptr_t pointer : pointers_among(call)) line += text(" %u", number_at(pointer));
+        for (const Argument& argument : call.arguments) {
+            line += '\t';
+            for (size_t i = 0; argument.type == Argument::value && i < argument.bytes; ++i)
+                line += text("%02x", static_cast<const unsigned char*>(argument.address)[i]);
+        }
+        note(line);
+        in_kernel_ = !plan_.skips_launches;
+        return !plan_.skips_launches;
+    }
+
+    bool wants_block() override {
+        const uint64_t blocks = uint64_t(gridDim.x) * gridDim.y * gridDim.z;
+        const uint64_t threads = blocks * blockDim.x * blockDim.y * blockDim.z;
+        const uint64_t index = blockIdx.x + gridDim.x * (blockIdx.y + uint64_t(gridDim.y) * blockIdx.z);
+        const bool is_sample = index % (blocks / 3 + 1) == 0 || index + 1 == blocks;
+        checks_accesses = plan_.most_checked > 0 && (is_sample || threads <= plan_.most_checked);
+        stores_.reset();
+        const bool wanted = is_sample || threads <= plan_.most_run;
+        counts_.blocks += wanted;
+        return wanted;
+    }
+
+    void accessed(const Site& site, const Region& region, uintptr_t address, size_t bytes) override {
+        if (region.space == Space::shared) {
+            counts_.shared_loaded += changes(site.access) ? 0 : bytes;
+            return;
+        }
+        if (&region != last_region_) last_number_ = number_of(site.region);
+        last_region_ = &region;
+        Buffer& buffer = buffers_[last_number_ - 1 + piece_of(region, address)];
+        (changes(site.access) ? buffer.stored : buffer.loaded) += bytes;
+        if (changes(site.access) && !stores_[running_thread()]) {
+            stores_[running_thread()] = true;
+            ++counts_.storing_threads;
+        }
+    }
+
+    void stopping(cudaError_t, const char*) override { counts_.faulted = true; }
+
+    void launched(const KernelCall&) override {
+        std::string line = text("launched\t%d\t%zu\t%zu\t%zu", counts_.faulted, counts_.blocks,
+                                counts_.storing_threads, counts_.shared_loaded);
+        for (size_t i = 0; i < buffers_.size(); ++i) {
+            Buffer& buffer = buffers_[i];
+            if (buffer.loaded || buffer.stored)
+                line += text("\t%zu %zu %zu", i + 1, buffer.loaded, buffer.stored);
+            buffer = {buffer.region, buffer.span, 0, 0, trial_ && (buffer.changed || buffer.stored)};
+        }
+        note(line);
+        if (trial_ && (launches_ == trial_->last || counts_.faulted)) end_trial();
+        counts_ = {};
+        in_kernel_ = false;
+    }
+
+    // Returns in each trial's own process, and in this one while there are trials to come.
+    void start_trials(const KernelCall& call) {
+        bool more = false;
+        for (const Trial& trial : plan_.trials) {
+            more = more || trial.first > launches_;
+            if (trial.first != launches_) continue;
+            fflush(nullptr);
+            if (const pid_t child = fork(); child != 0) {
+                waitpid(child, nullptr, 0);
+                continue;
+            }
+            trial_ = &trial;
+            start_record(trial_file("record"));
+            if (!freopen(trial_file("printed").c_str(), "w", stdout)) _exit(2);
+            for (const Trial::Change& change : trial.changes) apply(change, call);
+            return;
+        }
+        if (!more) _exit(0);
+    }
+
+    void apply(const Trial::Change& change, const KernelCall& call) {
+        Span target{};
+        if (change.is_buffer && change.number <= buffers_.size()) {
+            Region& region = *buffers_[change.number - 1].region;
+            if (region.freed) return;
+            open_region(region);
+            target = buffers_[change.number - 1].span;
+        } else if (!change.is_buffer && change.number < call.arguments.size()) {
+            const Argument& argument = call.arguments.begin()[change.number];
+            target = {uintptr_t(argument.address), argument.bytes};
+        }
+        char* const start = reinterpret_cast<char*>(target.start);
+        FILE* file = fopen(change.file.c_str(), "rb");
+        if (!file) _exit(2);
+        for (size_t done = fread(start, 1, target.bytes, file); done > 0 && done < target.bytes; done *= 2)
+            memcpy(start + done, start, std::min(done, target.bytes - done));
+        fclose(file);
+    }
+
+    [[noreturn]] void end_trial() {
+        for (size_t i = 0; i < buffers_.size(); ++i) {
+            Region& region = *buffers_[i].region;
+            if (!buffers_[i].changed || region.freed) continue;
+            open_region(region);
+            if (FILE* file = fopen(trial_file(std::to_string(i + 1)).c_str(), "wb"))
+                fwrite(reinterpret_cast<void*>(buffers_[i].span.start), 1, buffers_[i].span.bytes, file);
+        }
+        fflush(nullptr);
+        _exit(0);
+    }
+
+    std::string trial_file(const std::string& name) const {
+        return text("%s/trial-%td-%s", folder_.c_str(), trial_ - plan_.trials.data(), name.c_str());
+    }
+
+    // That of its first piece: from 1, in the order of allocation. 0 is the host's own memory.
+    unsigned number_of(Region* region) {
+        if (!region) return 0;
+        const auto [found, is_new] = numbers_.try_emplace(region, buffers_.size() + 1);
+        const size_t pieces = is_new ? piece_of(*region, region->start + region->bytes) + 1 : 0;
+        for (size_t piece = 0; piece < pieces; ++piece) {
+            const size_t start = piece * plan_.piece_bytes;
+            const size_t bytes = piece + 1 < pieces ? plan_.piece_bytes : region->bytes - start;
+            buffers_.push_back({region, {region->start + start, bytes}});
+            note(text("buffer\t%zu\t%d", bytes, !region->is_device_only()));
+        }
+        return found->second;
+    }
+
+    size_t piece_of(const Region& region, uintptr_t address) const {
+        if (!plan_.piece_bytes || region.bytes == 0) return 0;
+        return std::min(address - region.start, region.bytes - 1) / plan_.piece_bytes;
+    }
+
+    unsigned number_at(uintptr_t address) {
+        Region* region = region_at(address);
+        return region ? number_of(region) + piece_of(*region, address) : 0;
+    }
+
+    void start_record(const std::string& path) {
+        record_ = fopen(path.c_str(), "we");
+        if (!record_) _exit(2);
+    }
+
+    // At once, so that it outlives any end of the program.
+    void note(const std::string& line) {
+        fprintf(record_, "%s\n", line.c_str());
+        fflush(record_);
+    }
+
+    // A menu would ask again for ever. Another program reads past the end and then does its work, so it gets
+    // a quarter of a second beside its kernels, and a few results.
+    static void end_with_stdin() {
+        signal(SIGVTALRM, [](int) {
+            static int ticks = 0;
+            if (!feof_unlocked(stdin) || in_kernel_) return;
+            static const int nowhere = open("/dev/null", O_WRONLY);
+            if (nowhere >= 0) dup2(nowhere, STDOUT_FILENO);
+            if (++ticks > 5) _exit(0);
+        });
+        const itimerval often{{0, 50000}, {0, 50000}};
+        setitimer(ITIMER_VIRTUAL, &often, nullptr);
+    }
+
+    const std::string folder_;
+    const Plan plan_;
+    const Trial* trial_ = nullptr;
+    FILE* record_ = nullptr;
+    std::vector<Buffer> buffers_;
+    std::map<const Region*, unsigned> numbers_;
+    const Region* last_region_ = nullptr;
+    unsigned last_number_ = 0, launches_ = 0, fetches_ = 0, late_results_ = 0;
+    static inline volatile sig_atomic_t in_kernel_ = false;
+    std::bitset<max_block_threads> stores_;  // by the threads of this block
+    struct {
+        bool faulted;
+        size_t blocks, storing_threads, shared_loaded;
+    } counts_{};
+};
+
+[[gnu::constructor(102)]] void start_recording() {
+    const char* folder = getenv("CUDA_LABS_RECORD");
+    if (!folder) return;
+    new Recorder(folder);
+    unsetenv("CUDA_LABS_RECORD");
+}
+
+}  // namespace
+}  // namespace cuda_host::watched

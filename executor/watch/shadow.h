@@ -1,0 +1,73 @@
+// What is remembered of memory, a page at a time, and only for pages that are touched.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "executor/watch/sites.h"
+
+namespace cuda_host::watched {
+
+constexpr size_t page_bytes = 4096, line_bytes = 64;
+
+// A set of a page's bytes.
+struct Bytes {
+    std::array<uint64_t, page_bytes / line_bytes> lines{};
+
+    Bytes() = default;
+    Bytes(size_t offset, size_t count) { add(offset, count); }
+
+    bool has(size_t offset) const { return lines[offset / 64] >> offset % 64 & 1; }
+    void add(size_t offset, size_t count);
+    void add(const Bytes& other);
+    bool remove(const Bytes& other);  // whether any are left
+    size_t count_in(size_t offset, size_t count) const;
+    size_t first_in_common(const Bytes& other) const;  // page_bytes if there is none
+};
+
+// A launch, a copy or a callback.
+struct Operation {
+    unsigned stream;
+    uint64_t number;
+    Place place;
+    unsigned kernel;  // 0 unless it is a launch
+};
+
+// Bytes that an operation has touched, until the host has waited for it.
+struct Use {
+    Operation operation;
+    Access access;
+    Place place;
+    Bytes bytes;
+};
+
+// An access of the running launch, as the time, the thread and the site in one number (see order.h).
+using Cell = uint64_t;
+
+// Of the reads and the atomics, the oldest that may still race is kept, and the newest. A write that has lost
+// a race is kept among the atomics.
+enum Plane { last_write, old_read, new_read, old_atomic, new_atomic, plane_count };
+
+struct Page {
+    // During a launch. A cell stands for 1 << shift bytes: as many as the smallest access so far.
+    Cell* planes[plane_count] = {};
+    uint64_t touched_lines = 0;
+    unsigned shift = 0;
+
+    bool all_written = false;
+    Bytes written;  // before this launch
+    std::vector<Use> uses;
+
+    Cell* plane(Plane which) { return planes[which] ? planes[which] : add_plane(which); }
+    void refine(unsigned smaller_shift);
+    void mark_written(const Bytes& bytes);
+    // Empties the planes, and returns what each site touched.
+    std::vector<Use> sum_up(const Operation& launch);
+
+  private:
+    Cell* add_plane(Plane which);
+};
+
+}  // namespace cuda_host::watched
