@@ -9,8 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from cuda_labs.watching.findings import find_mistakes
-from cuda_labs.watching.log import LOG_VARIABLE, Log
+from cuda_labs.watched.findings import find_mistakes
+from cuda_labs.watched.log import LOG_VARIABLE, Log
 from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"

@@ -1,4 +1,4 @@
-// What a grader asks of a recorded run. scripts/cuda_labs/watching/recording.py writes it, a wish a line.
+// What a grader asks of a recorded run. scripts/cuda_labs/watched/recording.py writes it, a wish a line.
 #pragma once
 
 #include <cstdint>

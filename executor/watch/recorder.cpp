@@ -1,5 +1,5 @@
 // For graders: records a program's buffers, copies and launches in the folder that CUDA_LABS_RECORD names,
-// and follows the plan there. scripts/cuda_labs/watching/recording.py reads the record.
+// and follows the plan there. scripts/cuda_labs/watched/recording.py reads the record.
 #include <fcntl.h>
 #include <sys/time.h>
 #include <sys/wait.h>

@@ -1,8 +1,8 @@
 """The files in first-release/ are as commit 04c7475 wrote them. Every later version must open them."""
 
 from cuda_labs.assignment import find_assignment
-from cuda_labs.student.plan import load_plan
-from cuda_labs.student.results import read_results
+from cuda_labs.sweep.plan import load_plan
+from cuda_labs.sweep.results import read_results
 from programs import ROOT, ProgramTest
 
 SAVED = ROOT / "game-of-life" / "tests" / "first-release"

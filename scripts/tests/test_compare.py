@@ -10,8 +10,8 @@ import zlib
 from unittest import mock
 
 from cuda_labs.assignment import SCRIPTS
-from cuda_labs.comparison.files import compare
-from cuda_labs.comparison.verdict import Rules
+from cuda_labs.compare.files import compare
+from cuda_labs.compare.verdict import Rules
 from cuda_labs.main import main
 from programs import ProgramTest
 

@@ -11,7 +11,7 @@ import stat
 import zipfile
 
 from cuda_labs.assignment import SCRIPTS
-from cuda_labs.grading import Grade
+from cuda_labs.judge.grade import Grade
 from test_grade import HALF, MAKEFILE, RIGHT, GradeTest, handin, tarred, zipped
 
 METADATA = """---

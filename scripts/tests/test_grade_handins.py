@@ -1,4 +1,4 @@
-"""Really builds and grades, for each assignment: our hand-in (the control), the starter, and tests/handins/.
+"""Really builds and grades, for each assignment: our hand-in (the control), the starter, and grading/handins/.
 
 That folder holds a hand-in with the course's habits as *.in files. Its variants.json derives others by
 `replace` and `without`, and gives the `points` of each row and what the feedback `says` or `hides`.
@@ -17,10 +17,10 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
-from cuda_labs.grading.grader import Options, make_judge
-from cuda_labs.grading.rubric import load_rubric
-from cuda_labs.handins.machine import find_nvcc, prepare_machine
-from cuda_labs.handins.opencv import make_opencv_root
+from cuda_labs.handin.machine import find_nvcc, prepare_machine
+from cuda_labs.handin.opencv import make_opencv_root
+from cuda_labs.judge.grader import Options, make_judge
+from cuda_labs.judge.rubric import load_rubric
 from programs import ON_GPU, ProgramTest
 
 THOROUGH = os.environ.get("ALL_SHAPES") == "1"
@@ -31,7 +31,7 @@ class Handins:
     assignment = None
 
     def write_variants(self):
-        folder = self.assignment.directory / "tests" / "handins"
+        folder = self.assignment.directory / "grading" / "handins"
         variants = json.loads((folder / "variants.json").read_text()) if folder.is_dir() else {}
         variants = {name: one for name, one in variants.items() if THOROUGH or not one.get("thorough")}
         variants = {name: one for name, one in variants.items() if find_nvcc() or not one.get("needs_nvcc")}
@@ -114,7 +114,7 @@ class OnAGpu:
 
     def test_a_real_run_is_added_as_a_note(self):
         (self.dir / "one" / "handin").mkdir(parents=True)
-        for path in (self.assignment.directory / "tests" / "handins").glob("*.in"):
+        for path in (self.assignment.directory / "grading" / "handins").glob("*.in"):
             self.write(f"one/handin/{path.stem}", path.read_text())
         judge = make_judge(load_rubric(self.assignment, self.dir), None, self.dir, Options())
         judge.machine = replace(prepare_machine(None, self.dir / "card"), device="Toy Card")

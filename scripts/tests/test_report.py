@@ -8,14 +8,14 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, Assignment
 from cuda_labs.errors import Failure
-from cuda_labs.student.author import Author
-from cuda_labs.student.drawing import require_matplotlib
-from cuda_labs.student.findings import Findings
-from cuda_labs.student.folder import Folder
-from cuda_labs.student.markup import blocks, table, unanswered
-from cuda_labs.student.report import Writer, is_outdated
-from cuda_labs.student.results import Row, read_results, save_counts, save_row
-from cuda_labs.student.traffic import explain
+from cuda_labs.report.drawing import require_matplotlib
+from cuda_labs.report.markup import blocks, table, unanswered
+from cuda_labs.report.report import Writer, is_outdated
+from cuda_labs.report.traffic import explain
+from cuda_labs.submission.author import Author
+from cuda_labs.sweep.findings import Findings
+from cuda_labs.sweep.folder import Folder
+from cuda_labs.sweep.results import Row, read_results, save_counts, save_row
 from toy_assignment import ToyTest
 
 # The format of the first release. Every later one must read it.

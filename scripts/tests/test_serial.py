@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cuda_labs.assignment import ROOT, find_assignment, find_data
 from cuda_labs.errors import Failure
-from cuda_labs.handins.opencv import make_opencv_root
-from cuda_labs.handins.serial import Serial
+from cuda_labs.handin.opencv import make_opencv_root
+from cuda_labs.handin.serial import Serial
 
 
 class SerialPrograms(unittest.TestCase):

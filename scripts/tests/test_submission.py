@@ -10,7 +10,7 @@ import sys
 import tarfile
 import zipfile
 
-from cuda_labs.student.handin import Rules, read_sources
+from cuda_labs.submission.contents import Rules, read_sources
 from cuda_labs.written import RECORD
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
@@ -122,7 +122,7 @@ class StudentsCode(SubmissionTest):
     def setUp(self):
         self.enter("game-of-life")
         self.source = self.scratch()
-        for path in (self.dir / "tests" / "handins").glob("*.in"):
+        for path in (self.dir / "grading" / "handins").glob("*.in"):
             shutil.copy(path, self.source / path.stem)
         self.kernel = self.source / "game-of-life.cu"
 

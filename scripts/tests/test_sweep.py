@@ -7,9 +7,9 @@ import io
 import os
 import unittest
 
-from cuda_labs.handins.sources import with_constant, with_number
-from cuda_labs.student.own_code import PRINTED_TIME, with_finer_time
-from cuda_labs.student.own_experiment import printed_seconds
+from cuda_labs.handin.sources import with_constant, with_number
+from cuda_labs.sweep.own_code import PRINTED_TIME, with_finer_time
+from cuda_labs.sweep.own_experiment import printed_seconds
 from cuda_labs.written import OURS, OWN, replace_file
 from toy_assignment import DESCRIPTION, ToyTest
 

@@ -4,7 +4,7 @@ import codecs
 import unittest
 from unittest import mock
 
-from cuda_labs.comparison.reading import NotATable, read_table
+from cuda_labs.compare.reading import NotATable, read_table
 from programs import ROOT
 
 
@@ -24,7 +24,7 @@ class SharedCases(unittest.TestCase):
         for numbers, _, data in cases(b"="):
             rows = [list(map(float, row.split())) for row in numbers.split("/")]
             for piece in 1, 1000:  # a line at a time, and all at once
-                with self.subTest(data), mock.patch("cuda_labs.comparison.reading.PIECE", piece):
+                with self.subTest(data), mock.patch("cuda_labs.compare.reading.PIECE", piece):
                     self.assertEqual(list(map(list, read_table(data).rows())), rows)
 
     def test_files_that_are_refused(self):

@@ -4,7 +4,7 @@ import csv
 import json
 
 from cuda_labs.assignment import SCRIPTS, Assignment
-from cuda_labs.student.plan import load_plan
+from cuda_labs.sweep.plan import load_plan
 from programs import ProgramTest
 
 # toy OUTPUT GRID_X GRID_Y --block N ...: a run takes the next number in the file times-N, in milliseconds.

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from ..assignment import ROOT, Assignment, find_assignment
 from ..files import check_writable, scratch_directory
-from ..grading.gradebook import ORIGIN
-from ..grading.rubric import Rubric, load_rubric
-from ..handins.archives import pack
-from ..handins.building import write_own_handin
+from ..handin.archives import pack
+from ..handin.building import write_own_handin
+from ..judge.feedback import ORIGIN
+from ..judge.rubric import Rubric, load_rubric
 from ..written import replace_file
 
-TEMPLATES = Path(__file__).resolve().parents[1] / "grading" / "gradescope"
+TEMPLATES = Path(__file__).resolve().parents[1] / "course" / "gradescope"
 TOOLS = (
     "VERSION",
     "executor",

@@ -11,8 +11,8 @@ from __future__ import annotations
 
 import argparse
 
-from ..watching import watched
-from ..watching.findings import Finding
+from ..watched import command as watched
+from ..watched.findings import Finding
 
 FAILURE_STATUS = watched.NOT_BUILT
 add_arguments = watched.add_arguments

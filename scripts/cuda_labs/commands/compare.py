@@ -12,8 +12,8 @@ import argparse
 import math
 from pathlib import Path
 
-from ..comparison.files import compare
-from ..comparison.verdict import KINDS, Rules
+from ..compare.files import compare
+from ..compare.verdict import KINDS, Rules
 from ..errors import UsageError, note
 from ..files import LONGEST_STREAM, check_writable, read_input, write_whole
 from ..options import board_size

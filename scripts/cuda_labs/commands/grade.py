@@ -16,19 +16,19 @@ import shlex
 from pathlib import Path
 
 from ..assignment import find_assignment
+from ..course.classes import find_submissions
+from ..course.gradebook import Book, cells_of, for_canvas
+from ..course.session import Session, default_jobs, note_twins
 from ..errors import Failure, UsageError, note
 from ..files import check_writable, scratch_directory, write_whole
-from ..grading import gradebook
-from ..grading.classes import find_submissions
-from ..grading.grade import Grade
-from ..grading.grader import Options
-from ..grading.names import proper_sources
-from ..grading.rubric import load_rubric
-from ..grading.session import Session, default_jobs, note_twins
-from ..grading.sheets import Book, cells_of, for_canvas
-from ..handins.archives import RESULTS_MARK, some
-from ..handins.machine import MEMORY_MIB
-from ..handins.submissions import Submission
+from ..handin.archives import RESULTS_MARK, some
+from ..handin.machine import MEMORY_MIB
+from ..handin.submissions import Submission
+from ..judge import feedback as gradebook
+from ..judge.grade import Grade
+from ..judge.grader import Options
+from ..judge.names import proper_sources
+from ..judge.rubric import load_rubric
 from ..options import DEVICES, chosen_device
 from ..written import replace_file
 

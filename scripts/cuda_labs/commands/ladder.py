@@ -16,7 +16,7 @@ from typing import Any
 from ..assignment import ROOT, SCRIPTS, Assignment, find_assignment
 from ..child import run_child
 from ..errors import Failure, note
-from ..handins.machine import choose_gpu
+from ..handin.machine import choose_gpu
 from ..options import chosen_device
 
 Json = dict[str, Any]

@@ -12,9 +12,9 @@ from __future__ import annotations
 import argparse
 
 from ..errors import Failure, note
-from ..watching import watched
-from ..watching.explaining import explain
-from ..watching.traffic import read_traffic
+from ..watched import command as watched
+from ..watched.explaining import explain
+from ..watched.traffic import read_traffic
 
 FAILURE_STATUS = watched.NOT_BUILT
 add_arguments = watched.add_arguments

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import argparse
 
-from ..student.author import add_author_arguments, read_author
+from ..report.report import make_report
 from ..student.folder import add_folder_arguments, read_folder
-from ..student.report import make_report
+from ..submission.author import add_author_arguments, read_author
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,11 +10,11 @@ import argparse
 
 from ..errors import UsageError
 from ..files import scratch_directory
-from ..handins.sources import copy_code
+from ..handin.sources import copy_code
 from ..options import chosen_device
 from ..student.folder import add_folder_arguments, directory, read_folder
-from ..student.machine import add_machine_arguments
 from ..student.review import failed_own_test, next_step, review, screen
+from ..sweep.machine import add_machine_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

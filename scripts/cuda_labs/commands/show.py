@@ -16,7 +16,7 @@ import re
 import sys
 from pathlib import Path
 
-from ..comparison.verdict import KINDS, count
+from ..compare.verdict import KINDS, count
 from ..errors import UsageError, note
 from ..files import check_writable, write_whole
 from ..options import board_size

@@ -10,18 +10,18 @@ from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import check_writable
-from ..handins.archives import pack
-from ..handins.sources import code_digest
-from ..student.author import BLANK, Author, add_author_arguments, read_author
-from ..student.drawing import require_matplotlib
+from ..handin.archives import pack
+from ..handin.sources import code_digest
+from ..report.drawing import require_matplotlib
+from ..report.report import is_ours, is_outdated, make_report, report_path, warn_of_questions
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder
-from ..student.handin import gather, load_rules, protect_own_archive
-from ..student.machine import Machine, add_machine_arguments, read_machine
-from ..student.plan import load_plan
-from ..student.proof import Disproved, prove
-from ..student.report import is_ours, is_outdated, make_report, report_path, warn_of_questions
-from ..student.results import read_results
-from ..student.sweep import Settings, run_sweep
+from ..submission.author import BLANK, Author, add_author_arguments, read_author
+from ..submission.contents import gather, load_rules, protect_own_archive
+from ..submission.proof import Disproved, prove
+from ..sweep.machine import Machine, add_machine_arguments, read_machine
+from ..sweep.plan import load_plan
+from ..sweep.results import read_results
+from ..sweep.sweep import Settings, run_sweep
 from ..written import replace_file
 
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 import argparse
 
 from ..errors import Failure, UsageError, note
-from ..student.findings import Findings
+from ..report.plot import plot_png
 from ..student.folder import add_folder_arguments, directory, read_folder
-from ..student.machine import add_machine_arguments, read_machine
-from ..student.plan import load_plan
-from ..student.plot import plot_png
-from ..student.sweep import Settings, run_sweep
+from ..sweep.findings import Findings
+from ..sweep.machine import add_machine_arguments, read_machine
+from ..sweep.plan import load_plan
+from ..sweep.sweep import Settings, run_sweep
 from ..written import replace_file
 
 

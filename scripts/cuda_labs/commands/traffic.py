@@ -13,12 +13,12 @@ from pathlib import Path
 from ..assignment import ROOT
 from ..errors import Failure, note
 from ..files import scratch_directory
-from ..handins.building import write_own_handin
-from ..student.copies import Copies
+from ..handin.building import write_own_handin
 from ..student.folder import Folder, add_folder_arguments, read_folder
-from ..student.plan import Plan, load_plan
-from ..student.profiler import Profiler
-from ..student.subject import Refused, Wrong
+from ..sweep.copies import Copies
+from ..sweep.plan import Plan, load_plan
+from ..sweep.profiler import Profiler
+from ..sweep.subject import Refused, Wrong
 
 FAILURE_STATUS = 2
 

@@ -6,8 +6,8 @@ import re
 from array import array
 from itertools import islice
 
-from ..comparison.reading import IsAPattern, NotATable, plain_text, read_table
-from ..comparison.table import Table
+from ..compare.reading import IsAPattern, NotATable, plain_text, read_table
+from ..compare.table import Table
 from ..errors import note
 from .content import FARTHEST, Board, Content, Frame, Grid, Size, Unreadable
 from .rle import read_rle

@@ -1,1 +1,1 @@
-"""From a parameter sweep to a report, and from there to the archive that a student hands in."""
+"""A student's own folder, and the review of the code in it."""

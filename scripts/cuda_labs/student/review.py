@@ -9,13 +9,14 @@ from typing import Any
 
 from ..errors import Failure
 from ..files import scratch_directory
-from ..grading import Grade, grade_one
-from ..grading.rubric import PROBE
+from ..judge.grade import Grade
+from ..judge.rubric import PROBE
+from ..judge.single import grade_one
+from ..sweep.copies import Copies
+from ..sweep.own_experiment import OwnExperiment
+from ..sweep.plan import load_plan
 from ..written import OWN, replace_file
-from .copies import Copies
 from .folder import Folder
-from .own_experiment import OwnExperiment
-from .plan import load_plan
 
 MOST_FINDINGS, MOST_LINES = 3, 16
 VERDICTS = {True: "ok", False: "FAILED", None: "no GPU"}

@@ -1,0 +1,1 @@
+"""A class: its download, the grading of all its hand-ins, the gradebook, and Gradescope."""

@@ -1,0 +1,41 @@
+"""Sets up the judge that an assignment asks for, on this machine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..child import MIB
+from ..handin.machine import MEMORY_MIB, Gpu, Machine, prepare_machine
+from .base import Judge
+from .by_launch import ByLaunches
+from .by_output import ByOutputs
+from .claims import ByClaims
+from .rubric import Rubric
+
+
+@dataclass(frozen=True)
+class Options:
+    seconds: float = 60  # for each run
+    memory_mib: int = MEMORY_MIB
+    strict: bool = False
+    confine: tuple[str, ...] = ()
+    jobs: int = 1
+
+
+def make_judge(rubric: Rubric, gpu: Gpu | None, scratch: Path, options: Options) -> Judge:
+    settings = rubric.settings
+
+    def prepare(gpu: Gpu | None, folder: Path, check: bool) -> Machine:
+        machine = prepare_machine(gpu, folder, settings.get("opencv", False), options.confine, check)
+        threads = {"CUDA_LABS_HOST_THREADS": "1"} if options.jobs > 1 else {}
+        return replace(
+            machine, memory_bytes=options.memory_mib * MIB, environment={**machine.environment, **threads}
+        )
+
+    kinds: dict[str, type[Judge]] = {"judge": ByLaunches, "checks": ByClaims}
+    kind = next((kinds[key] for key in kinds if key in settings), ByOutputs)
+    watches = kind is not ByClaims and settings.get("watch", True)
+    checker = prepare(None, scratch / "checker", True) if watches else None
+    machine = checker if checker and kind is ByLaunches and not gpu else prepare(gpu, scratch, False)
+    return kind(rubric, machine, checker or machine, scratch, options.seconds, options.strict)

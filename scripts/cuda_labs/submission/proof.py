@@ -1,0 +1,92 @@
+"""Proves an archive: unpacks it outside the project, builds it as a grader would, and runs the cases."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..assignment import SCRIPTS, Assignment
+from ..errors import Failure
+from ..files import scratch_directory
+from ..handin.archives import BadHandin, unpack
+from ..handin.building import Builder, NeedsGpu
+from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
+from ..student.folder import Folder
+from ..student.review import errors, review, screen
+
+CASES_SECONDS = 1800
+# Without a GPU, nvcc builds for the courses' card.
+COURSE_CARD = Gpu("A100", 80)
+
+
+class Disproved(Failure):
+    """The archive does not build or fails a case, or this machine cannot tell."""
+
+
+def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | None) -> Iterator[str]:
+    """Yields what it has seen. Ours must give the very bytes, and a student's must satisfy the grader."""
+    with scratch_directory() as scratch:
+        archive = scratch / name
+        archive.write_bytes(content)
+        if not folder.source and not data and _has_plain_cases(folder.assignment):
+            yield from _prove_exactly(archive, folder.assignment, device)
+            return
+        grade = review(folder, archive, device, data)
+        yield f"Unpacked elsewhere and graded:\n{screen(folder, grade)}\n"
+        if not grade.passed:
+            raise Disproved(
+                "only a GPU node can prove this hand-in" if grade.needs_gpu else "the hand-in fails"
+            )
+        if errors(grade):
+            yield "It passes the grader's cases, but with such errors it may fail on another run or card."
+
+
+def _prove_exactly(archive: Path, assignment: Assignment, device: str) -> Iterator[str]:
+    scratch, opencv = archive.parent, assignment.section("grading").get("opencv", False)
+
+    def build(place: str, machine: Machine, compiler: str) -> Path:
+        tree = scratch / place / "handin"
+        try:
+            unpack(archive, tree)
+            return Builder(tree, machine).build(assignment.section("program"))
+        except BadHandin as error:
+            raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
+        except NeedsGpu as error:
+            raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
+
+    gpu = choose_gpu(device)
+    if not gpu and (for_gpu := _nvcc_alone(scratch / "nvcc", opencv)):
+        build("compiled", for_gpu, "nvcc")
+        yield "Unpacked elsewhere, it builds with nvcc."
+    machine = prepare_machine(gpu, scratch, opencv)
+    compiler = "nvcc" if gpu else "nvcc-cpu"
+    executable = build("built", machine, compiler)
+    yield f"Unpacked elsewhere, it builds with {compiler}."
+    passed = _run_reference_cases(assignment, executable, machine, scratch)
+    yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
+
+
+def _nvcc_alone(scratch: Path, opencv: bool) -> Machine | None:
+    if os.environ.get("NVCC") == "none":
+        return None
+    try:
+        return prepare_machine(COURSE_CARD, scratch, opencv)
+    except Failure:
+        return None
+
+
+def _has_plain_cases(assignment: Assignment) -> bool:
+    return any(not any(word.startswith("--") for word in case.arguments) for case in assignment.cases())
+
+
+def _run_reference_cases(assignment: Assignment, executable: Path, machine: Machine, scratch: Path) -> str:
+    command: list[str | Path] = [SCRIPTS / "run-cases", "--plain", executable]
+    done = machine.run(command, assignment.directory, scratch, CASES_SECONDS)
+    if done.problem:
+        raise Disproved(f"the hand-in fails a reference case:\n{done.tail(40)}")
+    count = sum(line.startswith("ok ") for line in done.stdout.splitlines())
+    ours = (assignment.directory / "reference" / "course-cases.tsv").is_file()
+    return f"{count} reference cases" + (
+        ", on our stand-ins (DATA=DIR supplies the course's files)." * ours or "."
+    )
