@@ -11,10 +11,19 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import IO
 
 MIB = 1 << 20
+
+
+class Ending(Enum):
+    EXITED = auto()  # with any status
+    CRASHED = auto()
+    TIMED_OUT = auto()
+    TOO_MUCH_OUTPUT = auto()
+    TOO_MUCH_MEMORY = auto()
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,12 @@ class Finished:
     stderr: str
     seconds: float
     problem: str  # empty after exit status 0; else how it ended, worded to follow its name
+    ending: Ending = Ending.EXITED
+
+    @property
+    def stopped(self) -> bool:
+        """Whether one of our limits ended it."""
+        return self.ending not in (Ending.EXITED, Ending.CRASHED)
 
     def tail(self, lines: int = 20) -> str:
         """The end of what it printed, for a message."""
@@ -68,13 +83,14 @@ def run_child(
         ) as process,
     ):
         try:
-            outputs, stopped = _collect(process, seconds, output_bytes, memory_bytes)
+            outputs, limit = _collect(process, seconds, output_bytes, memory_bytes)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
     stdout, stderr = (output.decode(errors="replace") for output in outputs)
     status = process.returncode
-    return Finished(status, stdout, stderr, time.monotonic() - start, stopped or _describe(status))
+    ending, problem = limit or _own_end(status)
+    return Finished(status, stdout, stderr, time.monotonic() - start, problem, ending)
 
 
 @contextlib.contextmanager
@@ -99,7 +115,7 @@ def _resident_bytes(session: int) -> int:
 
 def _collect(
     process: subprocess.Popen[bytes], seconds: float | None, most: int, memory: int | None
-) -> tuple[list[bytearray], str]:
+) -> tuple[list[bytearray], tuple[Ending, str] | None]:
     """Reads both pipes until the process has ended, or says which limit it passed."""
     outputs = [bytearray(), bytearray()]
     start = weighed = time.monotonic()
@@ -117,20 +133,24 @@ def _collect(
                 else:
                     selector.unregister(key.fileobj)
             if sum(map(len, outputs)) > most:
-                return outputs, f"was stopped after printing more than {most / MIB:g} MiB"
+                return outputs, (
+                    Ending.TOO_MUCH_OUTPUT,
+                    f"was stopped after printing more than {most / MIB:g} MiB",
+                )
             if ended and not ready:
-                return outputs, ""
+                return outputs, None
             if seconds is not None and time.monotonic() - start > seconds:
-                return outputs, f"was stopped after {seconds:g} s"
+                return outputs, (Ending.TIMED_OUT, f"was stopped after {seconds:g} s")
             if memory and time.monotonic() - weighed > 0.09:
                 weighed = time.monotonic()
                 if _resident_bytes(process.pid) > memory:
-                    return outputs, f"was stopped for taking more than {memory / MIB:g} MiB of memory"
+                    problem = f"was stopped for taking more than {memory / MIB:g} MiB of memory"
+                    return outputs, (Ending.TOO_MUCH_MEMORY, problem)
 
 
-def _describe(status: int) -> str:
+def _own_end(status: int) -> tuple[Ending, str]:
     if status == -signal.SIGXFSZ:
-        return "was stopped for writing too large a file"
+        return Ending.TOO_MUCH_OUTPUT, "was stopped for writing too large a file"
     if status < 0:
-        return f"crashed ({signal.strsignal(-status)})"
-    return f"ended with exit status {status}" if status else ""
+        return Ending.CRASHED, f"crashed ({signal.strsignal(-status)})"
+    return Ending.EXITED, f"ended with exit status {status}" if status else ""

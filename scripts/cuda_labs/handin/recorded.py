@@ -103,7 +103,7 @@ class Survey:
 
     @property
     def stopped(self) -> bool:
-        return self.finished.problem.startswith("was stopped")
+        return self.finished.stopped
 
     def try_out(self, trials: Sequence[Trial]) -> list[Outcome]:
         """Runs it again in the same way, as far as the last trial."""

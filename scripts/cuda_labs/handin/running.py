@@ -64,7 +64,7 @@ class Run:
 
     @property
     def stopped(self) -> bool:
-        return self.finished.problem.startswith("was stopped")
+        return self.finished.stopped
 
     def text(self) -> str:
         if self.verdict:

@@ -38,6 +38,8 @@ class Grade:
     kernels: str = ""  # a digest of its device code
     deduction: int = 0  # by --strict
     inputs: str = ""  # a sentence on where they come from
+    review: list[str] = field(default_factory=list)  # what a person must look at before the score is released
+    remarks: list[str] = field(default_factory=list)  # what costs nothing and casts no doubt, as "no PDF"
 
     @property
     def needs_gpu(self) -> bool:
