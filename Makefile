@@ -9,7 +9,7 @@ having = $(patsubst %/$(1),%,$(sort $(wildcard */$(1))))
 ASSIGNMENTS := $(filter-out common executor scripts,$(call having,Makefile))
 BENCHED := $(filter $(call having,bench),$(ASSIGNMENTS))
 TUNED := $(filter $(call having,tuned),$(ASSIGNMENTS))
-DIRECTORIES := scripts $(ASSIGNMENTS) common
+DIRECTORIES := scripts $(ASSIGNMENTS) common executor
 
 ifeq ($(origin SRC),command line)
   $(error SRC is for an assignment's directory, as in `make -C game-of-life submission SRC=DIR`)
@@ -70,9 +70,11 @@ sanitize:
 	+@if build/$(or $(VARIANT),release)/common/which-gpu; then $(MAKE) sanitize-all; else $(MAKE) sanitize-host; fi
 sanitize-host:
 	+@$(MAKE) VARIANT=asan sanitize-all
+# common/ has no kernel for compute-sanitizer to watch.
+SANITIZED := $(ASSIGNMENTS) executor $(if $(filter asan,$(VARIANT)),common)
 sanitize-all: FORCE
-	+@$(call build,sanitize-programs,$(ASSIGNMENTS) common) || true
-	+@$(call run_each,sanitize-here,$(ASSIGNMENTS) common)
+	+@$(call build,sanitize-programs,$(SANITIZED)) || true
+	+@$(call run_each,sanitize-here,$(SANITIZED))
 
 ## bench: measures the tables of docs/performance.md, on a GPU
 bench:
@@ -83,11 +85,11 @@ bench:
 ## lint: runs the formatters, the linters and the type checker
 lint:
 	common/testing/lint
-	+@$(call build,tidy,$(ASSIGNMENTS) common)
+	+@$(call build,tidy,$(ASSIGNMENTS) common executor)
 
 # For CI's other compilers: see common/make/test.mk.
 test-syntax: FORCE
-	+@$(call build,test-syntax,$(ASSIGNMENTS) common)
+	+@$(call build,test-syntax,$(ASSIGNMENTS) common executor)
 
 ## fuzz: runs libFuzzer on the file readers, for FUZZ_SECONDS each
 fuzz:

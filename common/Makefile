@@ -1,6 +1,4 @@
 # The shared code has tests of its own. Assignments build what they need of it by themselves.
-# compute-sanitizer would count the errors that these tests provoke.
-SANITIZE_TESTS := Executor*-ExecutorRefuses.*
 include make/directory.mk
 
 all: $(SIDES:%=$(BUILD)/common.%.a)

@@ -13,7 +13,7 @@ $(BIN)/checked/%.o: ../%.cu $(BUILD)/cxx.flags $(wildcard ../executor/compile/*)
 	$(Q)$(nvcc_check) -I.. $(FILE_FLAGS) -MMD -MP -c $< -o $@
 $(BIN)/unit-tests.checked: $(patsubst ../%.cu,$(BIN)/checked/%.o,$(filter %.cu,$(CHECKED_SOURCES))) \
         $(call objects,$(filter %.cpp,$(CHECKED_SOURCES)) $(COMMON_SOURCES),cpu) \
-        $(wildcard ../executor/runtime/* ../executor/watch/*)
+        $(wildcard ../executor/*/*.cpp ../executor/*/*.h)
 	$(call say,LINK,$@)
 	$(Q)$(link_cpu) $(filter %.o,$^) -L"$$($(nvcc_check) --cuda-root)/lib64" -lcudart $(LIBS) -lgtest $(CXX_RUNTIME) -o $@
 

@@ -73,8 +73,8 @@ $(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 # The executor's headers come first, since conda and some modules put CUDA's own into CPPFLAGS.
-$(BUILD)/executor/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
-$(BUILD)/executor/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+$(BUILD)/executor/runtime/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
+$(BUILD)/executor/runtime/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
 $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'

@@ -9,7 +9,7 @@ CUDA_INCLUDE = $(cuda_top)/include
 # The analyser takes half a minute on GoogleTest's macros.
 $(BIN)/tests/%.tidy: private TIDY_CHECKS := --checks=-clang-analyzer-*
 $(BIN)/bench/%.tidy: private FILE_FLAGS += -isystem $(CUDA_INCLUDE)
-$(BIN)/handin/%.tidy $(BIN)/tests/%.tidy: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+$(BUILD)/executor/%.tidy $(BIN)/handin/%.tidy $(BIN)/tests/%.tidy: private FILE_FLAGS += $(EXECUTOR_FLAGS)
 
 $(BUILD)/%.cpp.tidy: ../%.cpp FORCE
 	$(call say,TIDY,$<)

@@ -15,8 +15,8 @@ endif
 $(eval $(call executable,unit-tests,$(UNIT_SOURCES) $(SOURCES) ../common/testing/unit_main.cpp))
 $(eval $(call executable,which-gpu,../common/testing/which_gpu.cpp))
 $(BIN)/unit-tests $(BIN)/unit-tests.cpu: private MORE_LIBS := -lgtest
-# GoogleTest's macros are slow to optimise, and tests gain little from it; those of common/ gain nothing.
-$(call objects,$(UNIT_SOURCES),cpu): private FILE_FLAGS += $(if $(filter -O0,$(CXX_FLAGS))$(filter common,$(DIRECTORY)),-O0,-O1)
+# GoogleTest's macros are slow to optimise, and tests gain little from it; those of common/ and executor/ gain nothing.
+$(call objects,$(UNIT_SOURCES),cpu): private FILE_FLAGS += $(if $(filter -O0,$(CXX_FLAGS))$(filter common executor,$(DIRECTORY)),-O0,-O1)
 $(call objects,$(filter %.cu,$(UNIT_SOURCES)),gpu): private FILE_FLAGS += -Xcompiler -O1
 
 # What common/testing/run-tests and the tests themselves are told.

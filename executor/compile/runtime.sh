@@ -19,7 +19,7 @@ runtime_source() {
 runtime_key() {
     {
         echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
-        cat "$self" "$host"/{compile,runtime,watch}/* "$host"/include/*.h "$host"/include/*/*.h
+        cat "$self" "$host"/{compile,runtime,watch,check,profile,record}/* "$host"/include/*.h "$host"/include/*/*.h
     } | digest
 }
 

@@ -35,5 +35,5 @@ keep_own_templates() { binutil objcopy --remove-section=.group --wildcard -L '_Z
 
 watch_source() {
     local file
-    for file in "$host"/watch/*.cpp; do echo "#include \"executor/watch/${file##*/}\""; done
+    for file in "$host"/{watch,check,profile,record}/*.cpp; do echo "#include \"executor/${file#"$host"/}\""; done
 }

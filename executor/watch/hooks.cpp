@@ -6,9 +6,9 @@
 #include <new>
 #include <ostream>
 
+#include "executor/check/unwritten.h"
+#include "executor/check/usual.h"
 #include "executor/watch/threads.h"
-#include "executor/watch/unwritten.h"
-#include "executor/watch/usual.h"
 
 using namespace cuda_host;
 using namespace cuda_host::watched;

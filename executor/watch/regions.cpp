@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "executor/watch/unwritten.h"
+#include "executor/check/unwritten.h"
 
 namespace cuda_host::watched {
 namespace {

@@ -4,8 +4,8 @@
 // never lands in another array, and an address names its allocation even after cudaFree.
 #pragma once
 
+#include "executor/check/shadow.h"
 #include "executor/runtime/memory.h"
-#include "executor/watch/shadow.h"
 
 namespace cuda_host::watched {
 

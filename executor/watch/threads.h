@@ -1,8 +1,8 @@
 // What a kernel's thread does, from its start to its end.
 #pragma once
 
-#include "executor/watch/addresses.h"
-#include "executor/watch/races.h"
+#include "executor/check/addresses.h"
+#include "executor/check/races.h"
 #include "executor/watch/watcher.h"
 
 namespace cuda_host::watched {

@@ -19,7 +19,10 @@ from ..written import replace_file
 TEMPLATES = Path(__file__).resolve().parents[1] / "course" / "gradescope"
 TOOLS = (
     "VERSION",
-    "executor",
+    *(
+        f"executor/{part}"
+        for part in ("compile", "include", "runtime", "watch", "check", "profile", "record")
+    ),
     "scripts/cuda-labs",
     "scripts/cuda_labs",
     "scripts/nvcc-cpu",

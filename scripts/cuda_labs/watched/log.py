@@ -16,7 +16,7 @@ LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
-    r"|(^|/)executor/(include|runtime|watch)/"
+    r"|(^|/)executor/(include|runtime|watch|check|profile|record)/"
 )
 
 

@@ -1,4 +1,4 @@
-"""What executor/watch/recorder.cpp saw of a run (buffers, copies, launches), and the plan it follows."""
+"""What executor/record/recorder.cpp saw of a run (buffers, copies, launches), and the plan it follows."""
 
 from __future__ import annotations
 

@@ -1,9 +1,9 @@
-#include "executor/watch/races.h"
+#include "executor/check/races.h"
 
 #include <cstring>
 #include <set>
 
-#include "executor/watch/unwritten.h"
+#include "executor/check/unwritten.h"
 
 namespace cuda_host::watched {
 namespace {

@@ -1,4 +1,4 @@
-#include "executor/watch/addresses.h"
+#include "executor/check/addresses.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executor/check/races.h"
+#include "executor/check/timeline.h"
+#include "executor/check/unwritten.h"
 #include "executor/runtime/errors.h"
 #include "executor/runtime/limits.h"
 #include "executor/runtime/scheduler.h"
-#include "executor/watch/races.h"
-#include "executor/watch/timeline.h"
-#include "executor/watch/unwritten.h"
 
 namespace cuda_host::watched {
 namespace {

@@ -1,4 +1,4 @@
-#include "executor/watch/order.h"
+#include "executor/check/order.h"
 
 #include <algorithm>
 #include <map>

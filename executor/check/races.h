@@ -1,7 +1,7 @@
 // Each access of a kernel meets those that the launch has made to the same bytes.
 #pragma once
 
-#include "executor/watch/order.h"
+#include "executor/check/order.h"
 #include "executor/watch/regions.h"
 
 namespace cuda_host::watched {

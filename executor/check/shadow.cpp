@@ -1,8 +1,8 @@
-#include "executor/watch/shadow.h"
+#include "executor/check/shadow.h"
 
 #include <algorithm>
 
-#include "executor/watch/order.h"
+#include "executor/check/order.h"
 
 namespace cuda_host::watched {
 namespace {

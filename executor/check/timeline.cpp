@@ -1,4 +1,4 @@
-#include "executor/watch/timeline.h"
+#include "executor/check/timeline.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "executor/watch/unwritten.h"
+#include "executor/check/unwritten.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "executor/watch/crashes.h"
+#include "executor/check/crashes.h"
 
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "executor/watch/addresses.h"
+#include "executor/check/addresses.h"
 
 namespace cuda_host::watched {
 namespace {

@@ -2,7 +2,7 @@
 // has touched at this size, and no race. This does for them what races.cpp does, in a few dozen instructions.
 #pragma once
 
-#include "executor/watch/races.h"
+#include "executor/check/races.h"
 #include "executor/watch/watcher.h"
 
 namespace cuda_host::watched {

@@ -4,8 +4,8 @@
 // Time moves on at each block, barrier, meeting and fence. A cell is    time | thread in its block | site.
 #pragma once
 
+#include "executor/check/shadow.h"
 #include "executor/runtime/limits.h"
-#include "executor/watch/shadow.h"
 
 namespace cuda_host::watched {
 

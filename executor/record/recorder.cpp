@@ -12,8 +12,8 @@
 #include <map>
 #include <string_view>
 
+#include "executor/record/plan.h"
 #include "executor/runtime/limits.h"
-#include "executor/watch/plan.h"
 #include "executor/watch/threads.h"
 
 namespace cuda_host::watched {

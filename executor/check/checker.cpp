@@ -4,10 +4,10 @@
 #include <cstring>
 #include <map>
 
-#include "executor/watch/crashes.h"
+#include "executor/check/crashes.h"
+#include "executor/check/timeline.h"
+#include "executor/check/unwritten.h"
 #include "executor/watch/threads.h"
-#include "executor/watch/timeline.h"
-#include "executor/watch/unwritten.h"
 
 namespace cuda_host::watched {
 namespace {

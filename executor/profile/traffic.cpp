@@ -6,9 +6,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "executor/watch/loops.h"
-#include "executor/watch/order.h"
-#include "executor/watch/requests.h"
+#include "executor/check/order.h"
+#include "executor/profile/loops.h"
+#include "executor/profile/requests.h"
 #include "executor/watch/watcher.h"
 
 namespace cuda_host::watched {
