@@ -90,7 +90,8 @@ class Handins:
         )
         done = self.run_program(*words, timeout=1800, env={} if THOROUGH or ON_GPU else {"NVCC": "none"})
         self.assertIn("The control, our own hand-in, passes", done.stderr)
-        rows = {row[0]: row[1:] for row in csv.reader(self.read("grades.csv").splitlines())}
+        header, *lines = csv.reader(self.read("grades.csv").splitlines())
+        rows = {line[0]: line[1 : header.index("notes") + 1] for line in lines}
 
         *marks, score, _, notes = rows["starter"]
         self.assertNotIn("does not build", notes)

@@ -21,8 +21,9 @@ class Mark:
 
     name: str
     points: float  # 0 for a self-reported one
-    passed: bool | None  # None: it needs a real GPU
+    passed: bool | None  # None: it needs a real GPU, or the grade is unjudged
     feedback: str = ""
+    hidden: bool = False  # students see its points, but neither its name nor its feedback nor its picture
 
 
 @dataclass
@@ -40,10 +41,21 @@ class Grade:
     inputs: str = ""  # a sentence on where they come from
     review: list[str] = field(default_factory=list)  # what a person must look at before the score is released
     remarks: list[str] = field(default_factory=list)  # what costs nothing and casts no doubt, as "no PDF"
+    mistakes: list[str] = field(default_factory=list)  # in words that are the same for all who make them
+    unjudged: bool = False  # the fault was not the hand-in's, so the next run tries again
+    # For an appeal: when, by which version, with which options, and the SHA-256 of each file.
+    date: str = ""
+    version: str = ""
+    options: str = ""
+    handin: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def incomplete(self) -> bool:
+        return any(mark.passed is None for mark in self.marks)
 
     @property
     def needs_gpu(self) -> bool:
-        return any(mark.passed is None for mark in self.marks)
+        return self.incomplete and not self.unjudged
 
     @property
     def passed(self) -> bool:
@@ -55,7 +67,7 @@ class Grade:
 
     @property
     def score(self) -> float | None:
-        if self.needs_gpu or not self.out_of:
+        if self.incomplete or not self.out_of:
             return None
         return _whole_if_it_is(
             max(0, sum(mark.points for mark in self.marks if mark.passed) - self.deduction)
