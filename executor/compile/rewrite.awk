@@ -4,7 +4,7 @@
 # `text` gathers lines up to a statement's end. `code` is its twin with comments and strings blanked:
 # patterns are looked for in `code`, and every edit is made to both.
 
-BEGIN {
+function print_start() {
     name = ENVIRON["SOURCE"]
     gsub(/[\\"]/, "\\\\&", name)
     call = "__VA_ARGS__(static_cast<decltype(cuda_host_args)>(cuda_host_args)...)"
@@ -13,6 +13,7 @@ BEGIN {
           "[&](auto&&... cuda_host_args) CUDA_HOST_UNWATCHED -> decltype(" call ") { " call "; })"
     print "#line 1 \"" name "\""
 }
+BEGIN { if (!only_launches) print_start() }
 NR == 1 { sub(/^\357\273\277/, "") }  # a byte-order mark is legal only at the very start
 {
     line = code_of($0)
@@ -28,12 +29,16 @@ END {
 
 function flush() {
     rewrite_launches()
+    if (!only_launches) rewrite_declarations()
+    printf "%s", text
+    text = code = ""
+}
+
+function rewrite_declarations() {
     rewrite_dynamic_shared()
     # As a macro, this name would break the standard library's own __attribute__((__noinline__)).
     while (match(code, /(^|[^(:, _a-zA-Z0-9]) *__noinline__|[a-z_] +__noinline__/))
         edit(RSTART + RLENGTH - 12, 12, "__attribute__((noinline))")
-    printf "%s", text
-    text = code = ""
 }
 
 function edit(at, count, replacement) {

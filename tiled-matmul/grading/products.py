@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations, product
 
-from cuda_labs.handin.recorded import FAILED, Survey
+from cuda_labs.handin.recorded import Survey
+from cuda_labs.handin.self_report import reported_failure
 from cuda_labs.watched.recording import Buffer, Launch, Outcome, Trial
 
 TYPES = {"f": "float", "i": "int", "d": "double", "q": "long"}
@@ -239,7 +240,7 @@ def _transposes(code: str) -> bool:
 
 def _fails_its_test(survey: Survey) -> bool:
     """Only the program knows which operand it means to be turned."""
-    complains = survey.finished.problem or FAILED.search(survey.finished.stdout + survey.finished.stderr)
+    complains = survey.finished.problem or reported_failure(survey.finished.stdout + survey.finished.stderr)
     return bool(complains) and not (survey.stopped or survey.record.is_sample)
 
 

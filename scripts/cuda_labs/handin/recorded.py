@@ -18,9 +18,6 @@ from .building import NeedsGpu
 from .machine import Machine
 from .sources import all_code, project_folder
 
-# How a program says that its own test failed.
-FAILED = re.compile(r"(?im)^.*\b(failed|(do not|don't|does not) match|not passed)\b.*")
-
 Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
 
 

@@ -6,19 +6,20 @@ gets its values as constants or arguments, its launches are timed, and the grade
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from ..assignment import SCRIPTS
 from ..errors import Failure
-from ..handin.recorded import FAILED
+from ..handin.self_report import reported_failure
 from ..handin.sources import MAKEFILES
 from ..judge.single import grade_one
 from .copies import Copies
-from .launches import Launch, read_launches, with_prefix, with_timed_launches
+from .launches import LOG_VARIABLE, TimedLaunch, read_launches, with_prefix, with_timed_launches
+from .one_result import Cover, one_result
 from .plan import Experiment, Plan, Problem, Shape
 from .subject import REFUSAL, Refused, Sample, Wrong, require_success, require_time, shown
 from .values import Values
@@ -47,46 +48,47 @@ class OwnExperiment:
     def build(self, values: dict[str, int]) -> tuple[Path, Path]:
         macros = "".join(f"#define {name} 1\n" for name in self.experiment.defines).encode()
 
-        def prepared(text: bytes) -> bytes:
-            return with_prefix(macros, text) if self.from_starter else with_timed_launches(text)
+        def prepared(file: str, text: bytes) -> bytes:
+            if not self.from_starter:
+                return with_timed_launches(file, text)
+            return text if file in MAKEFILES else with_prefix(macros, text)
 
-        texts = self.values.sources(values).items()
-        return self.copies.build(
-            {file: text if file in MAKEFILES else prepared(text) for file, text in texts}
-        )
+        texts = self.values.sources(values)
+        return self.copies.build({file: prepared(file, text) for file, text in texts.items()})
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
         values = self.values.of(problem, shape)
         executable, home = self.build(values)
         words = self.values.words(values)
+        log = home / "launches.tsv"
+        log.unlink(missing_ok=True)
         # Otherwise CUDA loads a kernel during its first launch, on the clock.
-        eager = {"CUDA_MODULE_LOADING": "EAGER"}
+        variables = {"CUDA_MODULE_LOADING": "EAGER", LOG_VARIABLE: str(log)}
         done = self.copies.machine.run(
-            [executable, *words], home, home, RUN_SECONDS, self.values.stdin(values), eager
+            [executable, *words], home, home, RUN_SECONDS, self.values.stdin(values), variables
         )
-        launches = read_launches(done.stderr)
-        for kernel, launch in launches.items():
+        launches = read_launches(log)
+        for launch in launches:
             if REFUSAL.search(launch.error):
-                raise Refused(f"{kernel}: {launch.error}")
+                raise Refused(f"{launch.kernel}: {launch.error}")
             if launch.error:
-                raise Wrong(f"{kernel}: {launch.error}")
-        done = replace(done, stderr=re.sub("(?m)^cuda-labs-launch .*", "", done.stderr))
-        if failed := FAILED.search(done.stdout):
-            raise Wrong(
-                " ".join([f"it prints {failed[0].strip()!r}", *done.stderr.strip().splitlines()[:1]])[:300]
-            )
+                raise Wrong(f"{launch.kernel}: {launch.error}")
+        if failed := reported_failure(done.stdout):
+            raise Wrong(" ".join([f"it prints {failed!r}", *done.stderr.strip().splitlines()[:1]])[:300])
         require_success(done, "it")
 
         times = {name: printed_seconds(label, done.stdout) for name, label in self.experiment.times.items()}
         seconds = {name: time for name, time in times.items() if time is not None}
+        remark = ""
         if self.from_starter:
             seconds["compute"] = self.checked_time(done.stdout)
         else:
-            self.require_shape(launches, values)
+            counted = self.counted(launches, values)
             self.require_right_kernels(values)
-            seconds["compute"] = sum(launch.seconds for launch in launches.values())
+            seconds["compute"] = sum(launch.seconds for launch in counted)
+            remark = _how_counted(counted, launches)
         output = "\n".join(done.stdout.splitlines()[-40:])
-        return Sample(seconds, [], shown(executable.name, words), output, done.seconds)
+        return Sample(seconds, [], shown(executable.name, words), output, done.seconds, remark)
 
     def failed_test(self) -> str:
         """What goes wrong at a size or a block side that the grader does not try, if anything."""
@@ -110,22 +112,31 @@ class OwnExperiment:
             raise Wrong(f"it does not print one time after each of: {' '.join(self.experiment.kernel_times)}")
         return sum(filter(None, times))
 
-    def require_shape(self, launches: dict[str, Launch], values: dict[str, int]) -> None:
-        """A value may have gone into a constant that the launch does not use."""
+    def counted(self, launches: list[TimedLaunch], values: dict[str, int]) -> list[TimedLaunch]:
+        """Those that make up one result. A value may have gone into a constant that they do not use."""
         experiment, count = self.experiment, len(self.experiment.kernel_times)
-        if len(launches) != count:
-            names = ", ".join(launches) or "no kernel"
-            raise Wrong(f"it launches {names}, and the sweep times a program with just {count}")
-        side, widest = values[experiment.side], max(launches.values(), key=lambda launch: launch.grid)
+        side = values[experiment.side]
         if experiment.blocks:
-            follows = widest.grid[0] * widest.grid[1] == values[experiment.blocks]
+            cover = Cover(values[experiment.blocks], values[experiment.blocks], every_kernel=False)
         else:
-            follows = 0 <= widest.grid[0] * side - values[experiment.covers] <= side
+            width = values[experiment.covers]
+            cover = Cover(math.ceil(width / side) ** 2, (width // side + 1) ** 2, every_kernel=True)
+        launches = one_result(launches, cover)
+        kernels = list(dict.fromkeys(launch.kernel for launch in launches))
+        if len(kernels) != count:
+            names = ", ".join(kernels) or "no kernel"
+            raise Wrong(f"it launches {names}, and the sweep times a program with just {count}")
+        widest = max(launches, key=lambda launch: launch.blocks)
+        blocks = sum(launch.blocks for launch in launches if launch.kernel == widest.kernel)
+        follows = cover.fewest <= blocks <= cover.most or cover.fewest <= widest.blocks <= cover.most
+        if experiment.covers:  # a thread may take several rows
+            follows = follows or 0 <= widest.grid[0] * side - values[experiment.covers] <= side
         if not follows or widest.threads not in (side, side * side):
             raise Wrong(
                 f"it launches {widest.grid[0]} × {widest.grid[1]} blocks of {widest.threads} threads, which "
                 f"does not go with {', '.join(f'{name} = {value}' for name, value in values.items())}"
             )
+        return launches
 
     def require_right_kernels(self, values: dict[str, int]) -> None:
         """Once for each block side. The grader picks sizes that suit the CPU."""
@@ -142,3 +153,16 @@ class OwnExperiment:
             raise Wrong(
                 f"its result is wrong (the grader fails {self.faults[side]}); `make review` says more"
             )
+
+
+def _how_counted(counted: list[TimedLaunch], launches: list[TimedLaunch]) -> str:
+    """Nothing, where each kernel is launched once."""
+    if len(launches) == len({launch.kernel for launch in counted}):
+        return ""
+    remark = f"the time is that of all its {len(launches)} launches"
+    if len(counted) < len(launches):
+        remark = f"the time is that of {len(counted)} of its {len(launches)} launches"
+        remark += ", without warm-ups and repeats"
+    if len({launch.stream for launch in counted}) > 1:
+        remark += "; its streams were timed one after another, and may overlap in a plain run"
+    return remark

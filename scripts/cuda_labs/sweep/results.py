@@ -39,7 +39,7 @@ class Row:
     status: str
     runs: int = 0
     ms: dict[str, float] = field(default_factory=dict)  # median, min, max, and the medians of Plan.also
-    note: str = ""  # why it was refused, or how it failed
+    note: str = ""  # why it was refused, how it failed, or how it was timed
     grid: str = ""
     program: str = ""
     input: str = ""
@@ -68,7 +68,7 @@ def save_row(path: Path, plan: Plan, row: Row) -> None:
     cells |= {name: _as_text(getattr(row, name)) for name in (*TEXTS, *["output"] * plan.keep_output)}
     places = [place for place, old in rows.items() if (old.problem, old.shape) == (row.problem, row.shape)]
     for place in places:
-        typed = rows[place].note if rows[place].status == "ok" else ""  # we write none beside a time
+        typed = rows[place].note.removeprefix(row.note).lstrip("; ") if rows[place].status == "ok" else ""
         sheet.put(place, {**cells, "note": _as_text("; ".join(filter(None, [row.note, typed])))})
     if not places:
         sheet.put(None, cells)

@@ -39,6 +39,7 @@ class Sample:
     command: str
     stdout: str
     wall: float = 0  # seconds, for the whole run
+    remark: str = ""  # on how the time was taken
 
 
 class Subject(Protocol):

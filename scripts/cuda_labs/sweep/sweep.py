@@ -197,6 +197,7 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
         runs=len(samples),
         ms=ms,
         grid="x".join(map(str, middle.grid)),
+        note=middle.remark,
         command=middle.command,
         output=" | ".join(middle.stdout.splitlines()),
     )
@@ -205,7 +206,8 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
 def _progress(plan: Plan, problem: Problem, row: Row) -> str:
     start = f"{problem.name}, {plan.describe(row.shape)}"
     if row.status == "ok":
-        return f"{start}: {figure(row.median)} ms ({figure(row.ms['min'])} to {figure(row.ms['max'])})"
+        time = f"{figure(row.median)} ms ({figure(row.ms['min'])} to {figure(row.ms['max'])})"
+        return f"{start}: {time}; {row.note}" if row.note else f"{start}: {time}"
     return (
         f"{start}: {'skipped, as the card refuses it' if row.status == 'refused' else 'FAILED'}: {row.note}"
     )
