@@ -15,7 +15,7 @@ from cuda_labs.report.traffic import explain
 from cuda_labs.student.folder import Folder
 from cuda_labs.submission.author import Author
 from cuda_labs.sweep.findings import Findings
-from cuda_labs.sweep.results import Row, read_results, save_counts, save_row
+from cuda_labs.sweep.results import Timing, read_results, save_counts, save_row
 from toy_assignment import ToyTest
 
 # The format of the first release. Every later one must read it.
@@ -109,7 +109,7 @@ class Sentences(SweepFileTest):
     def test_one_parameter_varies_while_the_other_is_at_its_best(self):
         times = {(1, 1): 9, (1, 2): 8, (2, 1): 3, (2, 2): 2}
         rows = [
-            Row("p", shape, "ok", 1, dict.fromkeys(("median", "min", "max"), ms))
+            Timing("p", shape, "ok", 1, dict.fromkeys(("median", "min", "max"), ms))
             for shape, ms in times.items()
         ]
         rows[0] = replace(rows[0], runs=3, ms={"median": 9, "min": 8.1, "max": 9.9})

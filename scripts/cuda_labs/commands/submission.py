@@ -18,7 +18,7 @@ from ..student.folder import Folder, add_folder_arguments, directory, read_folde
 from ..submission.author import BLANK, Author, add_author_arguments, read_author
 from ..submission.contents import gather, load_rules, protect_own_archive
 from ..submission.proof import Disproved, prove
-from ..sweep.machine import Machine, add_machine_arguments, read_machine
+from ..sweep.machine import Hardware, add_machine_arguments, read_machine
 from ..sweep.plan import load_plan
 from ..sweep.results import read_results
 from ..sweep.sweep import Settings, run_sweep
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _report(folder: Folder, author: Author, machine: Machine, data: Path | None) -> Path:
+def _report(folder: Folder, author: Author, machine: Hardware, data: Path | None) -> Path:
     path = report_path(folder, author)
     if (
         folder.source
@@ -95,7 +95,7 @@ def _report(folder: Folder, author: Author, machine: Machine, data: Path | None)
     return path
 
 
-def _warn_of_sweep(folder: Folder, machine: Machine) -> None:
+def _warn_of_sweep(folder: Folder, machine: Hardware) -> None:
     plan = load_plan(folder.assignment)
     rows = read_results(folder.sweep, plan)
     code = code_digest(folder.source or machine.built / "handin", plan.swept_constants)

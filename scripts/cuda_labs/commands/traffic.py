@@ -16,7 +16,7 @@ from ..files import scratch_directory
 from ..handin.building import write_own_handin
 from ..student.folder import Folder, add_folder_arguments, read_folder
 from ..sweep.copies import Copies
-from ..sweep.plan import Plan, load_plan
+from ..sweep.plan import SweepPlan, load_plan
 from ..sweep.profiler import Profiler
 from ..sweep.subject import Refused, Wrong
 
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     return done.status if done.status >= 0 else FAILURE_STATUS
 
 
-def _own_side(copies: Copies, plan: Plan) -> str:
+def _own_side(copies: Copies, plan: SweepPlan) -> str:
     code = b"\n".join(copies.texts.values()).decode(errors="replace")
     found = [re.search(rf"(?m)^[\w #]*\b{name}\b *=? *(\d+)\b", code) for name in plan.constants.values()]
     return found[0][1] if found and found[0] else ""

@@ -11,7 +11,7 @@ from itertools import compress, islice
 
 from ..errors import UsageError
 from .picture import draw_marks
-from .table import Row, Table
+from .table import Numbers, Table
 from .values import mark_row, rows_agree
 from .verdict import Rules, Verdict, count
 
@@ -51,13 +51,13 @@ class _Comparison:
                 self.largest, self.largest_at = distance, (row, place)
         self.wrong = sum(marks.count(1) for marks in self.marks)
 
-    def wanted(self) -> Iterator[Row]:
+    def wanted(self) -> Iterator[Numbers]:
         return self.inside(self.expected)
 
-    def found(self) -> Iterator[Row]:
+    def found(self) -> Iterator[Numbers]:
         return self.inside(self.actual)
 
-    def inside(self, table: Table) -> Iterator[Row]:
+    def inside(self, table: Table) -> Iterator[Numbers]:
         border = self.rules.border
         if not border:
             return table.rows()
@@ -165,7 +165,7 @@ class _Comparison:
             yield f"rounding: only the last digit differs, by 1 (--tolerance {10**-ours:g})"
 
 
-def _other_order(row: Row) -> Row:
+def _other_order(row: Numbers) -> Numbers:
     values = array("d", row)
     if len(values) % 3 == 0:
         values[0::3], values[2::3] = values[2::3], values[0::3]

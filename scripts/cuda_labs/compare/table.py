@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain
 
-Row = Sequence[float]
+Numbers = Sequence[float]
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Table:
     pieces: list[str] = field(default_factory=list)  # the rows' text, without labels and comments
     doubt: str = ""  # a reading that may be wrong, worded to follow the file's name
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[Numbers]:
         return (self.values[end - width : end] for width, end in zip(self.widths, accumulate(self.widths)))
 
     def lines(self) -> Iterator[str]:
@@ -34,7 +34,7 @@ class Table:
     def first_that_is_no_cell(self, least: int = -(2**31)) -> str | None:
         """The first line that is not two whole numbers from `least` up to the largest int."""
 
-        def fit(values: Row) -> bool:
+        def fit(values: Numbers) -> bool:
             return all(map(float.is_integer, values)) and least <= min(values) and max(values) < 2**31
 
         if not self.widths or (set(self.widths) == {2} and fit(self.values)):

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from fractions import Fraction
 from operator import sub
 
-from .table import Row
+from .table import Numbers
 from .verdict import Rules
 
 
-def mark_row(expected: Row, actual: Row, rules: Rules) -> tuple[bytes, float, int]:
+def mark_row(expected: Numbers, actual: Numbers, rules: Rules) -> tuple[bytes, float, int]:
     """A 1 for each pair that differs and a 0 for the others; the largest distance, and its place."""
     if expected == actual or not expected or not actual:
         return bytes(min(len(expected), len(actual))), 0.0, 0
@@ -32,7 +32,7 @@ def mark_row(expected: Row, actual: Row, rules: Rules) -> tuple[bytes, float, in
     return bytes(marks), distances[farthest], steps.index(farthest)
 
 
-def rows_agree(expected: Iterable[Row], actual: Iterable[Row], rules: Rules) -> bool:
+def rows_agree(expected: Iterable[Numbers], actual: Iterable[Numbers], rules: Rules) -> bool:
     return not any(1 in mark_row(ours, theirs, rules)[0] for ours, theirs in zip(expected, actual))
 
 

@@ -6,7 +6,7 @@ import io
 from typing import Any
 
 from ..sweep.findings import CPU_LABEL, Findings, fastest, figure
-from ..sweep.results import Row
+from ..sweep.results import Timing
 from .drawing import GREY, INK, RULE, WARNING, literal, new_figure, require_matplotlib
 
 # Colour and marker both tell the lines apart, so the plot also works in grey and for the colour-blind.
@@ -65,7 +65,7 @@ def draw_plot(canvas: Any, place: tuple[float, float, float], findings: Findings
     )
 
 
-def _draw_lines(axes: Any, findings: Findings, rows: list[Row]) -> None:
+def _draw_lines(axes: Any, findings: Findings, rows: list[Timing]) -> None:
     other_names = list(findings.plan.parameters)[1:]
     # Taken from all panels, so that a value has the same colour in each.
     for index, others in enumerate(sorted({row.shape[1:] for row in findings.timed})):
@@ -87,7 +87,7 @@ def _draw_lines(axes: Any, findings: Findings, rows: list[Row]) -> None:
     axes.plot(best.shape[0], best.median, "o", markersize=11, markerfacecolor="none", color=INK)
 
 
-def _label_axes(axes: Any, findings: Findings, rows: list[Row]) -> None:
+def _label_axes(axes: Any, findings: Findings, rows: list[Timing]) -> None:
     from matplotlib import ticker
 
     name, meaning = next(iter(findings.plan.parameters.items()))

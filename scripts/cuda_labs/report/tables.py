@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..sweep.findings import Table
+from ..sweep.findings import TextTable
 from .drawing import PAPER, RULE
 from .pages import COLUMN, MARGIN, SMALL, Pages, Span, Style, span_width, wrap
 
@@ -14,7 +14,7 @@ GAP, STEP, PADDING = 10, 11, 4
 Cell = list[Span]
 
 
-def draw_figures(pages: Pages, table: Table) -> None:
+def draw_figures(pages: Pages, table: TextTable) -> None:
     def cell(text: str, bold: bool) -> Cell:
         return [(text, replace(CELL, bold=bold))]
 

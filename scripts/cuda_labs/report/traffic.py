@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..sweep.findings import Findings, Table, listed
-from ..sweep.results import Row
+from ..sweep.findings import Findings, TextTable, listed
+from ..sweep.results import Timing
 
 # The assignments ask why a block of half a warp loses to a usual one.
 NARROW, USUAL = 4, 16
 
 
-def _total(row: Row, memory: str, unit: str) -> int:
+def _total(row: Timing, memory: str, unit: str) -> int:
     return row.counts.get(f"{memory}_load_{unit}", 0) + row.counts.get(f"{memory}_store_{unit}", 0)
 
 
-def explain(findings: Findings) -> Iterator[tuple[Table, list[str]]]:
+def explain(findings: Findings) -> Iterator[tuple[TextTable, list[str]]]:
     """For each small input that was counted."""
     side = findings.plan.side
     name = list(findings.plan.parameters)[side]
@@ -27,9 +27,9 @@ def explain(findings: Findings) -> Iterator[tuple[Table, list[str]]]:
         yield _table(name, small, by_side), list(filter(None, sentences))
 
 
-def _table(name: str, small: str, by_side: dict[int, Row]) -> Table:
+def _table(name: str, small: str, by_side: dict[int, Timing]) -> TextTable:
     shared = any(_total(row, "shared", "requests") for row in by_side.values())
-    table = Table(
+    table = TextTable(
         f"Counted on {small}, over all kernels. A request is a warp's load or store; a sector is 32 bytes.",
         [name, "lanes active", "global requests", "sectors", "sectors a request"]
         + ["shared requests", "wavefronts a request"] * shared,
@@ -42,15 +42,15 @@ def _table(name: str, small: str, by_side: dict[int, Row]) -> Table:
     return table
 
 
-def _turns(row: Row) -> float:
+def _turns(row: Timing) -> float:
     return _total(row, "shared", "wavefronts") / max(_total(row, "shared", "requests"), 1)
 
 
-def _nearest(by_side: dict[int, Row], wanted: int) -> int:
+def _nearest(by_side: dict[int, Timing], wanted: int) -> int:
     return min(by_side, key=lambda side: abs(side - wanted))
 
 
-def _lanes(name: str, by_side: dict[int, Row]) -> str:
+def _lanes(name: str, by_side: dict[int, Timing]) -> str:
     narrow, usual = _nearest(by_side, NARROW), _nearest(by_side, USUAL)
     lanes = [by_side[side].counts.get("active_lanes_percent", 0) for side in (narrow, usual)]
     requests = [_total(by_side[side], "global", "requests") for side in (narrow, usual)]
@@ -63,7 +63,7 @@ def _lanes(name: str, by_side: dict[int, Row]) -> str:
     )
 
 
-def _sectors(name: str, by_side: dict[int, Row]) -> str:
+def _sectors(name: str, by_side: dict[int, Timing]) -> str:
     """A shared tile saves loads at every step. Otherwise a wider row only uses more of each sector."""
     loads = {side: row.counts.get("global_load_sectors", 0) for side, row in by_side.items()}
     if len(loads) < 2 or not min(loads.values()):
@@ -84,7 +84,7 @@ def _sectors(name: str, by_side: dict[int, Row]) -> str:
     )
 
 
-def _banks(name: str, by_side: dict[int, Row]) -> str:
+def _banks(name: str, by_side: dict[int, Timing]) -> str:
     side = max(by_side, key=lambda side: _turns(by_side[side]))
     if _turns(by_side[side]) < 1.2:
         return ""
@@ -94,7 +94,7 @@ def _banks(name: str, by_side: dict[int, Row]) -> str:
     )
 
 
-def _contrast(option: str, name: str, by_side: dict[int, Row]) -> str:
+def _contrast(option: str, name: str, by_side: dict[int, Timing]) -> str:
     side = _nearest(by_side, USUAL)
     plain, other = (by_side[side].counts.get(key) for key in ("global_load_sectors", "contrast_load_sectors"))
     if not plain or not other:

@@ -27,7 +27,7 @@ STARTER_LINE = rb"(?m)^\s*-include tools/starter\.mk.*\n?"
 
 
 @dataclass(frozen=True)
-class Rules:
+class ArchiveRules:
     """{name} in a name stands for Last-First."""
 
     archive: str  # ends in .tar, .tar.gz or .zip
@@ -41,14 +41,14 @@ class Rules:
     )
 
 
-def load_rules(assignment: Assignment) -> Rules:
+def load_rules(assignment: Assignment) -> ArchiveRules:
     try:
-        return Rules(**assignment.section("handin"))
+        return ArchiveRules(**assignment.section("handin"))
     except TypeError as error:
         raise Failure(f'"handin" in {assignment.name}/assignment.json is not valid: {error}') from None
 
 
-def read_sources(rules: Rules, directory: Path) -> dict[str, bytes]:
+def read_sources(rules: ArchiveRules, directory: Path) -> dict[str, bytes]:
     present = {path.name: path.read_bytes() for path in source_files(directory)}
     for makefile in present.keys() & MAKEFILES:
         present[makefile] = re.sub(STARTER_LINE, b"", present[makefile])
@@ -80,7 +80,7 @@ def _adopt_name(files: dict[str, bytes], wanted: str) -> None:
             note(f"{name} goes in as {wanted}, and the archive's Makefile says so.")
 
 
-def gather(rules: Rules, folder: Folder, author: Author, ours: Path) -> dict[str, bytes]:
+def gather(rules: ArchiveRules, folder: Folder, author: Author, ours: Path) -> dict[str, bytes]:
     """Everything but the report, by its name in the hand-in."""
     prefix = rules.prefix.format(name=author.name)
     heading = author.heading(folder.assignment) if rules.headed else {}

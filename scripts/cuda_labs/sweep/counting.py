@@ -11,13 +11,13 @@ from ..child import run_child
 from ..errors import Failure, note
 from ..student.folder import Folder
 from .copies import Copies
-from .plan import Plan, Problem, Shape
+from .plan import Problem, Shape, SweepPlan
 from .profiler import Profiler
-from .results import TRAFFIC, Row, save_counts
+from .results import TRAFFIC, Timing, save_counts
 from .subject import Refused, Wrong
 
 
-def add_counts(folder: Folder, plan: Plan, rows: list[Row], sources: Path, scratch: Path) -> None:
+def add_counts(folder: Folder, plan: SweepPlan, rows: list[Timing], sources: Path, scratch: Path) -> None:
     """The times are what the assignment asks for, so a failure here is only a note."""
     rows = [row for row in rows if row.status == "ok" and not row.counts]
     if not plan.small or not rows:
@@ -44,7 +44,7 @@ def add_counts(folder: Folder, plan: Plan, rows: list[Row], sources: Path, scrat
         save_counts(folder.sweep, plan, row)
 
 
-def _small_run(plan: Plan, row: Row) -> tuple[int, Shape]:
+def _small_run(plan: SweepPlan, row: Timing) -> tuple[int, Shape]:
     """The place of the row's small problem, and its shape there: only the block's side is the row's."""
     places = {
         problem.name: place
@@ -68,7 +68,7 @@ def _count(profiler: Profiler, problem: Problem, shape: Shape, contrast: Path | 
     return counts
 
 
-def _build_contrast(folder: Folder, plan: Plan, scratch: Path) -> Path | None:
+def _build_contrast(folder: Folder, plan: SweepPlan, scratch: Path) -> Path | None:
     """An installation has no sources of our programs, and so no contrast."""
     if not plan.contrast or not (folder.assignment.directory / "Makefile").is_file():
         return None

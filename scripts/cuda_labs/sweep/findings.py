@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import Failure
-from .plan import Plan
-from .results import Row
+from .plan import SweepPlan
+from .results import Timing
 
 CPU_LABEL = "Measured on the CPU, not on a GPU"
 
@@ -17,7 +17,7 @@ Ratios = Mapping[str, Sequence[Sequence[str]]]
 
 
 @dataclass
-class Table:
+class TextTable:
     caption: str
     header: list[str]
     rows: list[list[str]] = field(default_factory=list)
@@ -35,12 +35,12 @@ def listed(words: Iterable[object]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def fastest(rows: Iterable[Row]) -> Row:
+def fastest(rows: Iterable[Timing]) -> Timing:
     return min(rows, key=lambda row: row.median)
 
 
 class Findings:
-    def __init__(self, plan: Plan, rows: Sequence[Row]) -> None:
+    def __init__(self, plan: SweepPlan, rows: Sequence[Timing]) -> None:
         self.plan = plan
         self.rows = list(rows)
         self.timed = [row for row in rows if row.status == "ok"]
@@ -87,14 +87,14 @@ class Findings:
             paragraphs.append(self._for(problem, sentences[0]) + rest)
         return paragraphs
 
-    def _effect(self, rows: list[Row], index: int) -> str:
+    def _effect(self, rows: list[Timing], index: int) -> str:
         best, names = fastest(rows), list(self.plan.parameters)
         held = [other for other in range(len(names)) if other != index]
         line = [row for row in rows if all(row.shape[other] == best.shape[other] for other in held)]
         if len(line) == 1:
             return f"only {names[index]} = {best.shape[index]} was measured."
 
-        def point(row: Row) -> str:
+        def point(row: Timing) -> str:
             factor = "" if row is best else f" ({row.median / best.median:.2f} times the best)"
             return f"{figure(row.median)} ms at {names[index]} = {row.shape[index]}{factor}"
 
@@ -144,7 +144,7 @@ class Findings:
                 break
         return sentences
 
-    def tables(self, ratios: Ratios) -> list[Table]:
+    def tables(self, ratios: Ratios) -> list[TextTable]:
         if len(self.plan.parameters) != 2:
             return [self._list("Times are medians. The best is bold.", self.problems, ratios)]
         tables = [self._matrix(problem, rows) for problem, rows in self.problems.items()]
@@ -153,13 +153,15 @@ class Findings:
             tables.append(self._list("The best shape for each problem. Times are medians.", best, ratios))
         return tables
 
-    def _list(self, caption: str, problems: Mapping[str, list[Row]], ratios: Ratios) -> Table:
+    def _list(self, caption: str, problems: Mapping[str, list[Timing]], ratios: Ratios) -> TextTable:
         several = len(problems) > 1
         gridded = any(problem.cover for problem in self.plan.problems)
         spread = len(self.plan.parameters) != 2 and any(row.runs > 1 for row in self.timed)
         header = ["problem"] * several + list(self.plan.parameters) + ["grid"] * gridded
         header += ["kernels (ms)"] + ["least to most (ms)"] * spread
-        table = Table(caption, header + [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios))
+        table = TextTable(
+            caption, header + [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios)
+        )
         for problem, rows in problems.items():
             for row in rows:
                 cells = [problem] * several + list(map(str, row.shape))
@@ -173,12 +175,12 @@ class Findings:
                 table.rows.append(cells + [_ratio(row, *ratio) for ratio in ratios.values()])
         return table
 
-    def _matrix(self, problem: str, rows: list[Row]) -> Table:
+    def _matrix(self, problem: str, rows: list[Timing]) -> TextTable:
         down, across = self.plan.parameters
         by_shape = {row.shape: row for row in rows}
         columns = sorted({row.shape[1] for row in rows})
         caption = f"{problem}: median time in ms, ± half the range of the runs. The best is bold."
-        table = Table(caption, [down, *(f"{across} = {value}" for value in columns)])
+        table = TextTable(caption, [down, *(f"{across} = {value}" for value in columns)])
         for value in sorted({row.shape[0] for row in rows}):
             found = [by_shape.get((value, column)) for column in columns]
             if fastest(rows) in found:
@@ -187,13 +189,13 @@ class Findings:
         return table
 
 
-def _with_spread(row: Row) -> str:
+def _with_spread(row: Timing) -> str:
     if row.runs == 1:
         return figure(row.median)
     return f"{figure(row.median)} ± {(row.ms['max'] - row.ms['min']) / 2 / row.median:.1%}"
 
 
-def _ratio(row: Row, above: Sequence[str], below: Sequence[str]) -> str:
+def _ratio(row: Timing, above: Sequence[str], below: Sequence[str]) -> str:
     if not all(name in row.ms for name in [*above, *below]):
         return "–"
     return figure(sum(row.ms[name] for name in above) / sum(row.ms[name] for name in below))

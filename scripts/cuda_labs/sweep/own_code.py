@@ -11,7 +11,7 @@ from ..handin.running import Form, Program, Row
 from ..handin.serial import Serial
 from ..handin.sources import with_constant
 from .copies import Copies
-from .plan import Plan, Problem, Shape
+from .plan import Problem, Shape, SweepPlan
 from .subject import Refused, Sample, Wrong, require_size, require_success
 
 RUN_SECONDS = 600
@@ -33,7 +33,7 @@ def with_finer_time(source: bytes) -> bytes:
     return re.sub(rb'cout\s*<<(?:[^;]*<<)?\s*"%s"\s*<<[^;]*' % label, finer, source)
 
 
-def with_shape(copies: Copies, plan: Plan, shape: Shape) -> dict[str, bytes]:
+def with_shape(copies: Copies, plan: SweepPlan, shape: Shape) -> dict[str, bytes]:
     texts = dict(copies.texts)
     for parameter, value in zip(plan.parameters, shape):
         name = plan.constants[parameter]
@@ -45,7 +45,7 @@ def with_shape(copies: Copies, plan: Plan, shape: Shape) -> dict[str, bytes]:
     return texts
 
 
-def forms_of(copies: Copies, plan: Plan) -> list[Form]:
+def forms_of(copies: Copies, plan: SweepPlan) -> list[Form]:
     return [Form(**form) for form in plan.forms or copies.assignment.section("grading")["forms"]]
 
 
@@ -59,7 +59,7 @@ class OwnCode:
 
     input = ""
 
-    def __init__(self, copies: Copies, plan: Plan) -> None:
+    def __init__(self, copies: Copies, plan: SweepPlan) -> None:
         self.copies, self.plan, self.sources = copies, plan, copies.source
         self.code = f"{copies.name}, timed by its own clock"
         self.rules = Rules(**copies.assignment.section("grading")["compare"])

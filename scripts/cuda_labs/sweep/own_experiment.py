@@ -20,7 +20,7 @@ from ..judge.single import grade_one
 from .copies import Copies
 from .launches import LOG_VARIABLE, TimedLaunch, read_launches, with_prefix, with_timed_launches
 from .one_result import Cover, one_result
-from .plan import Experiment, Plan, Problem, Shape
+from .plan import Experiment, Problem, Shape, SweepPlan
 from .subject import REFUSAL, Refused, Sample, Wrong, require_success, require_time, shown
 from .values import Values
 
@@ -36,7 +36,7 @@ def printed_seconds(label: str, output: str) -> float | None:
 
 
 class OwnExperiment:
-    def __init__(self, copies: Copies, plan: Plan, experiment: Experiment) -> None:
+    def __init__(self, copies: Copies, plan: SweepPlan, experiment: Experiment) -> None:
         self.copies, self.plan, self.experiment, self.sources = copies, plan, experiment, copies.source
         self.values = Values(copies, experiment)
         self.from_starter = self.values.from_starter

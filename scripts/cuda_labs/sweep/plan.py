@@ -11,7 +11,7 @@ from typing import Any
 from ..assignment import Assignment
 from ..errors import Failure
 
-# A value for each parameter, in the order of Plan.parameters.
+# A value for each parameter, in the order of SweepPlan.parameters.
 Shape = tuple[int, ...]
 
 
@@ -51,7 +51,7 @@ class Experiment:
     side: str  # the value that is a block's side
     verdict: str  # words in the source of our starter's check
     kernel_times: list[str]  # the label of each kernel's time in our starter's output
-    times: dict[str, str]  # for each of Plan.also, a pattern of the line that gives it
+    times: dict[str, str]  # for each of SweepPlan.also, a pattern of the line that gives it
     other_marks: list[str]  # those of the grader that do not judge the result
     blocks: str = ""  # the value that is the number of blocks,
     covers: str = ""  # or the one that the grid covers
@@ -60,7 +60,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     program: str
     parameters: dict[str, str]  # name: what it is. The first runs along the plot's x axis.
     problems: list[Problem]
@@ -94,12 +94,12 @@ class Plan:
         return ", ".join(f"{name} = {value}" for name, value in zip(self.parameters, shape))
 
 
-def load_plan(assignment: Assignment) -> Plan:
+def load_plan(assignment: Assignment) -> SweepPlan:
     sweep = assignment.section("sweep")
     try:
         parameters = dict(sweep["parameters"])
         problems = [_problem(entry, parameters) for entry in sweep["problems"]]
-        return Plan(
+        return SweepPlan(
             program=assignment.section("program"),
             parameters=parameters,
             problems=problems,

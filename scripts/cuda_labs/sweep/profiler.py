@@ -17,7 +17,7 @@ from ..handin.running import Program, Row
 from .copies import Copies
 from .inputs import stand_in
 from .own_code import forms_of, row_words, with_shape
-from .plan import Plan, Problem, Shape
+from .plan import Problem, Shape, SweepPlan
 from .subject import shown
 from .values import Values
 
@@ -34,7 +34,7 @@ class Profile:
 class Profiler:
     """`copies` must be made for counting."""
 
-    def __init__(self, copies: Copies, plan: Plan) -> None:
+    def __init__(self, copies: Copies, plan: SweepPlan) -> None:
         self.copies, self.plan = copies, plan
         self.values = Values(copies, plan.experiment) if plan.experiment else None
         self.inputs = {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..sheet import Sheet, read_sheet
-from .plan import Plan, Shape
+from .plan import Shape, SweepPlan
 
 STATUSES = ("ok", "refused", "failed")
 TIMES = ("median_ms", "min_ms", "max_ms")
@@ -33,12 +33,12 @@ THOUSANDS = r"[1-9][0-9]{0,2}((,[0-9]{3})+|(\.[0-9]{3})+)"
 
 
 @dataclass
-class Row:
+class Timing:
     problem: str
     shape: Shape
     status: str
     runs: int = 0
-    ms: dict[str, float] = field(default_factory=dict)  # median, min, max, and the medians of Plan.also
+    ms: dict[str, float] = field(default_factory=dict)  # median, min, max, and the medians of SweepPlan.also
     note: str = ""  # why it was refused, how it failed, or how it was timed
     grid: str = ""
     program: str = ""
@@ -58,7 +58,7 @@ class Row:
         return self.ms["median"]
 
 
-def save_row(path: Path, plan: Plan, row: Row) -> None:
+def save_row(path: Path, plan: SweepPlan, row: Timing) -> None:
     """Reads the file anew, since its user may have saved it while the sweep ran."""
     sheet, rows, mark = _read(path, plan) if path.exists() else (Sheet(path), {}, None)
     cells = {"problem": _as_text(row.problem), **dict(zip(plan.parameters, map(str, row.shape)))}
@@ -75,7 +75,7 @@ def save_row(path: Path, plan: Plan, row: Row) -> None:
     sheet.save()
 
 
-def save_counts(path: Path, plan: Plan, row: Row) -> None:
+def save_counts(path: Path, plan: SweepPlan, row: Timing) -> None:
     sheet, rows, _ = _read(path, plan)
     cells = {
         "counted_on": _as_text(row.counted_on),
@@ -87,7 +87,7 @@ def save_counts(path: Path, plan: Plan, row: Row) -> None:
     sheet.save()
 
 
-def _time_columns(plan: Plan) -> list[str]:
+def _time_columns(plan: SweepPlan) -> list[str]:
     return [*TIMES, *(f"{name}_ms" for name in plan.also)]
 
 
@@ -96,11 +96,11 @@ def _as_text(cell: str) -> str:
     return "'" + cell if re.match(FORMULA, cell) else cell
 
 
-def read_results(path: Path, plan: Plan) -> list[Row]:
+def read_results(path: Path, plan: SweepPlan) -> list[Timing]:
     return list({(row.problem, row.shape): row for row in _read(path, plan)[1].values()}.values())
 
 
-def _read(path: Path, plan: Plan) -> tuple[Sheet, dict[int, Row], str | None]:
+def _read(path: Path, plan: SweepPlan) -> tuple[Sheet, dict[int, Timing], str | None]:
     """The file, its rows by their place in it, and its decimal mark."""
     needed = ["problem", *(name.lower() for name in plan.parameters), "status", "runs", *TIMES, "device"]
     sheet = read_sheet(path, needed, "a sweep of this assignment")
@@ -109,8 +109,8 @@ def _read(path: Path, plan: Plan) -> tuple[Sheet, dict[int, Row], str | None]:
     mark = _decimal_mark(
         [record.get(name, "") for record in records.values() for name in _time_columns(plan)]
     )
-    rows: dict[int, Row] = {}
-    first: dict[tuple[str, Shape], Row] = {}
+    rows: dict[int, Timing] = {}
+    first: dict[tuple[str, Shape], Timing] = {}
     for place, record in records.items():
         try:
             if any(cell.strip() for cell in sheet.lines[place][len(sheet.header) :]):
@@ -123,7 +123,7 @@ def _read(path: Path, plan: Plan) -> tuple[Sheet, dict[int, Row], str | None]:
     return sheet, rows, mark
 
 
-def _row(record: dict[str, str], plan: Plan, mark: str | None) -> Row:
+def _row(record: dict[str, str], plan: SweepPlan, mark: str | None) -> Timing:
     def text(name: str) -> str:
         cell = record.get(name, "")
         return cell[1:] if re.match("'" + FORMULA, cell) else cell
@@ -137,7 +137,7 @@ def _row(record: dict[str, str], plan: Plan, mark: str | None) -> Row:
         if not text(name):
             raise ValueError(f"{name} is empty")
     shape = tuple(_whole_number(name, text(name.lower())) for name in plan.parameters)
-    row = Row(text("problem"), shape, status)
+    row = Timing(text("problem"), shape, status)
     for name in (*TEXTS, "output", "counted_on"):
         setattr(row, name, text(name))
     if row.device.lower() == "cpu":

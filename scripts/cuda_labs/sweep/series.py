@@ -11,7 +11,7 @@ from pathlib import Path
 from ..child import Finished
 
 
-class Series:
+class ShapeSeries:
     def __init__(self, command: Sequence[str | Path], scratch: Path) -> None:
         handle, self.log = tempfile.mkstemp(dir=scratch)
         with open(handle, "w") as log:

@@ -13,9 +13,9 @@ from typing import Protocol
 
 from ..child import Finished, run_child
 from ..errors import Failure
-from .machine import Machine
-from .plan import Plan, Problem, Shape
-from .series import Series
+from .machine import Hardware
+from .plan import Problem, Shape, SweepPlan
+from .series import ShapeSeries
 
 # How our programs, the CUDA runtime and ptxas say that a launch is more than the card can do.
 REFUSAL = re.compile(
@@ -34,7 +34,7 @@ class Wrong(Exception):
 
 @dataclass(frozen=True)
 class Sample:
-    seconds: dict[str, float]  # compute, and perhaps those of Plan.also
+    seconds: dict[str, float]  # compute, and perhaps those of SweepPlan.also
     grid: Sequence[int]
     command: str
     stdout: str
@@ -82,14 +82,14 @@ def shown(program: str, words: Sequence[str]) -> str:
 class OurProgram:
     """The course engine of the assignment's own executable, timed through --stats."""
 
-    def __init__(self, plan: Plan, machine: Machine, scratch: Path) -> None:
+    def __init__(self, plan: SweepPlan, machine: Hardware, scratch: Path) -> None:
         self.plan, self.machine, self.scratch = plan, machine, scratch
         self.code = f"{plan.program}, course engine"
         self.input = plan.built_in_input
         self.sources = machine.built / "handin"
         self.executable = machine.built / plan.program
         self.answers: dict[str, Path] = {}
-        self.series: dict[str, Series] = {}  # that of the problem at hand
+        self.series: dict[str, ShapeSeries] = {}  # that of the problem at hand
 
     def arguments(self, problem: Problem, shape: Shape, source: Path | None, out: Path) -> list[str]:
         return problem.words(
@@ -134,7 +134,7 @@ class OurProgram:
     ) -> tuple[Finished, str]:
         if problem.name not in self.series:
             self.close()
-            self.series[problem.name] = Series([*command, self.plan.series], self.scratch)
+            self.series[problem.name] = ShapeSeries([*command, self.plan.series], self.scratch)
         done, json_line = self.series[problem.name].run(shape)
         if done.problem:
             self.close()

@@ -24,11 +24,11 @@ from .copies import Copies
 from .counting import add_counts
 from .findings import figure
 from .inputs import find_input
-from .machine import Machine
+from .machine import Hardware
 from .own_code import OwnCode
 from .own_experiment import OwnExperiment
-from .plan import Plan, Problem, Shape
-from .results import Row, read_results, save_row
+from .plan import Problem, Shape, SweepPlan
+from .results import Timing, read_results, save_row
 from .subject import OurProgram, Refused, Sample, Subject, Wrong, require_time
 
 SLOW_SECONDS = 10
@@ -42,7 +42,7 @@ class Settings:
     counts: bool = True
 
 
-def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) -> list[Row]:
+def run_sweep(folder: Folder, plan: SweepPlan, machine: Hardware, settings: Settings) -> list[Timing]:
     if folder.source and not plan.swept_constants:
         raise Failure('SRC= cannot be swept: "sweep" in assignment.json has no "constants" or "experiment"')
     # A starter works wherever it is unpacked. Inside a job, CPU times would pass for GPU times.
@@ -68,7 +68,7 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
         }
         code = code_digest(subject.sources, plan.swept_constants)
         blanks = {
-            name: Row(
+            name: Timing(
                 problem=name,
                 shape=(),
                 status="ok",
@@ -118,7 +118,9 @@ def run_sweep(folder: Folder, plan: Plan, machine: Machine, settings: Settings) 
     return list(rows.values())
 
 
-def _subject(folder: Folder, plan: Plan, machine: Machine, scratch: Path) -> AbstractContextManager[Subject]:
+def _subject(
+    folder: Folder, plan: SweepPlan, machine: Hardware, scratch: Path
+) -> AbstractContextManager[Subject]:
     if not folder.source:
         return contextlib.closing(OurProgram(plan, machine, scratch))
     copies = Copies(folder.assignment, folder.source, machine.device, scratch)
@@ -127,7 +129,7 @@ def _subject(folder: Folder, plan: Plan, machine: Machine, scratch: Path) -> Abs
     return contextlib.nullcontext(OwnCode(copies, plan))
 
 
-def _no_gpu(folder: Folder, machine: Machine, settings: Settings) -> str:
+def _no_gpu(folder: Folder, machine: Hardware, settings: Settings) -> str:
     values = {
         "DATA": settings.data,
         "SRC": folder.source if folder.source != Path() else None,
@@ -165,7 +167,7 @@ def _alone_in(directory: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _earlier_rows(path: Path, plan: Plan, blanks: dict[str, Row]) -> dict[tuple[str, Shape], Row]:
+def _earlier_rows(path: Path, plan: SweepPlan, blanks: dict[str, Timing]) -> dict[tuple[str, Shape], Timing]:
     """Those of an interrupted sweep. Times from another device, code or input are never mixed with ours."""
     if not path.exists():
         return {}
@@ -184,7 +186,7 @@ def _earlier_rows(path: Path, plan: Plan, blanks: dict[str, Row]) -> dict[tuple[
     return {(row.problem, row.shape): row for row in rows}
 
 
-def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
+def _summarise(row: Timing, samples: list[Sample], plan: SweepPlan) -> Timing:
     times = sorted(samples, key=lambda sample: sample.seconds["compute"])
     ms = {"min": 1000 * times[0].seconds["compute"], "max": 1000 * times[-1].seconds["compute"]}
     for name, key in {"median": "compute", **{name: name for name in plan.also}}.items():
@@ -203,7 +205,7 @@ def _summarise(row: Row, samples: list[Sample], plan: Plan) -> Row:
     )
 
 
-def _progress(plan: Plan, problem: Problem, row: Row) -> str:
+def _progress(plan: SweepPlan, problem: Problem, row: Timing) -> str:
     start = f"{problem.name}, {plan.describe(row.shape)}"
     if row.status == "ok":
         time = f"{figure(row.median)} ms ({figure(row.ms['min'])} to {figure(row.ms['max'])})"
