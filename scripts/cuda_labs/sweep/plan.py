@@ -1,4 +1,4 @@
-"""What an assignment's sweep measures: the "sweep" entry of its assignment.json (see docs/students.md)."""
+"""What an assignment's sweep measures: the "sweep" entry of its assignment.json (see docs/assignments.md)."""
 
 from __future__ import annotations
 
