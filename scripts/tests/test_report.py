@@ -12,8 +12,8 @@ from cuda_labs.report.drawing import require_matplotlib
 from cuda_labs.report.markup import blocks, table, unanswered
 from cuda_labs.report.report import Writer, is_outdated
 from cuda_labs.report.traffic import explain
+from cuda_labs.student.author import Author
 from cuda_labs.student.folder import Folder
-from cuda_labs.submission.author import Author
 from cuda_labs.sweep.findings import Findings
 from cuda_labs.sweep.results import Timing, read_results, save_counts, save_row
 from toy_assignment import ToyTest

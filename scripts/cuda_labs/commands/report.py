@@ -8,8 +8,8 @@ from __future__ import annotations
 import argparse
 
 from ..report.report import make_report
+from ..student.author import add_author_arguments, read_author
 from ..student.folder import add_folder_arguments, read_folder
-from ..submission.author import add_author_arguments, read_author
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,8 +12,8 @@ from ..errors import UsageError
 from ..files import scratch_directory
 from ..handin.sources import copy_code
 from ..options import chosen_device
+from ..review.review import failed_own_test, next_step, review, screen
 from ..student.folder import add_folder_arguments, directory, read_folder
-from ..student.review import failed_own_test, next_step, review, screen
 from ..sweep.machine import add_machine_arguments
 
 

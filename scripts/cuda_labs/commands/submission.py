@@ -14,8 +14,8 @@ from ..handin.archives import pack
 from ..handin.sources import code_digest
 from ..report.drawing import require_matplotlib
 from ..report.report import is_ours, is_outdated, make_report, report_path, warn_of_questions
+from ..student.author import BLANK, Author, add_author_arguments, read_author
 from ..student.folder import Folder, add_folder_arguments, directory, read_folder
-from ..submission.author import BLANK, Author, add_author_arguments, read_author
 from ..submission.contents import gather, load_rules, protect_own_archive
 from ..submission.proof import Disproved, prove
 from ..sweep.machine import Hardware, add_machine_arguments, read_machine

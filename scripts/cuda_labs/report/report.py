@@ -15,8 +15,8 @@ from pathlib import Path
 from ..assignment import Assignment
 from ..errors import Failure, note
 from ..files import check_writable
+from ..student.author import BLANK, Author
 from ..student.folder import Folder
-from ..submission.author import BLANK, Author
 from ..sweep.findings import CPU_LABEL, Findings, fastest, listed
 from ..sweep.plan import load_plan
 from ..sweep.results import read_results

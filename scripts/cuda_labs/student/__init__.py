@@ -1,1 +1,1 @@
-"""A student's own folder, and the review of the code in it."""
+"""Who a student is, and where their files are."""

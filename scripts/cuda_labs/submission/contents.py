@@ -17,10 +17,10 @@ from ..errors import Failure, note
 from ..files import scratch_directory
 from ..handin.archives import BadHandin, unpack
 from ..handin.sources import CPP_SUFFIXES, MAKEFILES, source_files
+from ..student.author import Author
 from ..student.folder import Folder
 from ..text import read_text
 from ..written import OURS, origin_of
-from .author import Author
 
 # The line that gives a starter's Makefile its tools. The course takes the Makefile without it.
 STARTER_LINE = rb"(?m)^\s*-include tools/starter\.mk.*\n?"

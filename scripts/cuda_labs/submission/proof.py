@@ -12,8 +12,8 @@ from ..files import scratch_directory
 from ..handin.archives import BadHandin, unpack
 from ..handin.building import Builder, NeedsGpu
 from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
+from ..review.review import errors, review, screen
 from ..student.folder import Folder
-from ..student.review import errors, review, screen
 
 CASES_SECONDS = 1800
 # Without a GPU, nvcc builds for the courses' card.

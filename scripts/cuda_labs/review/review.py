@@ -12,11 +12,11 @@ from ..files import scratch_directory
 from ..judge.grade import Grade
 from ..judge.rubric import PROBE
 from ..judge.single import grade_one
+from ..student.folder import Folder
 from ..sweep.copies import Copies
 from ..sweep.own_experiment import OwnExperiment
 from ..sweep.plan import load_plan
 from ..written import OWN, replace_file
-from .folder import Folder
 
 MOST_FINDINGS, MOST_LINES = 3, 16
 VERDICTS = {True: "ok", False: "FAILED", None: "no GPU"}
