@@ -1,17 +1,19 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # A part of scripts/nvcc-cpu: telling what the executor lacks from a mistake in the source.
 
-# stop_if_lacking SOURCE KIND TEXT: exits if one of the words in TEXT is in the table's rows of that kind.
-stop_if_lacking() {
+# lacking KIND WORDS: prints what the first of the words in the table's rows of that kind stands for, or fails.
+lacking() {
     local kind what pattern word
     while IFS=$'\t' read -r kind what pattern; do
-        [[ $kind == "$2" ]] || continue
+        [[ $kind == "$1" ]] || continue
         while IFS= read -r word; do
             [[ $kind != header || ! -f $word ]] || is_in_toolkit "$word" || continue # the user's own, of that name
             word=${word##*include/}
-            needs_gpu "$1 uses $what (${word##*cccl/}), which the host executor lacks"
-        done < <(grep -E -x "$pattern" <<<"$3")
+            echo "$what (${word##*cccl/})"
+            return
+        done < <(printf '%s\n' "$2" | grep -E -x "$pattern")
     done <"$host/compile/gpu-only.tsv"
+    return 1
 }
 
 is_in_toolkit() {
@@ -23,21 +25,9 @@ is_in_toolkit() {
     return 1
 }
 
-# stop_if_nvcc_accepts SOURCE KIND: the table cannot know all of CUDA, so an installed nvcc has the last word.
-stop_if_nvcc_accepts() {
-    local nvcc option options=("$standard" -rdc=true --extended-lambda --expt-relaxed-constexpr -allow-unsupported-compiler)
-    nvcc=$("$root/scripts/where" nvcc) && [[ $("$nvcc" --version 2>&1) == *NVIDIA* ]] || return 0
-    [[ $2 != cu ]] || options+=(-x cu -arch=compute_80)
-    for option in "${compiler[@]}"; do options+=(-Xcompiler "$option"); done
-    TMPDIR=$work "$nvcc" "${options[@]}" "${preprocessor[@]}" "${toolkits[@]}" -c "$1" -o "$work/nvcc.o" &>/dev/null || return 0
-    needs_gpu "nvcc accepts $1, and the host executor does not: $(grep -m1 -F 'error' "$work/log")"
-}
-
-# stop_failed SOURCE KIND: exits after a failed compilation, with the status that says whose fault it is.
-stop_failed() {
-    stop_if_nvcc_accepts "$@"
-    cat "$work/log" >&2
-    exit 1
+uses_ptx() {
+    local ptx='asm[_ ]*(_*volatile_*)? *\( *"[^;]*([a-z]\.[a-z]|\.reg|trap;|exit;)'
+    [[ $(own_lines "$work/whole.ii" | tr '\n' ' ') =~ $ptx ]]
 }
 
 # The lines of preprocessed source that are the user's own.
@@ -45,18 +35,36 @@ own_lines() {
     HOST=$host awk '/^# [0-9]+ "/ { own = !/" .*3( 4)?$/ && !index($0, ENVIRON["HOST"]); next } own' "$1"
 }
 
+# The source, and those of its headers that are neither the system's nor ours.
+own_files() { sed -n -E 's/^# 1 "([^<].*)"( 1)?$/\1/p' "$work/whole.ii" | grep -vF "$host/" | sort -u; }
+
 # Whether one of the user's own files tests for nvcc.
 asks_for_nvcc() {
     local file
     while IFS= read -r file; do
-        [[ $file != "$host"/* ]] && grep -qsF __CUDACC__ -- "$file" && return
-    done < <(sed -n -E 's/^# 1 "(.*)"( 1)?$/\1/p' "$work/whole.ii")
+        grep -qsE '__CUDACC_|__NVCC__' -- "$file" && return
+    done < <(own_files)
     return 1
 }
 
+# Windows' editors and PowerShell's > write such files, and GCC complains of each character.
+stop_if_wide() {
+    local file bits
+    while IFS= read -r file; do
+        case $(od -An -N4 -tx1 -- "$file" 2>/dev/null) in
+            ' ff fe 00 00' | ' 00 00 fe ff') bits=32 ;;
+            ' ff fe'* | ' fe ff'* | ' '??' 00 '??' 00' | ' 00 '??' 00 '??) bits=16 ;;
+            *) continue ;;
+        esac
+        die "$file is saved as UTF-$bits, which compilers do not read: save it as UTF-8"
+    done < <(printf '%s\n' "$1" && own_files && sed -n -E "s/.*byte order mark detected in '(.*)'.*/\1/p" "$work/log")
+}
+
+missing_headers() { sed -n -E "s/.*fatal error: '?([^:']+)(: No such file|' file not found).*/\1/p" "$1"; }
+
 # The headers that were not found, and those that were: a real toolkit may be on the include path.
 headers_seen() {
-    sed -n -E "s/.*fatal error: '?([^:']+)(: No such file|' file not found).*/\1/p" "$work/log"
+    missing_headers "$work/log"
     sed -n -E 's/^# 1 "(.*)" 1.*/\1/p' "$work/whole.ii"
 }
 

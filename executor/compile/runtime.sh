@@ -28,23 +28,27 @@ compile_runtime() {
     local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include")
     cp "$1" "$work/runtime.o" 2>/dev/null && return
     runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" ||
-        die "cannot build the host executor"
+        cannot "cannot build the host executor with ${cxx[*]}"
     [[ ! $check ]] || keep_own_templates "$work/runtime.o"
-    { mkdir -p "${1%/*}" && cp "$work/runtime.o" "$1.$$" && mv "$1.$$" "$1"; } 2>/dev/null || true
+    { mkdir -p "${1%/*}" && cp "$work/runtime.o" "$1.$$" && mv "$1.$$" "$1"; } 2>/dev/null || rm -f "$1.$$" 2>/dev/null || true
 }
 
 # build_cuda_root DIRECTORY KEPT
 build_cuda_root() {
     local name
-    mkdir "$1/bin" "$1/lib64"
+    mkdir -p "$1/bin" "$1/lib64" "$1/nvvm/libdevice" # CMake knows a toolkit by the last
     compile_runtime "$2"
     echo "extern const char cuda_labs_command[] = R\"path($root/scripts/cuda-labs)path\";" |
         "${cxx[@]}" -fPIC -x c++ -c - -o "$work/command.o"
     "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o" "$work/command.o"
     for name in cudart cudart_static cuda cudadevrt; do
         # A linker script, so that a bare -lcudart anywhere on the line brings all that is needed.
-        echo 'EXTERN(_Z16cudaGetLastErrorv) INPUT(-lcuda_host -lpthread)' >"$1/lib64/lib$name.a"
+        echo "EXTERN(_Z16cudaGetLastErrorv) SEARCH_DIR(\"$1/lib64\") INPUT(-lcuda_host -lpthread)" >"$1/lib64/lib$name.a"
         [[ $OSTYPE != darwin* ]] || cp "$1/lib64/libcuda_host.a" "$1/lib64/lib$name.a"
+    done
+    # Builds link with these out of habit. A program that really uses one is stopped at its header.
+    for name in cublas cublasLt cufft curand cusolver cusparse culibos nvrtc nvToolsExt; do
+        echo '!<arch>' >"$1/lib64/lib$name.a"
     done
     ln -s lib64 "$1/lib"
     cp -R "$host/include" "$1/include"
@@ -64,10 +68,22 @@ find_cuda_root() {
         build_cuda_root "$staging" "$cache-objects/$key.o"
         [[ ! -L $cuda_root || -f $cuda_root/lib64/libcuda_host.a ]] || rm -f "$cuda_root" # half deleted
         if ln -sn "${staging##*/}" "$cuda_root" 2>/dev/null; then staging=''; fi
-    elif [[ $mode == cuda-root ]]; then
-        die "cannot write to $cache: set XDG_CACHE_HOME to another directory"
+    elif [[ $mode == cuda-root || $verbose ]]; then
+        cannot "cannot write to $cache: set XDG_CACHE_HOME to another directory"
     else
+        [[ -f $cache-objects/$key.o ]] ||
+            say "note: cannot write to $cache, so each link builds the runtime again: set XDG_CACHE_HOME to another directory"
         cuda_root=$work
         build_cuda_root "$work" "$cache-objects/$key.o"
     fi
+}
+
+# For -v. CMake learns from these lines of nvcc's where the toolkit is, and how to link with it.
+describe_toolkit() {
+    local word driver libraries
+    find_cuda_root
+    for word in "${cxx[@]}"; do [[ $word == -* ]] || driver=$word; done # not a launcher such as ccache
+    libraries="\"-L$cuda_root/lib64\""
+    printf '#$ %s\n' "TOP=$cuda_root" "PATH=$PATH" "INCLUDES=\"-I$cuda_root/include\"" "LIBRARIES=$libraries" \
+        "nvcc-cpu -arch compute_80" "\"$(type -P "$driver")\" $libraries -lcudadevrt -lcudart_static -lrt -lpthread -ldl" >&2
 }

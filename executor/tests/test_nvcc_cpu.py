@@ -159,14 +159,15 @@ class NvccCpuTest(ProgramTest):
         source = "#include <cuda_runtime_api.h>\n"
         self.build(source, "-Itoolkit", "-c")
         self.assertIn(
-            "tensor cores", self.build(source + "#include <mma.h>", "-Itoolkit", "-c", status=3).stderr
+            "tensor cores",
+            self.build(source + "#include <mma.h>", "-Itoolkit", "-c", status=3, env={"NVCC": "none"}).stderr,
         )
 
     @unittest.skipUnless(HAS_NVCC, "there is no nvcc to ask")
     def test_a_source_that_nvcc_accepts_has_no_mistake(self):
         source = "__global__ void k(long long* p) { *p = sizeof(cudaUUID_t); }"
         said = self.build(source, "-c", status=3).stderr
-        self.assertRegex(said, r"\Anvcc-cpu: needs a real GPU: nvcc accepts lab\.cu.*cudaUUID_t.*\n\Z")
+        self.assertRegex(said, r"\Anvcc-cpu: needs a real GPU: lab\.cu: nvcc accepts it.*cudaUUID_t.*\n\Z")
 
     @unittest.skipUnless(HAS_FMA, "this CPU cannot fuse")
     def test_kernels_fuse_unless_told_not_to(self):
@@ -203,7 +204,7 @@ class NvccCpuTest(ProgramTest):
             ("int f(cudaDeviceProp p) { return p.maxSurface1D; }", "runtime structure"),
         ):
             with self.subTest(saying):
-                said = self.build(source, "-c", status=3).stderr
+                said = self.build(source, "-c", status=3, env={"NVCC": "none"}).stderr
                 self.assertRegex(said, rf"\Anvcc-cpu: needs a real GPU: lab\.cu uses .*{saying}.*\n\Z")
 
     def test_a_mistake_is_the_authors_own_and_keeps_its_line(self):

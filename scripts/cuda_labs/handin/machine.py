@@ -134,6 +134,7 @@ def prepare_machine(
         environment["CCACHE_DISABLE"] = "1"
     for name, folders in searched.items():
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
+    environment["CUDA_LABS_EXECUTOR"] = str(SCRIPTS.parent / "executor")
     environment.update(
         CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE="--check" if check else gencode, LC_ALL="C"
     )
