@@ -9,33 +9,20 @@
 #include "executor/check/races.h"
 #include "executor/check/timeline.h"
 #include "executor/check/unwritten.h"
-#include "executor/runtime/errors.h"
-#include "executor/runtime/limits.h"
 #include "executor/runtime/scheduler.h"
 
 namespace cuda_host::watched {
 namespace {
-
-// compile/variables.awk spaces variables by 64 KiB, so an address this near to one is an overrun of it.
-constexpr size_t spacing_bytes = 64 << 10, near_bytes = spacing_bytes / 4;
 
 bool is_mapped(uintptr_t address) {
     unsigned char resident = 0;
     return mincore(reinterpret_cast<void*>(address & -uintptr_t(getpagesize())), 1, &resident) == 0;
 }
 
-bool is_near(const Region& region, ptrdiff_t offset) {
-    return size_t(offset) + near_bytes < region.bytes + 2 * near_bytes;
-}
-
 // As by a[threadIdx.x - 1] in thread 0, which is a[4294967295].
 bool has_wrapped(const Region& region, uintptr_t address) {
     const uintptr_t offset = address - region.start;
     return offset > UINT32_MAX - near_bytes && offset >> 48 == 0 && is_near(region, int32_t(offset));
-}
-
-bool is_argument(uintptr_t pointer) {
-    return std::count(running().pointers.begin(), running().pointers.end(), pointer) > 0;
 }
 
 // The array that a stray address was most likely meant for.
@@ -154,71 +141,7 @@ void report_stray(Site& site, uintptr_t address, size_t bytes) {
     if (changes(site.access)) undo_write(address, bytes);
 }
 
-void count_shared(const Region& region) {
-    const size_t fixed = running().static_shared_bytes += region.bytes,
-                 sized = running_launch->shape.shared_bytes;
-    const size_t limit = fixed <= default_shared_bytes && opted_in_shared(running_launch->kernel)
-                             ? max_shared_bytes
-                             : default_shared_bytes;
-    if (fixed + sized <= limit) return;
-    refuse(cudaErrorInvalidValue,
-           {"launch",
-            text("it needs %zu bytes of shared memory (%zu static and %zu dynamic), and the limit is %zu",
-                 fixed + sized, fixed, sized, limit),
-            "Use smaller tiles. cudaFuncSetAttribute raises the limit, but only for dynamic shared memory.",
-            running_launch});
-    give_up_launch();
-}
-
-void enter(Region& region, const Site& site) {
-    region.last_launch = moment.operation;
-    running().regions.push_back(&region);
-    open_region(region);
-    if (!region.name) return;
-    if (region.space == Space::shared) count_shared(region);
-    if (region.is_device_only() && !region.handed_out && is_argument(region.start) &&
-        is_first("symbol", running().place)) {
-        report({"host-pointer",
-                "a device variable's address is taken on the host",
-                running().place,
-                "this launch passes " + region.title() + ", which on the host is only a name for it",
-                {{site.place, who() + " " + verb(site.access) + " it here"}},
-                "Name the variable in the kernel itself, or get its address with cudaGetSymbolAddress."});
-    }
-}
-
-// Constants that the host has not passed, and the launch's own copies of its arguments, which a `const T&`
-// may name.
-std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
-    if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
-    bool is_passed = is_argument(address);
-    for (const Argument& argument : running_launch->arguments) {
-        const Span copy{uintptr_t(argument.address), argument.bytes};
-        if (argument.type != Argument::reference && copy.holds(address)) return copy;
-        is_passed |= argument.type == Argument::pointer &&
-                     address - *static_cast<const uintptr_t*>(argument.address) < near_bytes;
-    }
-    for (const Span& segment : image().read_only) {
-        if (segment.holds(address) && !is_passed) return segment;
-    }
-    return std::nullopt;
-}
-
 }  // namespace
-
-std::vector<uintptr_t> pointers_among(const KernelCall& call) {
-    std::vector<uintptr_t> pointers;
-    for (const Argument& argument : call.arguments) {
-        if (argument.type == Argument::reference) {
-            pointers.push_back(uintptr_t(argument.address));
-            continue;
-        }
-        for (size_t offset = 0; offset + sizeof(void*) <= argument.bytes; offset += sizeof(void*))
-            memcpy(&pointers.emplace_back(), static_cast<const char*>(argument.address) + offset,
-                   sizeof(void*));
-    }
-    return pointers;
-}
 
 void excuse_outputs(const std::vector<uintptr_t>& pointers) {
     for (const uintptr_t pointer : pointers) {
@@ -231,40 +154,39 @@ void give_up_launch() {
     end_launch();
 }
 
-void check_launch_bounds(unsigned most_threads, unsigned, unsigned) {
-    const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
-    if (threads <= most_threads) return;
-    refuse(
-        cudaErrorInvalidValue,
-        {"launch",
-         text("its block has %u threads, and the kernel's __launch_bounds__ allow %u", threads, most_threads),
-         "Use a smaller block, or raise the bound.", running_launch});
-    give_up_launch();
-}
-
-bool find_span(Site& site, uintptr_t address, size_t bytes) {
+void check_stray(Site& site, uintptr_t address, size_t bytes) {
+    if (changes(site.access)) settle_last_write();
     Region* region = region_at(address);
-    std::optional<Span> span;
-    if (region && region->holds(address, bytes) && !region->freed) {
-        if (region->last_launch != moment.operation) enter(*region, site);
-        span = *region;
-    } else if (region && region->holds(address)) {
+    if (region && region->holds(address)) {
         if (is_first("stray", site.number, running().place))
             (region->freed ? report_freed : report_outside)(*region, site.place, site.access, address, bytes);
         if (region->freed) excuse_outputs(running().pointers);
         if (!arena.holds(address)) give_up_launch();
     } else {
-        span = harmless_span(site, address);
-        if (!span) report_stray(site, address, bytes);
+        report_stray(site, address, bytes);
     }
-    if (!span) {
-        if (region) open_region(*region);
-        return false;
-    }
-    if (site.span.bytes == 0) running().sites.push_back(&site);
-    site.span = *span;
-    site.region = region;
-    return true;
+    if (region) open_region(*region);
+}
+
+void check_passed_variable(const Region& region, const Site& site) {
+    if (!region.is_device_only() || region.handed_out || !running().passes(region.start)) return;
+    if (!is_first("symbol", running().place)) return;
+    report({"host-pointer",
+            "a device variable's address is taken on the host",
+            running().place,
+            "this launch passes " + region.title() + ", which on the host is only a name for it",
+            {{site.place, who() + " " + verb(site.access) + " it here"}},
+            "Name the variable in the kernel itself, or get its address with cudaGetSymbolAddress."});
+}
+
+void report_wrong_free(const void* instruction, const Region& region) {
+    if (!is_first("free", uintptr_t(instruction))) return;
+    report({"device-pointer",
+            "CUDA's memory is given to free or delete",
+            here(),
+            "the pointer is to " + region.title(),
+            {},
+            "Use cudaFree, or cudaFreeHost for pinned memory."});
 }
 
 void report_misaligned(const void* instruction, uintptr_t address, size_t alignment) {
@@ -282,7 +204,6 @@ void report_misaligned(const void* instruction, uintptr_t address, size_t alignm
 }
 
 void host_access(const void* instruction, uintptr_t address, size_t bytes, Access access) {
-    const Lock lock(watch_mutex);
     Region* region = region_at(address);
     if (!region) return;
     const bool faulted = bytes == 0;

@@ -1,84 +1,53 @@
 #include "executor/check/crashes.h"
 
-#include <sys/mman.h>
-#include <ucontext.h>
-#include <unistd.h>
-
 #include <csignal>
 #include <cstring>
-
-#include "executor/check/addresses.h"
 
 namespace cuda_host::watched {
 namespace {
 
-// A stray access may run on, into pages of its own, up to this many.
-constexpr unsigned most_stray_pages = 4096;
-
-const void* instruction_of([[maybe_unused]] const void* context) {
-#if defined(__x86_64__)
-    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
-#elif defined(__aarch64__)
-    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.pc);
-#else
-    return nullptr;
-#endif
-}
-
-// Whether the access can be made now.
-bool mend(const void* instruction, uintptr_t address) {
-    static unsigned stray_pages = 0;
-    Region* region = arena.holds(address) ? region_at(address) : nullptr;
-    const uintptr_t page = address & -uintptr_t(getpagesize());
-    const bool is_closed = region && region->closed && region->holds(page);
-    if (region && !stack_top) host_access(instruction, address, 0, Access::read);
-    if (is_closed) open_region(*region);
-    return is_closed || (arena.holds(address) && ++stray_pages < most_stray_pages &&
-                         mmap(reinterpret_cast<void*>(page), 1, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
-}
-
-[[noreturn]] void end_by(int number) {
-    write_counts();
-    signal(number, SIG_DFL);
-    raise(number);
-    _exit(128 + number);
-}
-
-void on_crash(int number, siginfo_t* details, void* context) {
-    const Lock lock(watch_mutex);
-    const void* instruction = instruction_of(context);
-    if (number == SIGSEGV && mend(instruction, uintptr_t(details->si_addr))) return;
-    if (is_first("crash", uintptr_t(instruction))) {
-        const char* advice =
-            number == SIGFPE ? "An integer is divided by 0."
-            : number == SIGABRT
-                ? "An assert failed, an exception was not caught, or the host's heap was overwritten."
-            : stack_top ? "Look for an overrun of a local array, or for endless recursion."
-                        : "Look for an overrun of a host array, a pointer that was never set, or a local "
-                          "array that is too large for the stack.";
-        report({"crash",
-                stack_top ? "crash" : "the program crashed",
-                here(instruction),
-                who() + text(" is stopped here: %s", strsignal(number)),
-                {},
-                advice});
-    }
-    if (stack_top && number != SIGABRT) give_up_launch();
-    end_by(number);
+const char* advice_on_crash(int signal) {
+    if (signal == SIGFPE) return "An integer is divided by 0.";
+    if (signal == SIGABRT)
+        return "An assert failed, an exception was not caught, or the host's heap was overwritten.";
+    if (stack_top) return "Look for an overrun of a local array, or for endless recursion.";
+    return "Look for an overrun of a host array, a pointer that was never set, or a local array that is too "
+           "large for the stack.";
 }
 
 }  // namespace
 
-void catch_signals() {
-    static char spare_stack[256 << 10];  // the one that has overflowed is of no use
-    const stack_t stack{spare_stack, 0, sizeof spare_stack};
-    sigaltstack(&stack, nullptr);
-    struct sigaction action {};
-    action.sa_sigaction = on_crash;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-    for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(number, &action, nullptr);
-    signal(SIGTERM, end_by);
+void report_crash(const void* instruction, int signal) {
+    if (is_first("crash", uintptr_t(instruction))) {
+        report({"crash",
+                stack_top ? "crash" : "the program crashed",
+                here(instruction),
+                who() + text(" is stopped here: %s", strsignal(signal)),
+                {},
+                advice_on_crash(signal)});
+    }
+    if (stack_top && signal != SIGABRT) give_up_launch();
+}
+
+void report_stop(Stop stop, cudaError_t error, const char* reason) {
+    excuse_outputs(running().pointers);
+    const Place place = here();
+    if (!is_first("stop", place)) return;
+    if (stop == Stop::lanes_apart) {
+        return report({"shuffle",
+                       "the lanes of a warp do not meet",
+                       place,
+                       text("a thread is stopped here (%s)", reason),
+                       {},
+                       "Every lane that the mask names must make the same call, and the mask must name "
+                       "the caller. Move the call out of the `if`."});
+    }
+    report({"crash",
+            error == cudaErrorAssert ? "failed assertion" : "crash",
+            place,
+            who() + " is stopped here: " + reason,
+            {},
+            ""});
 }
 
 }  // namespace cuda_host::watched

@@ -1,8 +1,11 @@
-// A crash is a finding too, and some faults are only the way in which a bad address shows.
+// A program or a launch that ends early.
 #pragma once
+
+#include "executor/check/addresses.h"
 
 namespace cuda_host::watched {
 
-void catch_signals();
+void report_crash(const void* instruction, int signal);
+void report_stop(Stop stop, cudaError_t error, const char* reason);
 
 }  // namespace cuda_host::watched

@@ -26,9 +26,8 @@ struct Times {
 };
 inline Times times;
 
-[[gnu::always_inline]] inline unsigned running_thread() { return thread_of(times.now); }
-inline void switch_to_thread(unsigned thread) {
-    times.now = times.now >> time_shift << time_shift | Cell(thread) << site_bits;
+inline void switch_to_running_thread() {
+    times.now = times.now >> time_shift << time_shift | Cell(running_thread()) << site_bits;
 }
 
 // The usual ways in which an earlier access comes before the running thread's next.

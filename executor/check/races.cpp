@@ -1,7 +1,6 @@
 #include "executor/check/races.h"
 
 #include <cstring>
-#include <set>
 
 #include "executor/check/unwritten.h"
 
@@ -57,6 +56,15 @@ const char* advice_for(const Race& race) {
            "turn too, so that all have read before the next turn writes.";
 }
 
+unsigned facts_of(const Race& race, const Site& other) {
+    unsigned facts = 0;
+    if (race.earlier >= times.block_start) facts |= in_one_block;
+    if (counts_on_lockstep(race)) facts |= in_lockstep;
+    if (!changes(other.access)) facts |= other_reads;
+    if (other.access == Access::write) facts |= other_writes;
+    return facts;
+}
+
 void report_race(const Race& race, bool same_value = false) {
     // The finding stands at the write.
     Cell first = race.later, second = race.earlier;
@@ -79,9 +87,8 @@ void report_race(const Race& race, bool same_value = false) {
          same_value ? "The result is right as long as the values are equal. If one store is meant, let one "
                       "thread make it."
                     : advice_for(race),
-         race.earlier < times.block_start ? ""
-         : counts_on_lockstep(race)       ? "lockstep"
-                                          : "in a block",
+         counts_on_lockstep(race) ? "lockstep" : "",
+         facts_of(race, other),
          writer.access == Access::atomic ? other.place : 0});
 }
 
@@ -93,7 +100,7 @@ void remember(const Race& race, decltype(last.state) state) {
 }
 
 Page& touch(Region& region, size_t offset, unsigned shift) {
-    Page& page = region.page_at(offset);
+    Page& page = page_at(region, offset);
     if (!page.touched_lines) {
         touched_pages().push_back({&region, offset / page_bytes * page_bytes});
         page.shift = shift;
@@ -184,12 +191,11 @@ void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, b
 
 void excuse_guess(Region& region, uintptr_t address) {
     const size_t offset = address - region.start;
-    const Page& page = region.page_at(offset);
+    const Page& page = page_at(region, offset);
     for (const Plane plane : {old_read, new_read}) {
         const Cell cell = page.planes[plane] ? page.planes[plane][offset % page_bytes >> page.shift] : 0;
         if (cell < times.last_barrier || thread_of(cell) != running_thread()) continue;
-        const Place place = site_of(cell).place;
-        if (immortal<std::set<Place>>().insert(place).second) write_record({"excuse", std::to_string(place)});
+        excuse(site_of(cell).place);
     }
 }
 

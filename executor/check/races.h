@@ -2,7 +2,6 @@
 #pragma once
 
 #include "executor/check/order.h"
-#include "executor/watch/regions.h"
 
 namespace cuda_host::watched {
 

@@ -111,4 +111,23 @@ std::vector<Use> Page::sum_up(const Operation& launch) {
     return found;
 }
 
+void make_pages(Region& region) {
+    region.pages = static_cast<Page**>(calloc(region.bytes / page_bytes + 1, sizeof(Page*)));
+}
+
+void forget_pages(Region& region) {
+    for (size_t page = 0; page <= region.bytes / page_bytes; ++page) delete region.pages[page];
+    free(static_cast<void*>(std::exchange(region.pages, nullptr)));
+}
+
+Page& page_at(Region& region, size_t offset) {
+    Page*& page = region.pages[offset / page_bytes];
+    if (page) return *page;
+    page = new Page;
+    const size_t inside = std::min(page_bytes, region.bytes - offset / page_bytes * page_bytes);
+    const size_t unwritten = region.starts_written ? 0 : inside;
+    page->mark_written({unwritten, page_bytes - unwritten});
+    return *page;
+}
+
 }  // namespace cuda_host::watched

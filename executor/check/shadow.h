@@ -6,7 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "executor/watch/sites.h"
+#include "executor/check/findings.h"
+#include "executor/watch/regions.h"
 
 namespace cuda_host::watched {
 
@@ -69,5 +70,20 @@ struct Page {
   private:
     Cell* add_plane(Plane which);
 };
+
+void make_pages(Region& region);
+void forget_pages(Region& region);
+Page& page_at(Region& region, size_t offset);
+
+// Calls visit(page, the page's offset in the region, offset in the page, count) for each page of a range.
+template <class Visit>
+void each_page(Region& region, size_t offset, size_t count, Visit visit) {
+    while (count > 0) {
+        const size_t in_page = offset % page_bytes, part = std::min(count, page_bytes - in_page);
+        visit(page_at(region, offset), offset - in_page, in_page, part);
+        offset += part;
+        count -= part;
+    }
+}
 
 }  // namespace cuda_host::watched

@@ -86,6 +86,7 @@ void report_between_streams(const Region& region, size_t offset, const Use& late
                                                                : "the earlier kernel is launched here"});
     }
     finding.kernel = later.operation.kernel ? later.operation.kernel : earlier.operation.kernel;
+    if (!later.operation.kernel) finding.facts = by_host;
     report(finding);
 }
 
@@ -112,14 +113,14 @@ void follow(const Wait& wait) {
 
 Operation issue(cudaStream_t handle, Place place, unsigned kernel) {
     Stream& stream = caught_up(handle);
-    stream.over.in_stream[stream.number] = ++moment.operation;
+    stream.over.in_stream[stream.number] = moment.operation;
     if (stream.waits_for_default) timeline().before_default.add(stream.over);
     timeline().for_last_operation = &stream.over;
     return {stream.number, moment.operation, place, kernel};
 }
 
 void add_use(Region& region, size_t page_offset, const Use& use, bool keep) {
-    Page& page = region.page_at(page_offset);
+    Page& page = page_at(region, page_offset);
     drop_waited_uses(page);
     for (size_t i = page.uses.size(); i-- > 0;) {
         Use& earlier = page.uses[i];
@@ -157,6 +158,7 @@ void check_host_access(Region& region, const void* instruction, uintptr_t addres
             if (use.operation.kernel)
                 finding.notes.push_back({use.place, text("the kernel %s it here", verb(use.access))});
             finding.kernel = use.operation.kernel;
+            finding.facts = by_host;
             report(finding);
         }
     });

@@ -1,7 +1,7 @@
 // The order of launches, copies and the host, as streams, events and waits give it, and the races among them.
 #pragma once
 
-#include "executor/watch/regions.h"
+#include "executor/check/shadow.h"
 
 namespace cuda_host::watched {
 

@@ -67,7 +67,8 @@ void warn_of_gaps(std::vector<Span> gaps, const Region& from, size_t copied_byte
              "the source is " + from.title(),
              {},
              "Is this the array that the kernel writes, and is the kernel launched before the copy?",
-             "all"});
+             "",
+             all_unwritten});
     }
     report({"unwritten-output",
             "part of the memory that is copied back was never written",
@@ -82,13 +83,17 @@ void warn_of_gaps(std::vector<Span> gaps, const Region& from, size_t copied_byte
 }  // namespace
 
 void make_fresh(Region& region) {
+    if (!arena.holds(region.start)) {  // a variable, or memory that the host has registered
+        region.starts_written = region.space != Space::shared;
+        return;
+    }
     const bool is_filled = region.space == Space::managed && region.bytes <= most_fresh_bytes;
     if (is_filled) std::fill_n(reinterpret_cast<uint32_t*>(region.start), (region.bytes + 3) / 4, fresh_word);
     region.starts_written = region.space != Space::device && !is_filled;
 }
 
 void see_host_writes(Region& region, size_t offset) {
-    Page& page = region.page_at(offset);
+    Page& page = page_at(region, offset);
     if (region.space != Space::managed || page.all_written) return;
     Bytes changed;
     for (size_t word = 0; word < page_bytes; word += 4) {
@@ -122,7 +127,7 @@ void read_unwritten(Region& region, const Site& site, uintptr_t address, size_t 
 
 void host_reads_fresh(Region& region, const void* instruction, uintptr_t address, size_t bytes) {
     const size_t offset = address - region.start;
-    if (region.page_at(offset).written.has(offset % page_bytes)) return;
+    if (page_at(region, offset).written.has(offset % page_bytes)) return;
     clear_fresh_words(address, bytes);
     if (region.excused || !region.last_launch || !is_first("unwritten-output", uintptr_t(instruction)))
         return;

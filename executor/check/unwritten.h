@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "executor/watch/regions.h"
+#include "executor/check/shadow.h"
 
 namespace cuda_host::watched {
 

@@ -1,9 +1,11 @@
 // Nearly all accesses are like the one before: a known instruction, a good address, a page that the launch
 // has touched at this size, and no race. This does for them what races.cpp does, in a few dozen instructions.
+// While the checker is the only plug-in, the hooks ask here first, and make an event only of the rest.
 #pragma once
 
 #include "executor/check/races.h"
-#include "executor/watch/watcher.h"
+#include "executor/check/unwritten.h"
+#include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
 
@@ -11,7 +13,7 @@ namespace cuda_host::watched {
 template <size_t Size, Access Kind>
 [[gnu::always_inline]] inline bool record_usual(const void* instruction, uintptr_t address) {
     const Site* site = site_buckets[uint16_t(uintptr_t(instruction))];
-    if (!site || site->instruction != instruction || !site->region || has_watchers) return false;
+    if (!site || site->instruction != instruction || !site->region || !has_one_plugin()) return false;
     const size_t offset = address - site->span.start;
     if (offset % Size != 0 || offset >= site->span.bytes / Size * Size) return false;
     Page* page = site->region->pages[offset / page_bytes];
@@ -39,6 +41,16 @@ template <size_t Size, Access Kind>
     cells[i] = times.now | site->number;
     page->touched_lines |= uint64_t(1) << byte / line_bytes;
     return true;
+}
+
+// Most of the host's accesses to managed memory need neither the lock nor a closer look.
+inline bool is_plainly_fine(uintptr_t address, size_t bytes, Access access) {
+    const Region* region = arena.holds(address) ? slots[(address - arena.start) >> slot_bits] : nullptr;
+    if (!region || region->is_device_only() || region->freed || !region->holds(address, bytes) ||
+        !region->pages || bytes > 16)
+        return false;
+    const Page* page = region->pages[(address - region->start) / page_bytes];
+    return (!page || page->uses.empty()) && (changes(access) || !looks_fresh(address));
 }
 
 }  // namespace cuda_host::watched

@@ -6,10 +6,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "executor/check/order.h"
 #include "executor/profile/loops.h"
 #include "executor/profile/requests.h"
-#include "executor/watch/watcher.h"
+#include "executor/runtime/limits.h"
+#include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
 namespace {
@@ -40,7 +40,12 @@ struct KernelTraffic {
     std::map<std::string, uint64_t> launches;             // by their shape
 };
 
-class Traffic : public Observer, public Watcher {
+const char* name_of(Access access) {
+    if (access == Access::atomic) return "atomic";
+    return changes(access) ? "store" : "load";
+}
+
+class Traffic : public Plugin {
   public:
     void enter_block(const void* instruction) {
         const unsigned next = site_at(instruction, Access::read).number + 1;
@@ -48,7 +53,8 @@ class Traffic : public Observer, public Watcher {
         kernel_->flow.add_edge(std::exchange(at_[running_thread()], next), next);
     }
 
-    void write() const {
+  private:
+    void run_ends() override {
         using std::to_string;
         for (const auto& [number, kernel] : kernels_) {
             for (const auto& [shape, count] : kernel.launches)
@@ -56,10 +62,7 @@ class Traffic : public Observer, public Watcher {
             for (const auto& [where, counts] : kernel.at_site) {
                 const Site& site = *sites()[where.first];
                 write_record({"traffic", to_string(number), to_string(site.place),
-                              where.second ? "shared" : "global",
-                              site.access == Access::atomic ? "atomic"
-                              : changes(site.access)        ? "store"
-                                                            : "load",
+                              where.second ? "shared" : "global", name_of(site.access),
                               to_string(counts.requests), to_string(counts.lanes), to_string(counts.cost),
                               to_string(counts.fewest), to_string(counts.bytes),
                               counts.stride == Request::irregular ? "" : to_string(counts.stride)});
@@ -67,18 +70,20 @@ class Traffic : public Observer, public Watcher {
         }
     }
 
-  private:
-    bool launching(KernelCall& call) override {
+    void launching(const KernelCall& call) override {
         kernel_ = &kernels_[moment.kernel];
         const dim3 grid = call.shape.grid, threads = call.shape.block;
-        ++kernel_
-              ->launches[text("%u %u %u %u %u %u", grid.x, grid.y, grid.z, threads.x, threads.y, threads.z)];
-        return true;
+        const std::string shape =
+            text("%u %u %u %u %u %u", grid.x, grid.y, grid.z, threads.x, threads.y, threads.z);
+        ++kernel_->launches[shape];
     }
     void launched(const KernelCall&) override { count_warp(); }
+    void block_starts(Depth) override { count_warp(); }
+    void barrier_passed() override { count_warp(); }
     void thread_starts() override { at_[running_thread()] = 0; }
 
-    void accessed(const Site& site, const Region& region, uintptr_t address, size_t bytes) override {
+    void accessed(const Touch& touch) override {
+        const auto& [site, region, address, bytes, signal] = touch;
         if (region.space == Space::constant) return;
         // nvcc moves a struct in pieces, unless it is aligned to its size. Their size is a guess.
         const size_t piece = site.is_struct || bytes > 16 || bytes & (bytes - 1)
@@ -92,10 +97,8 @@ class Traffic : public Observer, public Watcher {
 
     void record(const Step& step) {
         const unsigned thread = running_thread();
-        if (thread / warpSize != warp_ || times.last_barrier != barrier_ || ++step_count_ > most_steps)
-            count_warp();
+        if (thread / warpSize != warp_ || ++step_count_ > most_steps) count_warp();
         warp_ = thread / warpSize;
-        barrier_ = times.last_barrier;
         Lane& lane = lanes_[thread % warpSize];
         if (lane.steps.empty()) lane.start = at_[thread];
         lane.steps.push_back(step);
@@ -171,7 +174,6 @@ class Traffic : public Observer, public Watcher {
 
     // The warp that is being recorded.
     unsigned warp_ = 0;
-    Cell barrier_ = 0;
     size_t step_count_ = 0;
     struct Lane {
         unsigned start = 0;
@@ -189,10 +191,6 @@ Traffic* traffic;
 // -fsanitize-coverage=trace-pc calls this in each basic block. Only a program built with it is profiled.
 extern "C" void __sanitizer_cov_trace_pc() {  // NOLINT(bugprone-reserved-identifier)
     using namespace cuda_host::watched;
-    if (!traffic) {
-        add_watcher(traffic = new Traffic);
-        cuda_host::observers().push_back(traffic);
-        atexit([] { traffic->write(); });
-    }
+    if (!traffic && plugins[0]) add_plugin(traffic = new Traffic);  // after those of start.cpp
     if (stack_top) traffic->enter_block(__builtin_return_address(0));
 }

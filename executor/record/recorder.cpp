@@ -1,5 +1,7 @@
 // For graders: records a program's buffers, copies and launches in the folder that CUDA_LABS_RECORD names,
 // and follows the plan there. scripts/cuda_labs/watched/recording.py reads the record.
+#include "executor/record/recorder.h"
+
 #include <fcntl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -14,20 +16,19 @@
 
 #include "executor/record/plan.h"
 #include "executor/runtime/limits.h"
-#include "executor/watch/threads.h"
+#include "executor/watch/launches.h"
 
 namespace cuda_host::watched {
 namespace {
 
-class Recorder : public Observer, public Watcher {
+class Recorder : public Plugin {
   public:
     explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
         start_record(folder + "/record");
         if (plan_.ends_with_stdin) end_with_stdin();
-        if (plan_.skips_launches) observers().clear();  // the checker has nothing to see
-        observers().insert(observers().begin(), this);
-        add_watcher(this);
     }
+
+    bool runs_kernels() const override { return !plan_.skips_launches; }
 
   private:
     struct Buffer {
@@ -74,8 +75,8 @@ class Recorder : public Observer, public Watcher {
         if (fetches_ == 1 && plan_.ends_with_stdin && feof(stdin) && ++late_results_ == 4) _exit(0);
     }
 
-    // This comes before the checker takes its lock, which a forked process could not take again.
-    bool launching(KernelCall& call) override {
+    // This comes before the launch takes the lock, which a forked process could not take again.
+    bool preparing(KernelCall& call) override {
         ++launches_;
         fetches_ = 0;
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
@@ -97,19 +98,20 @@ class Recorder : public Observer, public Watcher {
         return !plan_.skips_launches;
     }
 
-    bool wants_block() override {
+    Depth wants_block() override {
         const uint64_t blocks = uint64_t(gridDim.x) * gridDim.y * gridDim.z;
         const uint64_t threads = blocks * blockDim.x * blockDim.y * blockDim.z;
         const uint64_t index = blockIdx.x + gridDim.x * (blockIdx.y + uint64_t(gridDim.y) * blockIdx.z);
         const bool is_sample = index % (blocks / 3 + 1) == 0 || index + 1 == blocks;
-        checks_accesses = plan_.most_checked > 0 && (is_sample || threads <= plan_.most_checked);
         stores_.reset();
-        const bool wanted = is_sample || threads <= plan_.most_run;
-        counts_.blocks += wanted;
-        return wanted;
+        if (!is_sample && threads > plan_.most_run) return Depth::skipped;
+        ++counts_.blocks;
+        const bool is_checked = plan_.most_checked > 0 && (is_sample || threads <= plan_.most_checked);
+        return is_checked ? Depth::checked : Depth::run;
     }
 
-    void accessed(const Site& site, const Region& region, uintptr_t address, size_t bytes) override {
+    void accessed(const Touch& touch) override {
+        const auto& [site, region, address, bytes, signal] = touch;
         if (region.space == Space::shared) {
             counts_.shared_loaded += changes(site.access) ? 0 : bytes;
             return;
@@ -124,7 +126,7 @@ class Recorder : public Observer, public Watcher {
         }
     }
 
-    void stopping(cudaError_t, const char*) override { counts_.faulted = true; }
+    void stopping(Stop, cudaError_t, const char*) override { counts_.faulted = true; }
 
     void launched(const KernelCall&) override {
         std::string line = text("launched\t%d\t%zu\t%zu\t%zu", counts_.faulted, counts_.blocks,
@@ -261,12 +263,14 @@ class Recorder : public Observer, public Watcher {
     } counts_{};
 };
 
-[[gnu::constructor(102)]] void start_recording() {
+}  // namespace
+
+Plugin* make_recorder() {
     const char* folder = getenv("CUDA_LABS_RECORD");
-    if (!folder) return;
-    new Recorder(folder);
+    if (!folder) return nullptr;
+    Plugin* recorder = new Recorder(folder);
     unsetenv("CUDA_LABS_RECORD");
+    return recorder;
 }
 
-}  // namespace
 }  // namespace cuda_host::watched

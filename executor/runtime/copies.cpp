@@ -9,6 +9,11 @@ using namespace cuda_host;
 
 namespace {
 
+cudaError_t refuse_copy(cudaError_t error, Refusal refusal) {
+    refusal.is_copy = true;
+    return refuse(error, refusal);
+}
+
 // Why the rows do not lie inside one allocation, or nothing. Of ordinary host memory nothing is known.
 std::optional<Refusal> check_side(const Copy& copy, const char* side, const void* start, size_t pitch,
                                   bool on_device) {
@@ -39,7 +44,7 @@ cudaError_t transfer(const Copy& copy, cudaMemcpyKind kind, std::optional<int> b
     if (const cudaError_t error = check_stream(copy.stream)) return error;
     if (copy.row_bytes == 0 || copy.rows == 0) return cudaSuccess;
     if (const size_t pitch = std::min(copy.to_pitch, copy.from_pitch); copy.row_bytes > pitch) {
-        return refuse(
+        return refuse_copy(
             byte ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue,
             {"copy", text("its rows are %zu bytes wide, and a pitch is only %zu", copy.row_bytes, pitch),
              "The width and both pitches are in bytes.", nullptr, nullptr, copy.to});
@@ -49,7 +54,7 @@ cudaError_t transfer(const Copy& copy, cudaMemcpyKind kind, std::optional<int> b
     std::optional<Refusal> refusal = check_side(copy, "destination", copy.to, copy.to_pitch, to_device);
     if (!refusal && !byte) refusal = check_side(copy, "source", copy.from, copy.from_pitch, from_device);
     if (refusal && !byte) refusal->call = "copy";  // even if its source is null
-    if (refusal) return refuse(cudaErrorInvalidValue, *refusal);
+    if (refusal) return refuse_copy(cudaErrorInvalidValue, *refusal);
 
     tell(&Observer::copying, copy);
     for (size_t row = 0; row < copy.rows; ++row) {
@@ -60,7 +65,7 @@ cudaError_t transfer(const Copy& copy, cudaMemcpyKind kind, std::optional<int> b
             memmove(to, static_cast<const char*>(copy.from) + row * copy.from_pitch, copy.row_bytes);
         }
     }
-    tell(&Observer::copied, copy);
+    tell_end(&Observer::copied, copy);
     return cudaSuccess;
 }
 
@@ -76,7 +81,7 @@ cudaError_t cuda_host::copy_symbol(void* to, const void* from, size_t bytes, siz
                                    size_t symbol_bytes, cudaMemcpyKind kind, cudaStream_t stream,
                                    bool async) {
     if (offset > symbol_bytes || bytes > symbol_bytes - offset) {
-        return refuse(
+        return refuse_copy(
             cudaErrorInvalidValue,
             {"copy", text("the variable has %zu bytes, and the call needs %zu", symbol_bytes, offset + bytes),
              "Name the variable itself, with no &, and give a size that fits it."});

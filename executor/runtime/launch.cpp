@@ -151,11 +151,12 @@ void launch(KernelCall call) {
     if (check_stream(call.shape.stream) != cudaSuccess || !is_allowed(call)) return;
     if (heap == &forgiving_heap) warn_of_host_memory(call);
     bool wanted = true;
-    for (Observer* observer : observers()) wanted = observer->launching(call) && wanted;
+    for (Observer* observer : observers()) wanted = observer->preparing(call) && wanted;
+    tell(&Observer::launching, call);
     Grid grid{call.shape, call.start_threads, call.closure, volume(call.shape.grid), 1};
     if (wanted) immortal<Workers>().run(grid);
     if (grid.error != cudaSuccess) set_fault(grid.error);
-    tell(&Observer::launched, call);
+    tell_end(&Observer::launched, call);
 }
 
 }  // namespace cuda_host

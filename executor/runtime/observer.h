@@ -1,5 +1,5 @@
 // What the runtime tells those who watch a run. Accesses, barriers and atomics are not here: a watched
-// program's own code reports them, to watch/hooks.cpp.
+// program's own code reports them, and watch/plugin.h adds them to these.
 #pragma once
 
 #include <string>
@@ -25,12 +25,16 @@ struct Copy {
 };
 
 struct Refusal {
-    const char* call;  // "launch", "copy", or the function's name
+    const char* call;  // for people: "launch", "copy", or the function's name
     std::string why, advice;
     const KernelCall* launch = nullptr;
     const void* address = nullptr;  // the pointer that `why` speaks of
     const void* target = nullptr;   // what a copy was to fill
+    bool is_copy = false;           // or a cudaMemset
 };
+
+// Why a launch ends early.
+enum class Stop { fault, lanes_apart };
 
 // One step in the order of streams.
 struct Wait {
@@ -47,11 +51,12 @@ class Observer {
     virtual void freeing(void* /*start*/, Kind) {}
     virtual void handed_out(const void* /*symbol*/) {}  // by cudaGetSymbolAddress
 
-    // It may cut the grid down, and false skips the kernel. `launched` follows either way.
-    virtual bool launching(KernelCall&) { return true; }
+    // It may cut the grid down, and false skips the kernel. The next two follow either way.
+    virtual bool preparing(KernelCall&) { return true; }
+    virtual void launching(const KernelCall&) {}
     virtual void launched(const KernelCall&) {}
     // Called by the thread that ends a launch early.
-    virtual void stopping(cudaError_t, const char* /*reason*/) {}
+    virtual void stopping(Stop, cudaError_t, const char* /*reason*/) {}
 
     virtual void copying(const Copy&) {}
     virtual void copied(const Copy&) {}
@@ -68,6 +73,12 @@ inline std::vector<Observer*>& observers() { return immortal<std::vector<Observe
 template <class... Parameters, class... Arguments>
 void tell(void (Observer::*event)(Parameters...), const Arguments&... arguments) {
     for (Observer* observer : observers()) (observer->*event)(arguments...);
+}
+
+// For `launched` and `copied`: the observer that heard of the start first hears of the end last.
+template <class Parameter>
+void tell_end(void (Observer::*event)(const Parameter&), const Parameter& argument) {
+    for (size_t i = observers().size(); i-- > 0;) (observers()[i]->*event)(argument);
 }
 
 }  // namespace cuda_host

@@ -37,7 +37,7 @@ class Scheduler {
     void meet_block(bool vote);
     void meet_warp(unsigned mask, uint64_t value);
     void give_way();
-    [[noreturn]] void abandon(cudaError_t error, const char* reason);
+    [[noreturn]] void abandon(cudaError_t error, const char* reason, Stop stop = Stop::fault);
     [[noreturn]] void leave();
     void* shared_memory() { return shared_.bytes; }
 
@@ -171,7 +171,8 @@ void Scheduler::meet_block(bool vote) {
 
 void Scheduler::meet_warp(unsigned mask, uint64_t value) {
     const unsigned lane = park();
-    if (mask && !(mask >> lane & 1)) abandon(cudaErrorIllegalInstruction, "its mask leaves out its own lane");
+    if (mask && !(mask >> lane & 1))
+        abandon(cudaErrorIllegalInstruction, "its mask leaves out its own lane", Stop::lanes_apart);
     waiting_ |= 1u << lane;
     masks_[lane] = mask;
     values_[lane] = value;
@@ -263,7 +264,8 @@ void Scheduler::hold_meetings() {
     if (!ready_) {
         threadIdx = index_[warp_ * warpSize + lowest(waiting_)];
         abandon(cudaErrorLaunchFailure,
-                "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere");
+                "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere",
+                Stop::lanes_apart);
     }
     waiting_ &= ~ready_;
     met.lanes = ready_;
@@ -308,10 +310,10 @@ bool Scheduler::next_block() {
 }
 
 // Ends the launch. The threads that wait are never resumed.
-void Scheduler::abandon(cudaError_t error, const char* reason) {
+void Scheduler::abandon(cudaError_t error, const char* reason, Stop stop) {
     cudaError_t none = cudaSuccess;
     if (grid_->error.compare_exchange_strong(none, error)) {
-        tell(&Observer::stopping, error, reason);
+        tell(&Observer::stopping, stop, error, reason);
         fprintf(stderr, "host executor: block (%u, %u, %u), thread (%u, %u, %u): %s\n", blockIdx.x,
                 blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, reason);
     }

@@ -6,7 +6,6 @@
 #include <new>
 #include <ostream>
 
-#include "executor/check/unwritten.h"
 #include "executor/check/usual.h"
 #include "executor/watch/threads.h"
 
@@ -15,53 +14,43 @@ using namespace cuda_host::watched;
 
 namespace {
 
-// Most of the host's accesses to managed memory need neither the lock nor a closer look.
-inline bool is_plainly_fine(uintptr_t address, size_t bytes, Access access) {
-    const Region* region = arena.holds(address) ? slots[(address - arena.start) >> slot_bits] : nullptr;
-    if (!region || region->is_device_only() || region->freed || !region->holds(address, bytes) || bytes > 16)
-        return false;
-    const Page* page = region->pages[(address - region->start) / page_bytes];
-    return (!page || page->uses.empty()) && (changes(access) || !looks_fresh(address));
-}
-
 [[gnu::noinline]] void on_access(const void* instruction, const volatile void* pointer, size_t bytes,
                                  Access access) {
     const auto address = uintptr_t(pointer);
-    if (!stack_top) {
-        if (may_be_watched(address) && !is_plainly_fine(address, bytes, access))
-            host_access(instruction, address, bytes, access);
-    } else if (access == Access::write && is_unlocking(address)) {
-        signalling_access(instruction, address, bytes, Access::atomic, Atomic::exchange);
-    } else if (!is_private(address)) {
-        kernel_access(instruction, address, bytes, access, !changes(access));
+    if (stack_top) {
+        if (!is_private(address)) kernel_access(instruction, address, bytes, access);
+    } else if (may_be_watched(address) && !is_plainly_fine(address, bytes, access)) {
+        const Lock lock(watch_mutex);
+        tell_plugins<&Plugin::host_accessed>(instruction, address, bytes, access);
     }
 }
 
 template <size_t Size, Access Kind>
 [[gnu::always_inline]] inline void on_plain(const void* instruction, const void* pointer) {
     const auto address = uintptr_t(pointer);
-    const bool is_done = stack_top
-                             ? thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address)
-                             : !may_be_watched(address);
+    if (!stack_top) {
+        ++host_accesses;
+        if (may_be_watched(address)) on_access(instruction, pointer, Size, Kind);
+        return;
+    }
+    const bool is_done = thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address);
     if (!is_done) on_access(instruction, pointer, Size, Kind);
-    if (Kind == Access::read && stack_top) notice_spinning(address, Size);
+    if (Kind == Access::read) notice_spinning(address, Size);
 }
 
 void on_range(const void* instruction, const void* pointer, size_t bytes, Access access) {
+    if (!stack_top) ++host_accesses;
     if (bytes > 0) on_access(instruction, pointer, bytes, access);
 }
 
 void on_struct(const void* instruction, const void* pointer, size_t bytes, Access access) {
-    if (stack_top && has_watchers) site_at(instruction, access).is_struct = true;
+    if (stack_top && !is_private(uintptr_t(pointer))) site_at(instruction, access).is_struct = true;
     on_range(instruction, pointer, bytes, access);
 }
 
 void on_signal(const void* instruction, const volatile void* pointer, size_t bytes, Access access,
                Atomic how = Atomic::update) {
     if (!stack_top) return on_access(instruction, pointer, bytes, access);
-    // A volatile store after a fence is a flag. Any other is a plain write.
-    if (access == Access::write && has_fenced())
-        return signalling_access(instruction, uintptr_t(pointer), bytes, Access::atomic, Atomic::exchange);
     signalling_access(instruction, uintptr_t(pointer), bytes, access, how);
 }
 
@@ -74,16 +63,12 @@ bool frees_cuda_memory(const void* instruction, void* pointer) {
     const Lock lock(watch_mutex);
     Region* region = region_at(uintptr_t(pointer));
     if (region && stack_top && !region->freed) {
-        settle_last_write();
         watched_heap.give_back(reinterpret_cast<char*>(region->start), region->bytes);
-        for (Site* site : running().sites) site->span.bytes *= site->region != region;
-    } else if (region && is_first("free", uintptr_t(instruction))) {
-        report({"device-pointer",
-                "CUDA's memory is given to free or delete",
-                here(),
-                "the pointer is to " + region->title(),
-                {},
-                "Use cudaFree, or cudaFreeHost for pinned memory."});
+        for (Site* site : running().sites) {
+            if (site->region == region) site->span.bytes = 0;
+        }
+    } else if (region) {
+        tell_plugins<&Plugin::given_to_free>(instruction, *region);
     }
     return true;
 }
@@ -206,7 +191,7 @@ void __tsan_ignore_thread_begin() {}
 void __tsan_ignore_thread_end() {}
 
 void __ubsan_handle_type_mismatch_v1(const TypeMismatch* what, uintptr_t address) {
-    if (stack_top) report_misaligned(CALLER, address, size_t(1) << what->log_alignment);
+    if (stack_top) tell_plugins<&Plugin::misaligned>(CALLER, address, size_t(1) << what->log_alignment);
 }
 [[noreturn]] void __ubsan_handle_builtin_unreachable(void*) { abort(); }
 

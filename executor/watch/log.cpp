@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "executor/watch/image.h"
+#include "executor/watch/plugin.h"
 
 // nvcc-cpu defines it as the path of scripts/cuda-labs.
 extern const char cuda_labs_command[];
@@ -18,15 +18,9 @@ extern const char cuda_labs_command[];
 namespace cuda_host::watched {
 namespace {
 
-struct Tally {
-    size_t number;
-    uint64_t count;
-};
-
 struct Log {
     int file = -1;
     std::map<std::vector<std::string>, Place> places;
-    std::map<std::tuple<const char*, uintptr_t, uintptr_t>, Tally> tallies;
 };
 
 Log& the_log() { return immortal<Log>(); }
@@ -88,36 +82,11 @@ Place here(const void* faulting_instruction) {
     return found->second;
 }
 
-bool is_first(const char* kind, uintptr_t one, uintptr_t other) {
-    auto& tallies = the_log().tallies;
-    return ++tallies.try_emplace({kind, one, other}, Tally{tallies.size() + 1, 0}).first->second.count == 1;
-}
-
-void report(const Finding& finding) {
-    using std::to_string;
-    std::vector<std::string> record{"finding",
-                                    to_string(the_log().tallies.size()),
-                                    to_string(moment.operation),
-                                    to_string(finding.kernel ? finding.kernel : moment.kernel),
-                                    finding.kind,
-                                    finding.title,
-                                    finding.advice,
-                                    finding.cause,
-                                    to_string(finding.unless),
-                                    to_string(finding.place),
-                                    finding.what};
-    for (const Note& note : finding.notes) record.insert(record.end(), {to_string(note.place), note.text});
-    write_record(record);
-}
-
-void write_counts() {
-    for (const auto& [key, tally] : the_log().tallies)
-        write_record({"count", std::to_string(tally.number), std::to_string(tally.count)});
-}
+void end_run() { tell_plugins<&Plugin::run_ends>(); }
 
 void needs_gpu(const std::string& why) {
     write_record({"needs-gpu", why});
-    write_counts();
+    end_run();
     fflush(nullptr);
     _exit(3);
 }

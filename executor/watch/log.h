@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "executor/runtime/support.h"
@@ -23,23 +22,6 @@ inline std::string at(Place place) { return text("{@%u}", place); }
 // An address in the executable as addr2line wants it, or nothing.
 std::string in_file(const void* address);
 
-struct Note {
-    Place place;
-    std::string text;
-};
-
-struct Finding {
-    const char* kind;
-    std::string title;
-    Place place;
-    std::string what;
-    std::vector<Note> notes;
-    std::string advice;
-    std::string cause = {};  // findings of one kind with the same cause are one mistake
-    Place unless = 0;        // the finding is void if this place is ever excused
-    unsigned kernel = 0;     // its number in the log, if it is not the running one
-};
-
 // Findings are ranked by the launch or copy at which they appear.
 struct Moment {
     uint64_t operation = 0;
@@ -47,10 +29,8 @@ struct Moment {
 };
 inline Moment moment;
 
-// Counts a mistake, and says whether it is the first with this key. The caller then reports it.
-bool is_first(const char* kind, uintptr_t one, uintptr_t other = 0);
-void report(const Finding& finding);
-void write_counts();
+// Tells the plug-ins, and so has them write what they have kept.
+void end_run();
 
 // Ends a run that cannot go on without a GPU.
 [[noreturn]] void needs_gpu(const std::string& why);

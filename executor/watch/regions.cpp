@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "executor/check/unwritten.h"
+#include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
 namespace {
@@ -17,16 +17,15 @@ constexpr unsigned most_closings = 100;
 
 std::map<uintptr_t, Region*>& outside_arena() { return immortal<std::map<uintptr_t, Region*>>(); }
 
-Region& new_region(Span span, Space space) {
-    Region& region = *new Region{span, space};
-    region.made = here();
-    region.pages = static_cast<Page**>(calloc(span.bytes / page_bytes + 1, sizeof(Page*)));
+Region& new_region(Span span, Space space, const char* name) {
+    Region& region = *new Region{span, space, name, here()};
+    tell_plugins<&Plugin::region_added>(region);
     return region;
 }
 
-void forget_pages(Region& region) {
-    for (size_t page = 0; page <= region.bytes / page_bytes; ++page) delete region.pages[page];
-    free(static_cast<void*>(std::exchange(region.pages, nullptr)));
+Space space_of(Kind kind) {
+    if (kind == Kind::device) return Space::device;
+    return kind == Kind::managed ? Space::managed : Space::pinned;
 }
 
 // The first of `count` free slots in a row, going round from where the last search ended.
@@ -50,12 +49,7 @@ char* take(size_t bytes, Kind kind) {
     void* memory = mmap(reinterpret_cast<void*>(start), bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) return nullptr;
-    Region& region = new_region({start, bytes}, kind == Kind::device    ? Space::device
-                                                : kind == Kind::managed ? Space::managed
-                                                                        : Space::pinned);
-    std::fill_n(slots + *first, count, &region);
-    make_fresh(region);
-    if (!stack_top) close_region(region);
+    std::fill_n(slots + *first, count, &new_region({start, bytes}, space_of(kind), nullptr));
     return static_cast<char*>(memory);
 }
 
@@ -64,24 +58,13 @@ void give_back(char* start, size_t bytes) {
     Region& region = *region_at(uintptr_t(start));
     region.freed = here();
     region.closed = false;
-    if (!stack_top) forget_pages(region);  // the running launch still lists them
+    tell_plugins<&Plugin::region_removed>(region);
     munmap(start, bytes);
 }
 
 }  // namespace
 
 const Heap watched_heap{take, give_back, 0};
-
-Page& Region::page_at(size_t offset) {
-    Page*& page = pages[offset / page_bytes];
-    if (!page) {
-        page = new Page;
-        const size_t inside =
-            starts_written ? 0 : std::min(page_bytes, bytes - offset / page_bytes * page_bytes);
-        page->mark_written({inside, page_bytes - inside});
-    }
-    return *page;
-}
 
 std::string Region::title() const {
     if (name) return text("`%s`", name);
@@ -100,9 +83,7 @@ std::string Region::element(uintptr_t address, size_t size) const {
 }
 
 Region& add_region(Span span, Space space, const char* name) {
-    Region& region = new_region(span, space);
-    region.name = name;
-    region.starts_written = space != Space::shared;
+    Region& region = new_region(span, space, name);
     outside_arena()[span.start] = &region;
     for (uintptr_t chunk = span.start >> 16; chunk <= (span.start + span.bytes) >> 16; ++chunk)
         chunk_is_watched[uint16_t(chunk)] = true;
@@ -111,7 +92,7 @@ Region& add_region(Span span, Space space, const char* name) {
 
 void remove_region(Region& region) {
     outside_arena().erase(region.start);
-    forget_pages(region);
+    tell_plugins<&Plugin::region_removed>(region);
 }
 
 Region* region_at(uintptr_t address) {
@@ -119,6 +100,11 @@ Region* region_at(uintptr_t address) {
     const auto after = outside_arena().upper_bound(address);
     Region* before = after == outside_arena().begin() ? nullptr : std::prev(after)->second;
     return before && before->holds(address) ? before : nullptr;
+}
+
+Region* live_region_at(const void* pointer) {
+    Region* region = region_at(uintptr_t(pointer));
+    return region && !region->freed && region->holds(uintptr_t(pointer)) ? region : nullptr;
 }
 
 std::vector<Region*> variables() {

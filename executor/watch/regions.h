@@ -4,27 +4,30 @@
 // never lands in another array, and an address names its allocation even after cudaFree.
 #pragma once
 
-#include "executor/check/shadow.h"
 #include "executor/runtime/memory.h"
+#include "executor/watch/sites.h"
 
 namespace cuda_host::watched {
 
 enum class Space { device, managed, pinned, shared, constant };
 
+struct Page;
+
 struct Region : Span {
     Space space = Space::device;
     const char* name = nullptr;  // of a variable
     Place made = 0, freed = 0;
-    bool starts_written = false;
-    bool excused = false;     // what should have filled it has failed, and that is the finding
     bool handed_out = false;  // by cudaGetSymbolAddress
     bool closed = false;      // to the host, by mprotect
     unsigned closings = 0;
     uint64_t last_launch = 0;
-    size_t smallest_write = SIZE_MAX, largest_write = 0;  // of kernels
-    Page** pages = nullptr;
 
-    Page& page_at(size_t offset);
+    // The checker's own. They lie here since each access needs them.
+    Page** pages = nullptr;
+    bool starts_written = false;
+    bool excused = false;  // what should have filled it has failed, and that is the finding
+    size_t smallest_write = SIZE_MAX, largest_write = 0;  // of kernels
+
     bool is_device_only() const { return space != Space::managed && space != Space::pinned; }
 
     // "`tile`", or "the memory allocated at life.cu:33".
@@ -52,21 +55,17 @@ void remove_region(Region& region);
 
 // The region that holds this address, or whose slot does. It may be freed.
 Region* region_at(uintptr_t address);
+Region* live_region_at(const void* pointer);
 std::vector<Region*> variables();
+
+// compile/variables.awk spaces variables by 64 KiB, so an address this near to one is an overrun of it.
+constexpr size_t spacing_bytes = 64 << 10, near_bytes = spacing_bytes / 4;
+inline bool is_near(const Region& region, ptrdiff_t offset) {
+    return size_t(offset) + near_bytes < region.bytes + 2 * near_bytes;
+}
 
 // The host's code may be unwatched, as in a library. Closed device memory makes it fault.
 void open_region(Region& region);
 void close_region(Region& region);
-
-// Calls visit(page, the page's offset in the region, offset in the page, count) for each page of a range.
-template <class Visit>
-void each_page(Region& region, size_t offset, size_t count, Visit visit) {
-    while (count > 0) {
-        const size_t in_page = offset % page_bytes, part = std::min(count, page_bytes - in_page);
-        visit(region.page_at(offset), offset - in_page, in_page, part);
-        offset += part;
-        count -= part;
-    }
-}
 
 }  // namespace cuda_host::watched

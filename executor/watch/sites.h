@@ -61,7 +61,8 @@ inline Site& site_at(const void* instruction, Access access) {
 inline std::recursive_mutex watch_mutex;
 using Lock = std::lock_guard<std::recursive_mutex>;
 
-inline const KernelCall* running_launch;
+inline unsigned thread_in_block;  // threadIdx as one number
+[[gnu::always_inline]] inline unsigned running_thread() { return thread_in_block; }
 inline __thread uintptr_t stack_top;  // of the kernel's thread; 0 while this host thread runs host code
 
 inline std::string spell(uint3 index, dim3 size) {

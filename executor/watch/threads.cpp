@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
 
+#include "executor/runtime/limits.h"
 #include "executor/runtime/scheduler.h"
 
 namespace cuda_host::watched {
@@ -18,8 +18,6 @@ struct Block {
     bool is_wanted = true;
     unsigned threads_started = 0;
     uint64_t barriers_passed = 0;
-    const Site* barrier = nullptr;  // where the first thread waits
-    uint3 first_at_barrier{};
     unsigned in_meeting[max_block_threads / warpSize] = {};
     uint64_t idle_polls = 0;
 } block;
@@ -30,23 +28,32 @@ struct Polling {
     uint64_t value, polls, next_pick;
 } polling[max_block_threads];
 
-uintptr_t last_swapped[max_block_threads];  // which may be a lock that the thread holds
-
 // Runs `wait`, in which other threads of the block take their turns.
 template <class Wait>
 void let_others_run(Wait wait) {
-    settle_last_write();
+    tell_plugins<&Plugin::thread_pauses>();
     const unsigned thread = running_thread();
     const uintptr_t own_top = stack_top;
     wait();
     stack_top = own_top;
-    switch_to_thread(thread);
+    thread_in_block = thread;
+    tell_plugins<&Plugin::thread_resumes>();
 }
 
-void pause_thread() {
-    block.idle_polls = 0;
-    if (!has_watchers) return;
-    for (Watcher* watcher : watchers()) watcher->thread_pauses();
+Space space_of(char qualifier) {
+    switch (qualifier) {
+        case 's': return Space::shared;
+        case 'c': return Space::constant;
+        case 'm': return Space::managed;
+        default: return Space::device;
+    }
+}
+
+void start_block() {
+    Depth depth = Depth::checked;
+    for (Plugin** plugin = plugins; *plugin; ++plugin) depth = std::min(depth, (*plugin)->wants_block());
+    block.is_wanted = depth != Depth::skipped;
+    tell_plugins<&Plugin::block_starts>(depth);
 }
 
 }  // namespace
@@ -66,54 +73,39 @@ void count_poll(uintptr_t address, size_t bytes) {
     }
 }
 
-void begin_threads() { block = {}; }
+void begin_threads() {
+    static __thread Span own_thread_locals;
+    if (own_thread_locals.bytes == 0) own_thread_locals = Image().thread_locals;
+    thread_locals = own_thread_locals;
+    block = {};
+}
 
 void run_threads(void (*thread)(const void*), const void* closure) {
     while (unstarted.next != unstarted.end) {
         threadIdx = *unstarted.next++;
-        if (block.threads_started == 0) {
-            begin_block();
-            block.is_wanted =
-                std::all_of(watchers().begin(), watchers().end(), std::mem_fn(&Watcher::wants_block));
-        }
+        if (block.threads_started == 0) start_block();
         if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
         if (!block.is_wanted) continue;
-        switch_to_thread(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+        thread_in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
         polling[running_thread()] = {};
-        last_swapped[running_thread()] = 0;
         stack_top = uintptr_t(__builtin_frame_address(0));
-        if (has_watchers) {
-            for (Watcher* watcher : watchers()) watcher->thread_starts();
-        }
+        tell_plugins<&Plugin::thread_starts>();
         thread(closure);
-        settle_last_write();
-        pause_thread();
+        tell_plugins<&Plugin::thread_pauses>();
+        block.idle_polls = 0;
     }
 }
 
 void meet_block(bool vote) {
     if (!stack_top) return cuda_host::meet_block(vote);
     const Site& site = site_at(__builtin_return_address(0), Access::read);
-    if (!block.barrier) {
-        block.barrier = &site;
-        block.first_at_barrier = threadIdx;
-    } else if (block.barrier != &site && is_first("barrier", std::min(site.number, block.barrier->number),
-                                                  std::max(site.number, block.barrier->number))) {
-        report({"barrier",
-                "threads of one block wait at different barriers",
-                block.barrier->place,
-                name_thread(block.first_at_barrier, blockIdx) + " waits here",
-                {{site.place, who() + " waits here at the same time"}},
-                "All threads of a block must come to the same __syncthreads(). Move it out of the `if`, or "
-                "give all threads the same number of turns of the loop."});
-    }
-    pause_thread();
+    tell_plugins<&Plugin::at_barrier>(site);
+    block.idle_polls = 0;
     const uint64_t passed = block.barriers_passed;
     let_others_run([&] { cuda_host::meet_block(vote); });
     if (block.barriers_passed != passed) return;
     ++block.barriers_passed;
-    block.barrier = nullptr;
-    pass_barrier();
+    tell_plugins<&Plugin::barrier_passed>();
 }
 
 void meet_warp(unsigned mask, uint64_t value) {
@@ -124,61 +116,39 @@ void meet_warp(unsigned mask, uint64_t value) {
     let_others_run([&] { cuda_host::meet_warp(mask, value); });
     if (!(in_meeting & own)) return;
     in_meeting &= ~(met.lanes & mask);
-    pass_meeting(mask, met.lanes & mask);
+    tell_plugins<&Plugin::warp_met>(mask, met.lanes & mask);
 }
 
 uint64_t absent_lane_value(unsigned lane) {
     const Site& site = site_at(__builtin_return_address(0), Access::read);
-    if (is_first("shuffle", site.number)) {
-        report({"shuffle",
-                "shuffle from a lane that takes no part",
-                site.place,
-                who() + text(", which is lane %u, reads from lane %u, and gets garbage",
-                             running_thread() % warpSize, lane),
-                {},
-                "That lane has returned, is left out of the mask, or lies beyond the block. Keep all 32 "
-                "lanes in the shuffle, and give the idle ones a neutral value such as 0."});
-    }
+    tell_plugins<&Plugin::read_absent_lane>(site, lane);
     return 0;
 }
 
 void fence(bool only_for_block) {
-    if (stack_top) pass_fence(only_for_block);
+    if (stack_top) tell_plugins<&Plugin::fenced>(only_for_block);
 }
 
 void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how) {
     if (is_private(address)) return;
-    const bool reads = access == Access::poll || (access == Access::atomic && how != Atomic::exchange);
-    // What comes before the last change of this place comes before this access too.
-    Region* known = region_at(address);
-    if (known && known->holds(address, bytes) && known->last_launch == moment.operation && !known->freed) {
-        if (access != Access::write) count_poll(address, bytes);
-        if (how == Atomic::compare) excuse_guess(*known, address);
-    }
-    acquire(address);
-    if (access == Access::atomic) times.last_atomic = times.now;
-    if (how != Atomic::update) last_swapped[running_thread()] = address;
-    if (kernel_access(instruction, address, bytes, access, reads) && access == Access::atomic)
-        release(address);
+    const Region* region = live_region_at(reinterpret_cast<void*>(address));
+    const bool is_readable =
+        region && region->holds(address, bytes) && region->last_launch == moment.operation;
+    if (is_readable && access != Access::write) count_poll(address, bytes);
+    kernel_access(instruction, address, bytes, access, how);
 }
-
-bool is_unlocking(uintptr_t address) { return address == last_swapped[running_thread()] && has_fenced(); }
 
 void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block) {
     if (!stack_top) return;
     site_at(__builtin_return_address(0), Access::atomic).only_for_block = only_for_block;
     if (uintptr_t(address) % bytes != 0)
-        report_misaligned(__builtin_return_address(0), uintptr_t(address), bytes);
+        tell_plugins<&Plugin::misaligned>(__builtin_return_address(0), uintptr_t(address), bytes);
     signalling_access(__builtin_return_address(0), uintptr_t(address), bytes, Access::atomic, how);
 }
 
 Declared::Declared(const volatile void* start, size_t bytes, const char* name, char qualifier) {
     const Lock lock(watch_mutex);
-    const Space space = qualifier == 's'   ? Space::shared
-                        : qualifier == 'c' ? Space::constant
-                        : qualifier == 'm' ? Space::managed
-                                           : Space::device;
-    if (!region_at(uintptr_t(start))) add_region({uintptr_t(start), bytes}, space, name);
+    if (!region_at(uintptr_t(start))) add_region({uintptr_t(start), bytes}, space_of(qualifier), name);
 }
 
 }  // namespace cuda_host::watched

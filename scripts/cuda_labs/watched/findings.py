@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from dataclasses import dataclass
+from enum import Flag
 from pathlib import Path
 
 from .log import NOWHERE, Line, Log
@@ -28,6 +29,17 @@ IN_ONE_PLACE = (
 )
 
 
+class Fact(Flag):
+    """As in executor/check/findings.h."""
+
+    IN_ONE_BLOCK = 1
+    IN_LOCKSTEP = 2
+    OTHER_READS = 4
+    OTHER_WRITES = 8
+    ALL_UNWRITTEN = 16
+    BY_HOST = 32
+
+
 @dataclass
 class Finding:
     kind: str
@@ -39,7 +51,8 @@ class Finding:
     advice: str
     count: int
     operation: int  # the launch or copy at which it appeared
-    cause: str
+    cause: str  # findings of one kind with the same cause are one mistake
+    facts: Fact
     directory: Path
 
     @property
@@ -51,13 +64,25 @@ class Finding:
         return "error" if self.is_error else "warning"
 
     @property
+    def may_be_lockstep(self) -> bool:
+        """Whether it is a race that does no harm if a warp runs in step."""
+        return Fact.IN_LOCKSTEP in self.facts
+
+    @property
+    def reads_and_writes_in_one_line(self) -> bool:
+        in_block = Fact.IN_ONE_BLOCK | Fact.OTHER_READS in self.facts and not self.may_be_lockstep
+        return in_block and self.lines[1:2] == [self.line]
+
+    @property
     def lines(self) -> list[Line]:
         return [self.line, *(line for line, _ in self.notes)]
 
     @property
     def message(self) -> str:
-        if not self.kernel or self.title.startswith("the host") or self.what.startswith("this copy"):
-            return self.title + (f" ({self.kernel})" if self.kernel else "")
+        if not self.kernel:
+            return self.title
+        if Fact.BY_HOST in self.facts:
+            return f"{self.title} ({self.kernel})"
         return f"{self.title} {'of' if self.kind == 'refused-launch' else 'in'} {self.kernel}"
 
     @property
@@ -65,7 +90,8 @@ class Finding:
         return self.line.name(self.directory)
 
     def headline(self) -> str:
-        return f"{self.place}: " * bool(self.line.number) + f"{self.severity}: {self.message}"
+        headline = f"{self.severity}: {self.message}"
+        return f"{self.place}: {headline}" if self.line.number else headline
 
     def text(self) -> str:
         """As a compiler would print it."""
@@ -111,55 +137,62 @@ def find_mistakes(log: Log) -> list[Finding]:
         if any(_explains(root, report) for root in reports if root is not report):
             continue
         same = next((finding for finding in findings if _same_mistake(finding, report)), None)
-        if not same:
+        if same:
+            _merge(same, report)
+        else:
             findings.append(report)
-            continue
-        same.count += report.count
-        if (
-            same.advice == IN_ONE_LINE
-            and set(report.lines) == {same.line}
-            and " writes " in report.notes[0][1]
-        ):
-            same.advice = IN_ONE_PLACE
-        for line, note in [(report.line, f"likewise, {report.what}"), *report.notes]:
-            if line not in same.lines:
-                same.notes.append((line, note))
     return findings
 
 
+def _merge(finding: Finding, report: Finding) -> None:
+    finding.count += report.count
+    writes_there_too = Fact.OTHER_WRITES in report.facts and set(report.lines) == {finding.line}
+    if finding.reads_and_writes_in_one_line and writes_there_too:
+        finding.advice = IN_ONE_PLACE
+    for line, note in [(report.line, f"likewise, {report.what}"), *report.notes]:
+        if line not in finding.lines:
+            finding.notes.append((line, note))
+
+
 def _read(log: Log) -> list[Finding]:
+    if not log.records["finding"]:
+        return []
     counts = {number: int(count) for number, count in log.records["count"]}
-    excused = {log.line(place) for (place,) in log.records["excuse"]} if log.records["finding"] else set()
+    excused = {log.line(place) for (place,) in log.records["excuse"]}
     reports = []
-    for number, operation, kernel, kind, title, advice, cause, unless, place, what, *rest in log.records[
-        "finding"
-    ]:
+    for record in log.records["finding"]:
+        number, operation, kernel, kind, title, advice, cause, facts, unless, place, what, *rest = record
         if unless != "0" and log.line(unless) in excused:
             continue
         notes = [(log.line(where), log.filled_in(note)) for where, note in zip(rest[::2], rest[1::2])]
-        if cause == "in a block" and notes and notes[0][0] == log.line(place) and " reads " in notes[0][1]:
-            advice = IN_ONE_LINE
-        if kind == "barrier" and notes[0][0] == log.line(place):  # in a function that is called twice
-            callers = next(
-                (pair for pair in zip(log.lines(place), log.lines(rest[0])) if pair[0] != pair[1]), ()
-            )
-            notes += zip(callers, ("the first comes from this call", "the second comes from this call"))
-        reports.append(
-            Finding(
-                kind,
-                title,
-                re.sub(r"\s*<.*", "", log.kernel(kernel)),
-                log.line(place),
-                log.filled_in(what),
-                [note for note in notes if note[0] != NOWHERE],
-                advice,
-                counts.get(number, 1),
-                int(operation),
-                cause,
-                log.directory,
-            )
+        if kind == "barrier" and notes and notes[0][0] == log.line(place):
+            notes += _different_callers(log, place, rest[0])
+        report = Finding(
+            kind,
+            title,
+            re.sub(r"\s*<.*", "", log.kernel(kernel)),
+            log.line(place),
+            log.filled_in(what),
+            [note for note in notes if note[0] != NOWHERE],
+            advice,
+            counts.get(number, 1),
+            int(operation),
+            cause,
+            Fact(int(facts)),
+            log.directory,
         )
+        if report.reads_and_writes_in_one_line:
+            report.advice = IN_ONE_LINE
+        reports.append(report)
     return reports
+
+
+def _different_callers(log: Log, first: str, second: str) -> list[tuple[Line, str]]:
+    """For a barrier in a function that is called from two places."""
+    for one, other in zip(log.lines(first), log.lines(second)):
+        if one != other:
+            return [(one, "the first comes from this call"), (other, "the second comes from this call")]
+    return []
 
 
 def _rank(finding: Finding, strays: set[tuple[int, Line]]) -> tuple[bool, int, bool, bool]:
@@ -170,18 +203,18 @@ def _rank(finding: Finding, strays: set[tuple[int, Line]]) -> tuple[bool, int, b
 
 
 def _explains(root: Finding, effect: Finding) -> bool:
-    if (
-        root.kind == "barrier"
-        and effect.cause in ("in a block", "lockstep")
-        and root.operation == effect.operation
-    ):
+    if root.kind == "barrier" and Fact.IN_ONE_BLOCK in effect.facts and root.operation == effect.operation:
         return True
     if effect.kind in ("unwritten-read", "same-value-race"):
         return root.kind == "race" and root.kernel == effect.kernel and effect.line in root.lines
     if effect.kind == "crash":
         return root.kind in BAD_ADDRESSES and root.operation == effect.operation and effect.line in root.lines
     # An output of which nothing was written, after a launch that went wrong.
-    return effect.cause == "all" and root.kind in BAD_ADDRESSES and root.operation <= effect.operation
+    return (
+        Fact.ALL_UNWRITTEN in effect.facts
+        and root.kind in BAD_ADDRESSES
+        and root.operation <= effect.operation
+    )
 
 
 def _same_mistake(one: Finding, other: Finding) -> bool:
@@ -192,14 +225,11 @@ def _same_mistake(one: Finding, other: Finding) -> bool:
         return (one.title, one.kernel) == (other.title, other.kernel) and not set(one.lines).isdisjoint(
             other.lines
         )
-    return one.line == other.line or (one.cause == other.cause and one.cause not in ("", "all"))
+    return one.line == other.line or (one.cause != "" and one.cause == other.cause)
 
 
 def summary(findings: list[Finding]) -> str:
     errors = sum(finding.is_error for finding in findings)
-    parts = [
-        f"{count} {word}{'s' * (count != 1)}"
-        for count, word in ((errors, "error"), (len(findings) - errors, "warning"))
-        if count
-    ]
+    counts = {"error": errors, "warning": len(findings) - errors}
+    parts = [f"{count} {word}{'' if count == 1 else 's'}" for word, count in counts.items() if count]
     return " and ".join(parts) or "no mistakes found"

@@ -1,0 +1,148 @@
+#include "executor/watch/launches.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "executor/watch/threads.h"
+
+namespace cuda_host::watched {
+namespace {
+
+class Launches : public Observer {
+    void allocated(void* start, size_t bytes, Kind kind) override {
+        const Lock lock(watch_mutex);
+        if (kind == Kind::registered && !live_region_at(start))
+            add_region({uintptr_t(start), bytes}, Space::pinned, nullptr);
+    }
+
+    void freeing(void* start, Kind kind) override {
+        const Lock lock(watch_mutex);
+        Region* region = live_region_at(start);
+        if (kind == Kind::registered && region && !region->name && !arena.holds(region->start))
+            remove_region(*region);
+    }
+
+    void handed_out(const void* symbol) override {
+        const Lock lock(watch_mutex);
+        if (Region* region = live_region_at(symbol)) region->handed_out = true;
+    }
+
+    void launching(const KernelCall& call) override {
+        watch_mutex.lock();
+        const LaunchSite site = launch_site(call);
+        moment = {moment.operation + 1, site.kernel};
+        running().call = &call;
+        running().place = site.place;
+        running().pointers = pointers_among(call);
+        dynamic_shared().bytes = call.shape.shared_bytes;
+        begin_threads();
+    }
+
+    void launched(const KernelCall&) override {
+        stack_top = 0;
+        for (Site* site : running().sites) {
+            site->span = {};
+            site->region = nullptr;
+        }
+        running().sites.clear();
+        running().regions.clear();
+        running().call = nullptr;
+        moment.kernel = 0;
+        watch_mutex.unlock();
+    }
+
+    void stopping(Stop, cudaError_t error, const char*) override {
+        if (error == cudaErrorNotSupported) needs_gpu("it launches a kernel from a kernel, at " + at(here()));
+    }
+
+    void copying(const Copy&) override {
+        watch_mutex.lock();
+        ++moment.operation;
+    }
+    void copied(const Copy&) override { watch_mutex.unlock(); }
+
+    // Each host thread has a buffer for `extern __shared__`.
+    static Region& dynamic_shared() {
+        static __thread Region* region;
+        if (!region)
+            region =
+                &add_region({uintptr_t(dynamic_shared_memory()), max_shared_bytes}, Space::shared, nullptr);
+        return *region;
+    }
+};
+
+// Constants that the host has not passed, and the launch's own copies of its arguments, which a `const T&`
+// may name.
+std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
+    if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
+    bool is_passed = running().passes(address);
+    for (const Argument& argument : running().call->arguments) {
+        const Span copy{uintptr_t(argument.address), argument.bytes};
+        if (argument.type != Argument::reference && copy.holds(address)) return copy;
+        is_passed |= argument.type == Argument::pointer &&
+                     address - *static_cast<const uintptr_t*>(argument.address) < near_bytes;
+    }
+    for (const Span& segment : image().read_only) {
+        if (segment.holds(address) && !is_passed) return segment;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+bool RunningLaunch::passes(uintptr_t pointer) const {
+    return std::find(pointers.begin(), pointers.end(), pointer) != pointers.end();
+}
+
+void follow_launches() { observers().push_back(new Launches); }
+
+// Each launch in the source has a start_threads of its own.
+LaunchSite launch_site(const KernelCall& call) {
+    auto& known = immortal<std::map<std::pair<void (*)(const void*), const void*>, LaunchSite>>();
+    const auto [found, is_new] = known.try_emplace({call.start_threads, call.kernel});
+    if (is_new) {
+        found->second = {here(), unsigned(known.size())};
+        write_record({"kernel", std::to_string(known.size()), call.name, in_file(call.kernel),
+                      std::to_string(found->second.place)});
+    }
+    return found->second;
+}
+
+std::vector<uintptr_t> pointers_among(const KernelCall& call) {
+    std::vector<uintptr_t> pointers;
+    for (const Argument& argument : call.arguments) {
+        if (argument.type == Argument::reference) {
+            pointers.push_back(uintptr_t(argument.address));
+            continue;
+        }
+        for (size_t offset = 0; offset + sizeof(void*) <= argument.bytes; offset += sizeof(void*))
+            memcpy(&pointers.emplace_back(), static_cast<const char*>(argument.address) + offset,
+                   sizeof(void*));
+    }
+    return pointers;
+}
+
+bool find_span(Site& site, uintptr_t address, size_t bytes) {
+    Region* region = region_at(address);
+    std::optional<Span> span;
+    if (!region || !region->holds(address)) {
+        span = harmless_span(site, address);
+    } else if (region->holds(address, bytes) && !region->freed) {
+        span = *region;
+        if (std::exchange(region->last_launch, moment.operation) != moment.operation) {
+            running().regions.push_back(region);
+            tell_plugins<&Plugin::entered>(*region, site);
+        }
+    }
+    if (!span) {
+        tell_plugins<&Plugin::strayed>(site, address, bytes);
+        return false;
+    }
+    if (site.span.bytes == 0) running().sites.push_back(&site);
+    site.span = *span;
+    site.region = region;
+    return true;
+}
+
+}  // namespace cuda_host::watched

@@ -1,0 +1,80 @@
+// The events of a watched run. A plug-in overrides those that it wants: the runtime's, which it inherits, and
+// those of the program's own code, which come from the hooks. start.cpp chooses the plug-ins of a run.
+#pragma once
+
+#include <optional>
+
+#include "executor/watch/regions.h"
+
+namespace cuda_host::watched {
+
+// How closely a block is followed. The least that any plug-in asks for holds.
+enum class Depth { skipped, run, checked };
+
+// One access of a kernel's thread, inside a region.
+struct Touch {
+    Site& site;
+    Region& region;
+    uintptr_t address;
+    size_t bytes;
+    std::optional<Atomic> signal;  // for an atomic or a volatile access, by which threads may wait for others
+};
+
+class Plugin : public Observer {
+  public:
+    // False says that no kernel will run, so there is nothing to check.
+    virtual bool runs_kernels() const { return true; }
+    // The last event, unless the program is killed outright or calls _exit.
+    virtual void run_ends() {}
+
+    virtual void region_added(Region&) {}
+    virtual void region_removed(Region&) {}
+
+    // These concern block blockIdx.
+    virtual Depth wants_block() { return Depth::checked; }
+    virtual void block_starts(Depth) {}
+    virtual void barrier_passed() {}
+
+    // These concern running_thread().
+    virtual void thread_starts() {}
+    virtual void thread_pauses() {}  // it has returned, or lets others run
+    virtual void thread_resumes() {}
+    virtual void at_barrier(const Site&) {}
+    virtual void warp_met(unsigned /*mask*/, unsigned /*lanes*/) {}
+    virtual void read_absent_lane(const Site&, unsigned /*lane*/) {}
+    virtual void fenced(bool /*only_for_block*/) {}
+
+    virtual void entered(Region&, const Site&) {}  // before the launch's first access to it
+    virtual void accessed(const Touch&) {}
+    // The address is in no living region, or the access runs over the end of one.
+    virtual void strayed(Site&, uintptr_t /*address*/, size_t /*bytes*/) {}
+    virtual void misaligned(const void* /*instruction*/, uintptr_t /*address*/, size_t /*alignment*/) {}
+
+    // These may come from the host's code. A size of 0 means that the instruction has just faulted.
+    virtual void host_accessed(const void* /*instruction*/, uintptr_t /*address*/, size_t /*bytes*/, Access) {
+    }
+    virtual void given_to_free(const void* /*instruction*/, const Region&) {}  // or to delete
+    virtual void crashed(const void* /*instruction*/, int /*signal*/) {}
+};
+
+// The loads and stores of the host's own code, which are too many to be events. A memcpy is one of each.
+inline size_t host_accesses = 0;
+
+// It ends with a null. Each thread has several events, and a vector would make them dearer.
+inline Plugin* plugins[8];
+
+inline void add_plugin(Plugin* plugin) {
+    Plugin** end = plugins;
+    while (*end) ++end;
+    *end = plugin;
+    observers().push_back(plugin);
+}
+
+[[gnu::always_inline]] inline bool has_one_plugin() { return !plugins[1]; }
+
+template <auto Event, class... Arguments>
+[[gnu::always_inline]] inline void tell_plugins(Arguments&&... arguments) {
+    for (Plugin** plugin = plugins; *plugin; ++plugin) ((*plugin)->*Event)(arguments...);
+}
+
+}  // namespace cuda_host::watched
