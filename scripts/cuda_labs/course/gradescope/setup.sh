@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/cuda-labs"
 
 # A zip that was packed again may have lost its modes.
-chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/course/gradescope/unprivileged} executor/compile/rewrite
+chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/handin/unprivileged} executor/compile/rewrite
 # A hand-in may reach its compiler, but neither our solution nor the expected outputs.
 chmod -R go= .
 chmod go+x . scripts
