@@ -5,8 +5,11 @@ PYTHON ?= python3
 TESTS ?= test_*.py
 
 .PHONY: all demo sanitize sanitize-host tidy fuzz bench data clean missing missing-for-tests test-programs test
-all demo sanitize sanitize-host tidy fuzz bench data clean missing missing-for-tests test-programs:
+all demo sanitize sanitize-host tidy fuzz bench data clean missing test-programs:
 	@:
+
+missing-for-tests:
+	@command -v bwrap >/dev/null || echo bubblewrap
 
 test: test-programs
 	@echo "== scripts"

@@ -89,7 +89,7 @@ def run_child(
                 os.killpg(process.pid, signal.SIGKILL)
     stdout, stderr = (output.decode(errors="replace") for output in outputs)
     status = process.returncode
-    ending, problem = limit or _own_end(status)
+    ending, problem = limit or own_end(status)
     return Finished(status, stdout, stderr, time.monotonic() - start, problem, ending)
 
 
@@ -148,7 +148,7 @@ def _collect(
                     return outputs, (Ending.TOO_MUCH_MEMORY, problem)
 
 
-def _own_end(status: int) -> tuple[Ending, str]:
+def own_end(status: int) -> tuple[Ending, str]:
     if status == -signal.SIGXFSZ:
         return Ending.TOO_MUCH_OUTPUT, "was stopped for writing too large a file"
     if status < 0:

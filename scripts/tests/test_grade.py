@@ -136,7 +136,7 @@ class Scoring(GradeTest):
     def test_a_machine_that_fails_later_gives_nobody_zero(self):
         breaking = f"[ ! -e '{self.dir}/broken' ] || exit 9; {RIGHT}"
         self.put({**handin(breaking, "task/own/"), **handin(f"touch '{self.dir}/broken'; exit 9", "good/")})
-        self.grade("good", status=1)
+        self.grade("good", "--unconfined", status=1)
         self.assertFalse((self.dir / "task-grades/good").exists())
 
     def test_code_that_needs_a_gpu_has_no_score(self):

@@ -17,8 +17,9 @@ from pathlib import Path
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
-from cuda_labs.handin.machine import find_nvcc, prepare_machine
+from cuda_labs.handin.machine import prepare_machine
 from cuda_labs.handin.opencv import make_opencv_root
+from cuda_labs.handin.toolkit import find_nvcc
 from cuda_labs.judge.grader import Options, make_judge
 from cuda_labs.judge.rubric import load_rubric
 from programs import ON_GPU, ProgramTest

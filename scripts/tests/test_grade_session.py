@@ -58,6 +58,9 @@ class Resuming(GradeTest):
         for name in "pqr":
             self.student(name)
 
+    def arguments(self, *words):
+        return super().arguments("--unconfined", *words)  # so that each build can leave word of itself
+
     def student(self, name, script=RIGHT):
         self.put(
             {

@@ -80,6 +80,8 @@ class Autograder(GradeTest):
             self.skipTest("running an autograder: it needs root, and the system's g++ and make")
         # Only root may be able to reach a compiler from conda.
         (self.dir / "python3").symlink_to(sys.executable)
+        for name in "bwrap", "unshare":  # its containers allow neither
+            (self.dir / name).symlink_to(shutil.which("false"))
         self.image = {**dict.fromkeys(os.environ), "PATH": f"{self.dir}:/usr/bin:/bin"}
         self.dir.chmod(0o755)
         (self.dir / "autograder").chmod(0o755)

@@ -2,7 +2,7 @@
 
 A SUBMISSION is an archive, a directory, a .cu file, or a whole class: a folder or archive of those, or the
 download of Canvas, Brightspace, Moodle or Gradescope.
-THIS RUNS THE STUDENTS' MAKEFILES AND PROGRAMS WITH YOUR RIGHTS: docs/graders.md says how to confine them.
+The students' Makefiles and programs are confined to their own directory: see docs/graders.md.
 Run the same command again to resume, or after more hand-ins have come.
 
 Exit status: 0 all are graded, whatever their scores; 1 the grading failed; 2 a wrong command line.
@@ -22,6 +22,7 @@ from ..course.session import Session, default_jobs, note_twins
 from ..errors import Failure, UsageError, note
 from ..files import check_writable, scratch_directory, write_whole
 from ..handin.archives import RESULTS_MARK, some
+from ..handin.confinement import Request
 from ..handin.machine import MEMORY_MIB
 from ..handin.submissions import Submission
 from ..judge import feedback as gradebook
@@ -63,7 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="hand-ins at once (default: the cores)",
     )
-    add("--confine", type=shlex.split, default=[], metavar="COMMAND", help="put before each build and run")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--confine", type=shlex.split, default=[], metavar="COMMAND", help="your own way to confine them")
+    either("--unconfined", action="store_true", help="run the students' code with all your rights")
     add("--again", action="store_true", help="do not take over saved results")
     add("--part", type=_part, default=(1, 1), metavar="I/N", help="grade every Nth, starting with the Ith")
 
@@ -74,9 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
     out = arguments.out or Path(f"{assignment.name}-grades")
     outputs = [path for path in (arguments.csv, arguments.canvas, arguments.results_json) if path]
     each_is = arguments.each_is or ("one" if arguments.results_json else "")
-    options = Options(
-        arguments.timeout, arguments.memory, arguments.strict, tuple(arguments.confine), arguments.jobs
-    )
+    private = (assignment.directory, arguments.data or out, *arguments.submissions, out, *outputs)
+    confine = None if arguments.unconfined else Request(private, tuple(arguments.confine))
+    options = Options(arguments.timeout, arguments.memory, arguments.strict, confine, arguments.jobs)
     book = Book(arguments.csv, out) if arguments.csv else None
 
     with scratch_directory() as scratch:

@@ -50,7 +50,7 @@ class Session:
 
     @cached_property
     def conditions(self) -> str:
-        options = replace(self.options, confine=(), jobs=1)
+        options = replace(self.options, confine=None, jobs=1)
         return repr(((ROOT / "VERSION").read_text(), JUDGING, self.rubric.digest(), options))
 
     @cached_property

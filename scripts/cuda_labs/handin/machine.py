@@ -12,10 +12,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..assignment import SCRIPTS
+from ..assignment import ROOT
 from ..child import MIB, Finished, run_child
 from ..errors import Failure
+from . import toolchain
+from .confinement import UNCONFINED, AnotherUser, Confinement, Sandbox
 from .opencv import make_opencv_root
+from .toolkit import EXECUTOR_FILES, copy_executor, find_nvcc, host_executor, real_toolkit
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
 MEMORY_MIB = 4096
@@ -33,7 +36,7 @@ class Machine:
     device: str  # the GPU's name, or "cpu"
     make_variables: tuple[str, ...]
     environment: dict[str, str | None]
-    confine: tuple[str, ...] = ()  # a command that runs the rest of its line; {dir} may be written to
+    confinement: Confinement = UNCONFINED
     real_nvcc: Path | None = None  # for a second opinion on what nvcc-cpu builds
     memory_bytes: int = MEMORY_MIB * MIB
     gpu_lock: Path | None = None  # hand-ins that are graded side by side take turns on the GPU
@@ -48,19 +51,21 @@ class Machine:
         env: Mapping[str, str] | None = None,
         building: bool = False,
     ) -> Finished:
-        """Runs a student's command, which has no business outside `home`."""
+        """Runs a student's command, whose files must all be in `home`: confined, it sees no others."""
         (home / "tmp").mkdir(exist_ok=True)
+        variables = {**self.confinement.environment(home), **self.environment, **(env or {})}
         with locked(None if building else self.gpu_lock):
-            return run_child(
-                [*(word.replace("{dir}", str(home)) for word in self.confine), *command],
+            finished = run_child(
+                [*self.confinement.prefix(home, cwd), *command],
                 cwd=cwd,
-                env={**self.environment, **(env or {}), "TMPDIR": str(home / "tmp")},
+                env={**variables, "TMPDIR": str(home / "tmp")},
                 seconds=seconds,
                 file_bytes=256 * MIB,
                 memory_bytes=max(self.memory_bytes, MEMORY_MIB * MIB) if building else self.memory_bytes,
                 stack_bytes=None if building else STACK_BYTES,
                 stdin=stdin,
             )
+        return self.confinement.afterwards(home, finished)
 
 
 @contextlib.contextmanager
@@ -104,24 +109,42 @@ def choose_gpu(device: str) -> Gpu | None:
 
 
 def prepare_machine(
-    gpu: Gpu | None, scratch: Path, opencv: bool = False, confine: Sequence[str] = (), check: bool = False
+    gpu: Gpu | None,
+    scratch: Path,
+    opencv: bool = False,
+    confinement: Confinement = UNCONFINED,
+    check: bool = False,
 ) -> Machine:
     """Lays out a CUDA_ROOT, and if asked an OPENCV_ROOT, as links in `scratch`. `check` is nvcc-cpu's."""
-    nvcc, include, libraries = _toolkit() if gpu else _host_executor(check)
+    # Another user may not enter the project.
+    project = copy_executor(scratch / "executor") if isinstance(confinement, AnotherUser) else ROOT
+    toolkit = real_toolkit() if gpu else host_executor(project, check)
+    nvcc = toolkit.nvcc
     gencode = _gencode(nvcc, gpu) if gpu else ""
     second = None if gpu else find_nvcc()
     root = scratch / "cuda"
     (root / "bin").mkdir(parents=True)
     shutil.copyfile(Path(__file__).with_name("nvcc"), root / "bin" / "nvcc")
     (root / "bin" / "nvcc").chmod(0o755)
-    for name, target in (("include", include), ("lib64", libraries), ("lib", libraries)):
+    for name, target in (
+        ("include", toolkit.include),
+        ("lib64", toolkit.libraries),
+        ("lib", toolkit.libraries),
+    ):
         (root / name).symlink_to(target)
 
     variables = ["CUDA=nvcc", "NVCC=nvcc", f"GENCODE={gencode}", f"CUDA_ROOT={root}", f"CUDA_HOME={root}"]
     searched = {"PATH": [root / "bin"], "LIBRARY_PATH": [root / "lib64"], "LD_LIBRARY_PATH": [root / "lib64"]}
     environment: dict[str, str | None] = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"))
+    tools, linked = [root, toolkit.include, toolkit.libraries, *toolkit.needs], []
+    tools += [project / name for name in EXECUTOR_FILES]
+    if toolkit.cache:
+        environment["XDG_CACHE_HOME"] = str(toolkit.cache)
     if opencv:
-        searched["LD_LIBRARY_PATH"].append(make_opencv_root(scratch / "opencv"))
+        headers, libraries = make_opencv_root(scratch / "opencv")
+        tools += [scratch / "opencv", headers, libraries]
+        linked = list(libraries.glob("libopencv_*.so"))
+        searched["LD_LIBRARY_PATH"].append(libraries)
         searched["LIBRARY_PATH"].append(scratch / "opencv" / "lib64")
         # As a system directory, it would come after a module's own in CPATH, even where -I names it.
         searched["CPATH"] = [scratch / "opencv" / "include" / "opencv4"]
@@ -130,49 +153,17 @@ def prepare_machine(
         variables.append(f"CXX={compiler}")
         if gpu:
             environment["NVCC_PREPEND_FLAGS"] = f"-ccbin {compiler.split()[-1]}"
-    if confine:  # where g++ is ccache, as on Fedora, it would fail to write its cache
-        environment["CCACHE_DISABLE"] = "1"
     for name, folders in searched.items():
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
-    environment["CUDA_LABS_EXECUTOR"] = str(SCRIPTS.parent / "executor")
+    environment["CUDA_LABS_EXECUTOR"] = str(project / "executor")
     environment.update(
         CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE="--check" if check else gencode, LC_ALL="C"
     )
-    machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, tuple(confine), second)
+    if isinstance(confinement, Sandbox):
+        tools += toolchain.places(nvcc if gpu else second, linked)
+        confinement = confinement.admitting(tools, gpu is not None)
+    machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, confinement, second)
     return replace(machine, gpu_lock=scratch / "gpu.lock") if gpu else machine
-
-
-def _host_executor(check: bool) -> tuple[Path, Path, Path]:
-    done = run_child([SCRIPTS / "nvcc-cpu", *["--check"] * check, "--cuda-root"])
-    if done.problem:
-        raise Failure(f"cannot build for the CPU:\n{done.tail()}")
-    root = Path(done.stdout.strip())
-    return SCRIPTS / "nvcc-cpu", root / "include", root / "lib64"
-
-
-def find_nvcc() -> Path | None:
-    done = run_child([SCRIPTS / "where", "nvcc"])
-    return None if done.problem else Path(done.stdout.strip()).absolute()
-
-
-def _toolkit() -> tuple[Path, Path, Path]:
-    """nvcc, and the directories of its runtime's headers and libraries."""
-    if not (nvcc := find_nvcc()):
-        raise Failure("there is a GPU but no nvcc: try `module load cuda`, or say --device cpu")
-    home = nvcc.resolve().parents[1]
-    homes = [home, *home.glob("targets/*"), nvcc.parents[1]]
-    headers = [path for home in homes for path in home.glob("include/cuda_runtime_api.h")]
-    runtimes = [
-        path
-        for lib in ("lib64", "lib", "lib/*")
-        for home in homes
-        for path in home.glob(f"{lib}/libcudart.so")
-    ]
-    return (
-        nvcc,
-        headers[0].parent if headers else home / "include",
-        runtimes[0].parent if runtimes else home / "lib64",
-    )
 
 
 def _gencode(nvcc: Path, gpu: Gpu) -> str:

@@ -10,8 +10,8 @@ from ..child import run_child
 from ..errors import Failure
 
 
-def make_opencv_root(root: Path) -> Path:
-    """Returns the directory of the real libraries, where the loader finds those that they need."""
+def make_opencv_root(root: Path) -> tuple[Path, Path]:
+    """Returns the directories of the real headers and libraries."""
     headers, libraries = _find()
     ours = root / "include" / "opencv4" / "opencv2"
     ours.mkdir(parents=True)
@@ -34,7 +34,7 @@ def make_opencv_root(root: Path) -> Path:
     for module in re.findall(r'#include "opencv2/(\w+)\.hpp"', "".join(whole)):
         if not (library := root / "lib64" / f"libopencv_{module}.so").exists():
             library.write_text("/* not installed */\n")
-    return libraries
+    return headers, libraries
 
 
 def _find() -> tuple[Path, Path]:

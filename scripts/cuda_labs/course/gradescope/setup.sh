@@ -5,10 +5,8 @@ cd "$(dirname "$0")/cuda-labs"
 
 # A zip that was packed again may have lost its modes.
 chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/handin/unprivileged} executor/compile/rewrite
-# A hand-in may reach its compiler, but neither our solution nor the expected outputs.
-chmod -R go= .
-chmod go+x . scripts
-chmod -R go+rX scripts/nvcc-cpu executor
+# Each hand-in runs as a user of its own, who must reach neither our solution nor the expected outputs.
+chmod go= .
 
 # On an image whose Python is too old, the setup fails here, and not each submission later.
 scripts/cuda-labs --version
@@ -18,6 +16,5 @@ read -ra libraries <<<"@LIBRARIES@"
 scripts/setup "${libraries[@]}"
 
 # The host executor's runtime is built now, and not for each submission.
-umask 022
 XDG_CACHE_HOME=$PWD/../cache scripts/nvcc-cpu --cuda-root
 XDG_CACHE_HOME=$PWD/../cache scripts/nvcc-cpu --check --cuda-root
