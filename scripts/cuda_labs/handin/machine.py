@@ -17,7 +17,7 @@ from ..child import MIB, Finished, run_child
 from ..errors import Failure
 from . import toolchain
 from .confinement import UNCONFINED, AnotherUser, Confinement, Sandbox
-from .opencv import make_opencv_root
+from .opencv import find_opencv, make_opencv_root
 from .toolkit import EXECUTOR_FILES, copy_executor, find_nvcc, host_executor, real_toolkit
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
@@ -141,8 +141,8 @@ def prepare_machine(
     if toolkit.cache:
         environment["XDG_CACHE_HOME"] = str(toolkit.cache)
     if opencv:
-        headers, libraries = make_opencv_root(scratch / "opencv")
-        tools += [scratch / "opencv", headers, libraries]
+        libraries = make_opencv_root(scratch / "opencv")
+        tools += [scratch / "opencv", *find_opencv()]
         linked = list(libraries.glob("libopencv_*.so"))
         searched["LD_LIBRARY_PATH"].append(libraries)
         searched["LIBRARY_PATH"].append(scratch / "opencv" / "lib64")

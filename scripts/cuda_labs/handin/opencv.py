@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from pathlib import Path
 
 from ..assignment import SCRIPTS
@@ -10,9 +11,9 @@ from ..child import run_child
 from ..errors import Failure
 
 
-def make_opencv_root(root: Path) -> tuple[Path, Path]:
-    """Returns the directories of the real headers and libraries."""
-    headers, libraries = _find()
+def make_opencv_root(root: Path) -> Path:
+    """Returns the directory of the real libraries, where the loader finds those that they need."""
+    headers, libraries = find_opencv()
     ours = root / "include" / "opencv4" / "opencv2"
     ours.mkdir(parents=True)
     # OpenCV's alone: a libcudart beside them, as in a conda environment, would hide the one in CUDA_ROOT.
@@ -34,10 +35,12 @@ def make_opencv_root(root: Path) -> tuple[Path, Path]:
     for module in re.findall(r'#include "opencv2/(\w+)\.hpp"', "".join(whole)):
         if not (library := root / "lib64" / f"libopencv_{module}.so").exists():
             library.write_text("/* not installed */\n")
-    return headers, libraries
+    return libraries
 
 
-def _find() -> tuple[Path, Path]:
+@cache
+def find_opencv() -> tuple[Path, Path]:
+    """The directories of its headers and of its libraries."""
     done = run_child([SCRIPTS / "where", "opencv"])
     if done.problem:
         raise Failure("OpenCV was not found: try `module load opencv`, or set OPENCV_ROOT")
