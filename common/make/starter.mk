@@ -3,4 +3,4 @@
 .PHONY: starter
 ## starter: writes the handout for a class, with the kernels left blank and the tools to check them
 starter: handin
-	@../common/starter/pack $(BIN)/handin $(or $(STARTER_ARCHIVE),$(DIRECTORY)-starter.tar.gz) $(PROGRAM)
+	@$(or $(PYTHON),python3) ../scripts/cuda-labs starter . $(STARTER_ARCHIVE:%=--output=%)

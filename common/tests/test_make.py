@@ -9,6 +9,7 @@ from collections import Counter
 from programs import ROOT, ProgramTest
 
 BORROWED = "Makefile VERSION common/Makefile common/make executor/compile scripts/setup scripts/where"
+BORROWED += " scripts/cuda_labs/manifest.txt"
 SOURCES = {
     "executor/include/cuda_runtime.h": "",
     "executor/runtime/runtime.cpp": "#include <cuda_runtime.h>\n",
@@ -274,6 +275,17 @@ class Installing(SmallProject):
         self.do("uninstall")
         self.assertEqual(self.present(), theirs)
         self.assertIn("is not installed in", self.do("uninstall", status=2).stderr)
+
+    def test_it_follows_the_umask_and_leaves_out_planted_handins(self):
+        self.put(self.top / "one/grading/judge.py", "")
+        self.put(self.top / "one/grading/handins/one.cu.in", "")
+        self.addCleanup(os.umask, os.umask(0o022))
+        for mask, expected in (0o022, {0o755, 0o644}), (0o077, {0o700, 0o600}), (0o027, {0o750, 0o640}):
+            os.umask(mask)
+            self.do("install")
+            home = self.prefix / "lib/cuda-labs"
+            self.assertEqual({path.stat().st_mode & 0o777 for path in (home, *home.rglob("*"))}, expected)
+        self.assertEqual(os.listdir(home / "one/grading"), ["judge.py"])
 
     def test_a_strangers_file_stops_it_before_anything_is_written(self):
         self.put(self.prefix / "bin/first", "theirs")

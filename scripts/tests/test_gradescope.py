@@ -67,12 +67,15 @@ class Autograder(GradeTest):
             self.assertIn("probe.csv:\n0.0,100.0\n\nprobe-expected.csv:\n0.0,100.0", output)
 
     def test_the_zip_grades_without_root_and_always_leaves_a_result(self):
-        self.write("task/reference/cases.tsv", "")
+        self.put({"task/reference/cases.tsv": "", "task/grading/handins/copy.cu.in": ""})
         self.run_program("autograder", "task", "--data", "course files", program=SCRIPTS / "cuda-labs")
         source = self.dir / "autograder/source"
         with zipfile.ZipFile(self.dir / "task-autograder.zip") as archive:
             for name in "setup.sh", "run_autograder":
                 self.assertEqual(archive.getinfo(name).external_attr >> 16, 0o100755)
+            self.assertEqual(
+                [name for name in archive.namelist() if "handins/" in name or "tests/" in name], []
+            )
             archive.extractall(source)
         if os.geteuid() != 0 or not all(
             shutil.which(name, path="/usr/bin") for name in ("c++", "g++", "make")

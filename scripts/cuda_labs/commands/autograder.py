@@ -8,27 +8,17 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from .. import manifest
 from ..assignment import ROOT, Assignment, find_assignment
 from ..files import check_writable, scratch_directory
 from ..handin.archives import pack
 from ..handin.building import write_own_handin
 from ..judge.feedback import ORIGIN
 from ..judge.rubric import Rubric, load_rubric
+from ..manifest import Files, under
 from ..written import replace_file
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "course" / "gradescope"
-TOOLS = (
-    "VERSION",
-    *(
-        f"executor/{part}"
-        for part in ("compile", "include", "runtime", "watch", "check", "profile", "record")
-    ),
-    "scripts/cuda-labs",
-    "scripts/cuda_labs",
-    "scripts/nvcc-cpu",
-    "scripts/setup",
-    "scripts/where",
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,18 +59,11 @@ def _files_in(folder: Path, rubric: Rubric) -> list[Path]:
     return [path for path in named if path.is_relative_to(folder.absolute())]
 
 
-def _project(assignment: Assignment, scratch: Path) -> dict[str, bytes]:
+def _project(assignment: Assignment, scratch: Path) -> Files:
     """Laid out as an installation, which has the hand-in ready and needs no Makefile."""
-    places = {name: ROOT / name for name in TOOLS}
-    for name in ("assignment.json", "reference", "handin", "grading"):
-        places[f"{assignment.name}/{name}"] = assignment.directory / name
-    places[f"build/release/{assignment.name}/handin"] = write_own_handin(assignment, scratch / "control")
+    files = manifest.tools() | under(assignment.name, manifest.assignment_files(assignment))
+    solution = write_own_handin(assignment, scratch / "control")
+    files |= under(f"build/release/{assignment.name}/handin", manifest.files_in(solution))
     # Even with the course's files, the control is first checked on ours.
     stand_ins = _files_in(ROOT / "data", load_rubric(assignment, scratch))
-    places |= {f"data/{path.name}": path for path in stand_ins}
-    return {
-        str(name / path.relative_to(place)): path.read_bytes()
-        for name, place in places.items()
-        for path in (place, *sorted(place.rglob("*")))
-        if path.is_file() and "__pycache__" not in path.parts
-    }
+    return files | {f"data/{path.name}": path.read_bytes() for path in stand_ins}

@@ -4,14 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")/cuda-labs"
 
 # A zip that was packed again may have lost its modes.
-chmod +x scripts/{cuda-labs,nvcc-cpu,setup,where,cuda_labs/handin/unprivileged} executor/compile/rewrite
+grep -rlZ '^#!' scripts executor | xargs -0 chmod +x
 # Each hand-in runs as a user of its own, who must reach neither our solution nor the expected outputs.
 chmod go= .
 
 # On an image whose Python is too old, the setup fails here, and not each submission later.
 scripts/cuda-labs --version
 command -v g++ >/dev/null || scripts/setup compiler
-command -v make >/dev/null || apt-get install -y make
+for tool in make cmake; do command -v $tool >/dev/null || scripts/setup $tool; done
 read -ra libraries <<<"@LIBRARIES@"
 scripts/setup "${libraries[@]}"
 
