@@ -160,7 +160,9 @@ def prepare_machine(
         CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE="--check" if check else gencode, LC_ALL="C"
     )
     if isinstance(confinement, Sandbox):
-        tools += toolchain.places(nvcc if gpu else second, linked)
+        if cmake := toolchain.real_cmake():
+            (root / "bin" / "cmake").symlink_to(cmake)
+        tools += toolchain.places([nvcc if gpu else second, cmake], linked)
         confinement = confinement.admitting(tools, gpu is not None)
     machine = Machine(gpu.name if gpu else "cpu", tuple(variables), environment, confinement, second)
     return replace(machine, gpu_lock=scratch / "gpu.lock") if gpu else machine

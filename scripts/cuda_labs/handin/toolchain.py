@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from ..assignment import SCRIPTS
@@ -52,10 +53,10 @@ def is_needed(variable: str) -> bool:
     return variable in SEARCH_PATHS or bool(OTHER_VARIABLES.fullmatch(variable))
 
 
-def places(nvcc: Path | None, libraries: Sequence[Path]) -> list[Path]:
-    """The programs, their prefixes, and the directories of all that they and `libraries` load."""
+def places(others: Sequence[Path | None], libraries: Sequence[Path]) -> list[Path]:
+    """The usual programs and `others`, their prefixes, and all that they and `libraries` load."""
     helpers = [run_child([*compiler(), f"-print-prog-name={name}"]).stdout for name in COMPILERS_HELPERS]
-    names = [*compiler(), *PROGRAMS, *map(str.strip, helpers), str(nvcc or "")]
+    names = [*compiler(), *PROGRAMS, *map(str.strip, helpers), *(str(path) for path in others if path)]
     programs = [Path(path).absolute() for path in map(shutil.which, names) if path]
     found = [*programs, *_loaded_by([*programs, *libraries]), *_listed_in([EXTRA_VARIABLE])]
     for program in programs:
@@ -63,6 +64,13 @@ def places(nvcc: Path | None, libraries: Sequence[Path]) -> list[Path]:
             if folder.name == "bin":
                 found += [path for part in PARTS_OF_PREFIX for path in folder.parent.glob(part)]
     return found
+
+
+@cache
+def real_cmake() -> Path | None:
+    """The `cmake` of pip or of a version manager is a script that needs much else, in front of this one."""
+    done = run_child(["cmake", "-P", Path(__file__).with_name("where.cmake")])
+    return Path(done.stderr.strip()) if not done.problem and os.path.isfile(done.stderr.strip()) else None
 
 
 def searched() -> list[Path]:

@@ -20,11 +20,8 @@ ON_CPU = (
 ON_GPU = (
     "nvcc trial.cu -o trial && ./trial",
     """#include <cstdio>
-__global__ void nothing() {}
 int main() {
-    nothing<<<1, 1>>>();
-    cudaDeviceSynchronize();
-    const cudaError_t error = cudaGetLastError();
+    const cudaError_t error = cudaFree(nullptr);  // it starts the GPU
     if (error) puts(cudaGetErrorString(error));
     return error ? 1 : 0;
 }
