@@ -58,9 +58,11 @@ class Checker : public Plugin {
 
     void launching(const KernelCall& call) override {
         launch_ = issue(call.shape.stream, running().place, moment.kernel);
+        has_started_ = false;
         begin_order();
     }
-    void launched(const KernelCall&) override {
+    void launched(const KernelCall& call) override {
+        if (!has_started_ && is_first("unwatched", moment.kernel)) write_record({"unwatched", call.name});
         settle_last_write();
         for (const auto& [region, offset] : touched_pages()) {
             Page& page = page_at(*region, offset);
@@ -78,6 +80,7 @@ class Checker : public Plugin {
     }
 
     void block_starts(Depth depth) override {
+        has_started_ = true;
         depth_ = depth;
         barrier = {};
         begin_block();
@@ -118,6 +121,7 @@ class Checker : public Plugin {
     }
 
     Operation launch_{};
+    bool has_started_ = false;  // a kernel that was compiled without the hooks tells of no block
     Depth depth_ = Depth::checked;
 };
 

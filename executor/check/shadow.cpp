@@ -12,6 +12,13 @@ std::vector<Cell*>& spare_planes(unsigned shift) {
     return immortal<std::array<std::vector<Cell*>, 5>>()[shift];
 }
 
+// The program would get the blame for an exception.
+template <class T>
+T* unless_null(T* memory) {
+    if (!memory) needs_gpu("it touches more memory than can be watched here, but a smaller input would do");
+    return memory;
+}
+
 // Calls visit(line, bits) for each line that the bytes lie in.
 template <class Visit>
 void each_line(size_t offset, size_t count, Visit visit) {
@@ -55,7 +62,7 @@ size_t Bytes::first_in_common(const Bytes& other) const {
 
 Cell* Page::add_plane(Plane which) {
     std::vector<Cell*>& spare = spare_planes(shift);
-    if (spare.empty()) return planes[which] = new Cell[page_bytes >> shift]();
+    if (spare.empty()) return planes[which] = unless_null(new (std::nothrow) Cell[page_bytes >> shift]());
     planes[which] = spare.back();
     spare.pop_back();
     return planes[which];
@@ -123,7 +130,7 @@ void forget_pages(Region& region) {
 Page& page_at(Region& region, size_t offset) {
     Page*& page = region.pages[offset / page_bytes];
     if (page) return *page;
-    page = new Page;
+    page = unless_null(new (std::nothrow) Page);
     const size_t inside = std::min(page_bytes, region.bytes - offset / page_bytes * page_bytes);
     const size_t unwritten = region.starts_written ? 0 : inside;
     page->mark_written({unwritten, page_bytes - unwritten});

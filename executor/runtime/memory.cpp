@@ -112,7 +112,10 @@ cudaError_t allocate(void** pointer, size_t bytes, Kind kind) {
     *pointer = nullptr;
     if (fault() != cudaSuccess || bytes == 0) return fault();
     if (bytes <= allocations().available()) *pointer = heap->take(bytes, kind);
-    if (!*pointer) return fail(cudaErrorMemoryAllocation);
+    if (!*pointer) {
+        tell(&Observer::out_of_memory, bytes);
+        return fail(cudaErrorMemoryAllocation);
+    }
     allocations().add(*pointer, {kind, bytes});
     return cudaSuccess;
 }

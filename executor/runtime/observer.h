@@ -48,6 +48,7 @@ class Observer {
     virtual ~Observer() = default;
 
     virtual void allocated(void* /*start*/, size_t /*bytes*/, Kind) {}
+    virtual void out_of_memory(size_t /*bytes*/) {}
     virtual void freeing(void* /*start*/, Kind) {}
     virtual void handed_out(const void* /*symbol*/) {}  // by cudaGetSymbolAddress
 

@@ -1,5 +1,6 @@
 """`cuda-labs check`: each kind of mistake at its line, and nothing in its right twin."""
 
+import errno
 import json
 import os
 import random
@@ -180,6 +181,26 @@ int main(int, char** argv) {
 }
 """
 
+ENDS = """#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <string>
+__global__ void idle() {}
+int main(int, char** argv) {
+    const std::string how = argv[1];
+    const rlimit small = {30, 30}, little = {1 << 30, 1 << 30};
+    if (how == "usage" || how == "nothing") return how == "usage";
+    if (how == "limited") setrlimit(RLIMIT_FSIZE, &small);
+    idle<<<1, 1>>>();
+    if (how == "self") raise(SIGTERM);
+    if (how == "term" || how == "int") kill(getppid(), how == "int" ? SIGINT : SIGTERM);
+    if (how == "term" || how == "int" || how == "long") idle<<<2000000000, 1024>>>();
+    void* vast;
+    if (how == "vast" && setrlimit(RLIMIT_AS, &little) == 0) cudaMalloc(&vast, 2 * little.rlim_cur);
+    return how == "fails" ? 7 : 0;
+}
+"""
+
 
 class CommandTest(CheckedTest):
     def test_a_finding_as_text_and_as_json(self):
@@ -198,10 +219,6 @@ class CommandTest(CheckedTest):
     def test_a_checked_program_reports_by_itself_however_it_ends(self):
         self.build(self.write("lab.cu", RACY))
         checked = self.dir / "checked"
-        self.assertIn(
-            "no mistakes found; the program ended with exit status 7",
-            self.run_program(1, "exit", program=checked).stderr,
-        )
         self.assertIn("lab.cu:2: error: race", self.run_program(2, "exit", program=checked, status=1).stderr)
         self.assertRegex(
             self.run_program(2, "crash", program=checked, status=1).stderr,
@@ -223,6 +240,48 @@ class CommandTest(CheckedTest):
             self.assertEqual(
                 [finding["line"] for finding in json.loads(self.read("out.json"))["findings"]], [2]
             )
+
+    def test_a_run_that_was_not_seen_to_a_good_end_does_not_pass(self):
+        self.build(self.write("lab.cu", ENDS))
+
+        def checked(how, status, saying, **options):
+            self.write("out.json", '{"complete": true}')
+            words = ("check", "--json", "out.json", "checked", "--", how)
+            done = self.run_program(*words, status=status, **options)
+            self.assertIn(f"cuda-labs check: {saying}", done.stderr.splitlines()[-1])
+            result = json.loads(self.read("out.json"))
+            return result["complete"], result["exit_status"], result["launched"]
+
+        self.assertEqual(checked("good", 0, "no mistakes found"), (True, 0, True))
+        self.assertEqual(checked("fails", 4, "the program failed with exit status 7"), (True, 7, True))
+        self.assertEqual(checked("nothing", 4, "the program launched no kernel"), (True, 0, False))
+        self.assertEqual(checked("usage", 4, "the program failed with exit status 1 and"), (True, 1, False))
+        self.run_program("usage", program=self.dir / "checked", status=4)
+        for how, number in ("term", signal.SIGTERM), ("int", signal.SIGINT), ("self", signal.SIGTERM):
+            self.assertEqual(checked(how, 128 + number, "the program was stopped"), (False, None, True))
+        self.assertFalse(checked("vast", 3, "the rest of the run needs a real GPU: this machine has no")[0])
+        self.assertFalse(checked("limited", 2, "the run was not checked to its end: the log in")[0])
+
+        log = self.dir / "log"
+        self.assertIn("not built by", Log(log, self.dir / "checked", self.dir).gap)
+        self.run_program("limited", program=self.dir / "checked", env={LOG_VARIABLE: str(log)}, status=2)
+        self.assertIn(os.strerror(errno.EFBIG), Log(log, self.dir / "checked", self.dir).gap)
+
+        self.run_program("-c", "lab.cu", program=NVCC_CPU)
+        self.build("lab.o")
+        self.assertFalse(
+            checked("good", 2, "the run was not checked to its end: idle was compiled without")[0]
+        )
+
+    def test_a_long_run_shows_its_progress_on_a_terminal(self):
+        self.build(self.write("lab.cu", ENDS))
+        ours, terminal = os.openpty()
+        with subprocess.Popen([self.dir / "checked", "long"], stderr=terminal) as run, open(ours) as said:
+            os.close(terminal)
+            lines = said.readline(), said.readline()
+            run.terminate()
+        self.assertIn("A smaller input would do", lines[0])
+        self.assertRegex(lines[1], r"after \d+ s, in launch 2 \(idle\), block [\d,]+ of 2,000,000,000")
 
     def test_a_variable_in_the_last_statement_is_watched(self):
         source = "__global__ void k();\nint main() { k<<<1, 5>>>(); }\n"

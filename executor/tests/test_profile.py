@@ -72,6 +72,12 @@ class ProfileTest(ProgramTest):
             (load["file"], load["global_load_requests"], load["global_load_sectors"]), ("lab.cu", 64, 2048)
         )
 
+    def test_a_program_that_fails_is_profiled_and_does_not_pass(self):
+        source = WASTEFUL.replace("40>>>(out);", "40>>>(out); return 9;")
+        done, kernels = self.profile("-DSHIFT=0", self.write("lab.cu", source), status=4)
+        self.assertIn("the program failed with exit status 9", done.stderr)
+        self.assertEqual((json.loads(self.read("out.json"))["exit_status"], len(kernels)), (9, 2))
+
     def test_a_faulty_program_gets_findings_and_no_profile(self):
         done, kernels = self.profile("-DSHIFT=1021", self.write("lab.cu", WASTEFUL), status=1)
         self.assertIn("lab.cu:10: error: write outside", done.stderr)

@@ -59,10 +59,12 @@ void catch_signals() {
     const stack_t stack{spare_stack, 0, sizeof spare_stack};
     sigaltstack(&stack, nullptr);
     struct sigaction action {};
+    action.sa_handler = end_by;
+    action.sa_flags = SA_NODEFER;  // so that raising it again ends the program
+    sigaction(SIGTERM, &action, nullptr);
     action.sa_sigaction = on_crash;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(number, &action, nullptr);
-    signal(SIGTERM, end_by);
 }
 
 }  // namespace cuda_host::watched

@@ -9,11 +9,21 @@
 namespace cuda_host::watched {
 namespace {
 
+constexpr size_t largest_gpu_bytes = size_t(80) << 30;
+
 class Launches : public Observer {
     void allocated(void* start, size_t bytes, Kind kind) override {
         const Lock lock(watch_mutex);
         if (kind == Kind::registered && !live_region_at(start))
             add_region({uintptr_t(start), bytes}, Space::pinned, nullptr);
+    }
+
+    // The program would take the null pointer for its own mistake.
+    void out_of_memory(size_t bytes) override {
+        if (bytes > largest_gpu_bytes) return;
+        const Lock lock(watch_mutex);
+        needs_gpu(text("this machine has no room for the %zu bytes that are allocated at ", bytes) +
+                  at(here()) + ", but a smaller input would do");
     }
 
     void freeing(void* start, Kind kind) override {
@@ -33,6 +43,7 @@ class Launches : public Observer {
         const LaunchSite site = launch_site(call);
         moment = {moment.operation + 1, site.kernel};
         running().call = &call;
+        ++running().number;
         running().place = site.place;
         running().pointers = pointers_among(call);
         dynamic_shared().bytes = call.shape.shared_bytes;

@@ -7,6 +7,7 @@ namespace cuda_host::watched {
 
 struct RunningLaunch {
     const KernelCall* call = nullptr;
+    uint64_t number = 0;  // from 1
     Place place = 0;
     std::vector<uintptr_t> pointers;  // each word of the arguments that may be one
     std::vector<Region*> regions;     // that it has touched

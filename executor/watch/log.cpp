@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 
 #include "executor/watch/plugin.h"
@@ -19,6 +21,7 @@ namespace cuda_host::watched {
 namespace {
 
 struct Log {
+    std::string path;
     int file = -1;
     std::map<std::vector<std::string>, Place> places;
 };
@@ -34,18 +37,41 @@ Log& the_log() { return immortal<Log>(); }
     _exit(2);
 }
 
+// The first record has room for the error, so writing it there succeeds even on a full disk.
+std::string first_record(int error) { return text("started\t%03d\n", error); }
+
+[[noreturn]] void give_up_log(int error) {
+    const std::string record = first_record(error);
+    const int file = open(the_log().path.c_str(), O_WRONLY);
+    if (file < 0 || write(file, record.data(), record.size()) != ssize_t(record.size()))
+        fprintf(stderr, "%s: %s\n", the_log().path.c_str(), strerror(error));
+    _exit(2);
+}
+
+void write_line(const std::string& line) {
+    // Past a limit on the size of files, a write would end the program by a signal before it could say why.
+    sigset_t too_large, before;
+    sigemptyset(&too_large);
+    sigaddset(&too_large, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &too_large, &before);
+    for (size_t done = 0; done < line.size();) {
+        const ssize_t written = write(the_log().file, line.data() + done, line.size() - done);
+        if (written < 0) give_up_log(errno);
+        done += written;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 }  // namespace
 
 void open_log(char** arguments) {
     const char* path = getenv("CUDA_LABS_WATCH_LOG");
     if (!path) start_again_under_check(arguments);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    the_log().path = path;
     the_log().file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (the_log().file < 0) {
-        perror(path);
-        _exit(2);
-    }
-    write_record({"started"});
+    if (the_log().file < 0) give_up_log(errno);
+    write_line(first_record(0));
     unsetenv("CUDA_LABS_WATCH_LOG");  // a checked program that this one starts gets a report of its own
 }
 
@@ -57,10 +83,7 @@ void write_record(const std::vector<std::string>& fields) {
         line += field + '\t';
     }
     line.back() = '\n';
-    if (write(the_log().file, line.data(), line.size()) != ssize_t(line.size())) {
-        perror("cuda-labs check: cannot write the findings");
-        _exit(2);
-    }
+    write_line(line);
 }
 
 std::string in_file(const void* address) {

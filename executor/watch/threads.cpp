@@ -5,6 +5,7 @@
 
 #include "executor/runtime/limits.h"
 #include "executor/runtime/scheduler.h"
+#include "executor/watch/progress.h"
 
 namespace cuda_host::watched {
 namespace {
@@ -50,6 +51,7 @@ Space space_of(char qualifier) {
 }
 
 void start_block() {
+    note_progress();
     Depth depth = Depth::checked;
     for (Plugin** plugin = plugins; *plugin; ++plugin) depth = std::min(depth, (*plugin)->wants_block());
     block.is_wanted = depth != Depth::skipped;
@@ -104,7 +106,7 @@ void meet_block(bool vote) {
     const uint64_t passed = block.barriers_passed;
     let_others_run([&] { cuda_host::meet_block(vote); });
     if (block.barriers_passed != passed) return;
-    ++block.barriers_passed;
+    if (++block.barriers_passed % 256 == 0) note_progress();
     tell_plugins<&Plugin::barrier_passed>();
 }
 

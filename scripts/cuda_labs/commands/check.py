@@ -4,7 +4,8 @@ It builds the program for the CPU, runs it once, and watches every access. It fi
 reads of unwritten memory, pointers of the wrong side, misplaced barriers and shuffles, and refused launches
 and copies. A small input is enough. It also takes a program that `nvcc-cpu --check` has built.
 
-Exit status: 0 no errors; 1 errors found; 2 it does not build, or a wrong command line; 3 it needs a real GPU.
+Exit status: 0 no errors; 1 errors found; 2 it does not build, it could not be watched, or a wrong command
+line; 3 it needs a real GPU or a smaller input; 4 the program failed, or launched no kernel.
 """
 
 from __future__ import annotations
@@ -12,19 +13,16 @@ from __future__ import annotations
 import argparse
 
 from ..watched import command as watched
-from ..watched.findings import Finding
 
-FAILURE_STATUS = watched.NOT_BUILT
+FAILURE_STATUS = watched.NOT_CHECKED
 add_arguments = watched.add_arguments
 spell_out = watched.spell_out
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def save(findings: list[Finding], complete: bool = False) -> None:
-        watched.write_json(
-            arguments.json, findings=[finding.as_json() for finding in findings], complete=complete
-        )
+    def save(run: watched.Run) -> None:
+        watched.write_json(arguments.json, **run.facts(), findings=[one.as_json() for one in run.findings])
 
     done = watched.watch("cuda-labs check", arguments, "--check", save)
-    save(done.findings, done.complete)
+    save(done)
     return done.status

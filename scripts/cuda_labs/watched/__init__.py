@@ -1,6 +1,8 @@
 """Running a program that `nvcc-cpu --check` has built, and reading what it saw.
 
-watched    builds and runs, for `cuda-labs check` and `cuda-labs profile`
+command    builds and runs, for `cuda-labs check` and `cuda-labs profile`
+process    sees the program to its end
+progress   speaks while it runs
 log        reads the run's log, and turns addresses into source lines
 findings   makes one finding of each mistake, and prints it
 traffic    adds up a profile

@@ -9,27 +9,36 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..assignment import SCRIPTS
-from ..errors import Failure, UsageError, note
+from ..errors import UsageError, note
 from ..files import check_writable, write_whole
 from .findings import Finding, find_mistakes, summary
-from .log import LOG_VARIABLE, Log
+from .log import Log
+from .process import End, run_to_end
+from .progress import Progress
 
-CLEAN, ERRORS, NOT_BUILT, NEEDS_GPU = range(4)
+CLEAN, ERRORS, NOT_CHECKED, NEEDS_GPU, PROGRAM_FAILED = range(5)
 
-# A run that takes longer tells of its findings on the way, in case it is killed.
-PATIENCE_SECONDS = 2
+SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".o")
 
 
 @dataclass(frozen=True)
 class Run:
-    status: int  # of the command
-    findings: list[Finding]
-    log: Log | None = None  # if the program was built
-    complete: bool = False  # the program ran to its own end
+    status: int = NOT_CHECKED  # of the command
+    findings: list[Finding] = field(default_factory=list)
+    log: Log | None = None  # if the program has run
+    exit_status: int | None = None  # the program's, if it was watched to its own end
+
+    def facts(self) -> dict[str, object]:
+        """For the JSON."""
+        return {
+            "complete": self.exit_status is not None,
+            "exit_status": self.exit_status,
+            "launched": bool(self.log and self.log.launched),
+        }
 
 
 def spell_out(words: list[str]) -> list[str]:
@@ -58,34 +67,58 @@ def write_json(path: Path | None, **content: object) -> None:
         write_whole(path, json.dumps({"format": 1, **content}, indent=2) + "\n")
 
 
-def watch(
-    name: str,
-    arguments: argparse.Namespace,
-    flag: str,
-    so_far: Callable[[list[Finding]], None] = lambda _: None,
-) -> Run:
-    """Builds, runs, and prints the findings. `so_far` gets them whenever they have changed."""
-    words: list[str] = arguments.build
+def watch(name: str, arguments: argparse.Namespace, flag: str, save: Callable[[Run], None]) -> Run:
+    """Builds, runs, and prints the findings.
+
+    `save` gets a run whenever it has new findings, and if it fails: no earlier result must pass for this one.
+    """
+    _check_options(arguments)
+    run = Run()
+
+    def save_so_far(findings: list[Finding]) -> None:
+        nonlocal run
+        run = Run(findings=findings, log=read_log())
+        save(run)
+
+    def read_log() -> Log:
+        return Log(log_path, program, Path.cwd())
+
+    try:
+        with tempfile.TemporaryDirectory(prefix="cuda-labs-") as scratch:
+            log_path = Path(scratch, "watch.log")
+            program, status = _build(arguments.build, flag, Path(scratch))
+            if status:
+                note(f"{name}: the program was not built, so nothing was checked")
+                return Run(NEEDS_GPU if status == NEEDS_GPU else NOT_CHECKED)
+            command = [str(program), *(word[1:] for word in arguments.argument)]
+            end = run_to_end(command, log_path, Progress(name, read_log, save_so_far).tell)
+            return _conclude(name, read_log(), end)
+    except BaseException:
+        save(run)
+        raise
+
+
+def _check_options(arguments: argparse.Namespace) -> None:
+    if arguments.json and arguments.json.suffix in SOURCE_SUFFIXES:
+        raise UsageError(
+            f"--json would overwrite {arguments.json}: name a file for it, as in --json out.json"
+        )
     if arguments.json:
-        if arguments.json.suffix in (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".o"):
-            raise UsageError(
-                f"--json would overwrite {arguments.json}: name a file for it, as in --json out.json"
-            )
         check_writable(arguments.json)
-    if not words:
+    if not arguments.build:
         raise UsageError("name a source file")
-    with tempfile.TemporaryDirectory(prefix="cuda-labs-") as scratch:
-        if len(words) == 1 and _is_executable(Path(words[0])):
-            program = Path(words[0]).absolute()
-        else:
-            program = Path(scratch) / Path(next((word for word in words if word.endswith(".cu")), "a")).stem
-            words = [word for word in words if word not in ("-run", "--run")]
-            if status := subprocess.call([str(SCRIPTS / "nvcc-cpu"), flag, *words, "-o", str(program)]):
-                return Run(NEEDS_GPU if status == NEEDS_GPU else NOT_BUILT, [])
-            if not _is_executable(program):
-                raise UsageError("these options build no program")
-        command = [str(program), *(word[1:] for word in arguments.argument)]
-        return _run(name, command, Path(scratch) / "watch.log", so_far)
+
+
+def _build(words: list[str], flag: str, scratch: Path) -> tuple[Path, int]:
+    """The program, and the status of nvcc-cpu."""
+    if len(words) == 1 and _is_executable(Path(words[0])):
+        return Path(words[0]).absolute(), 0
+    program = scratch / Path(next((word for word in words if word.endswith(".cu")), "a")).stem
+    words = [word for word in words if word not in ("-run", "--run")]
+    status = subprocess.call([str(SCRIPTS / "nvcc-cpu"), flag, *words, "-o", str(program)])
+    if status == 0 and not _is_executable(program):
+        raise UsageError("these options build no program")
+    return program, status
 
 
 def _is_executable(path: Path) -> bool:
@@ -95,62 +128,46 @@ def _is_executable(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def _run(name: str, command: list[str], log_path: Path, so_far: Callable[[list[Finding]], None]) -> Run:
-    def read() -> tuple[Log, list[Finding]]:
-        log = Log(log_path, Path(command[0]), Path.cwd())
-        findings = find_mistakes(log)
-        so_far(findings)
-        return log, findings
-
-    stopped_by = log_bytes = 0
-    told: set[str] = set()
-    process = None
-
-    def stop(number: int, _: object) -> None:
-        nonlocal stopped_by
-        stopped_by = number
-        if process:
-            process.terminate()
-
-    # Before the start, since the program may find a mistake and be stopped before Popen returns.
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, stop)
-    process = subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log_path)})
-    with process:
-        while True:
-            try:
-                process.wait(PATIENCE_SECONDS)
-                break
-            except subprocess.TimeoutExpired:
-                if stopped_by:
-                    process.kill()
-                elif log_path.exists() and log_bytes != (log_bytes := log_path.stat().st_size):
-                    for found in {f"{one.message} at {one.place}" for one in read()[1]} - told:
-                        note(f"{name}: still running, and found so far: {found}")
-                        told.add(found)
-
-    log, findings = read()
-    if not log.started:
-        raise Failure(f"{Path(command[0]).name} was not built by `nvcc-cpu --check`, or did not start")
+def _conclude(name: str, log: Log, end: End) -> Run:
+    log.find_lines()  # while the program is still there
+    # An unwatched kernel passes for the host's code, which gives false findings.
+    findings = [] if log.unwatched_kernels else find_mistakes(log)
     if findings and os.path.sameopenfile(1, 2):
         note("")  # the program's last line may lack its end
     for finding in findings:
         note(finding.text())
-    if any(finding.is_error for finding in findings):
+
+    status, shortfall = _shortfall(log, end)
+    if any(finding.is_error for finding in findings) and status != NOT_CHECKED:
         status = ERRORS
-    elif log.needs_gpu:
-        status = NEEDS_GPU
-    else:  # a run that was cut short has not passed
-        status = 128 + (stopped_by or -process.returncode) if process.returncode < 0 else CLEAN
-    note(f"{name}: {summary(findings)}{_caveat(log, process.returncode)}")
-    return Run(status, findings, log, process.returncode >= 0 and not log.needs_gpu)
+    if not shortfall:
+        note(f"{name}: {summary(findings)}")
+    elif findings:
+        note(f"{name}: {shortfall}; {summary(findings)} up to there")
+    else:
+        note(f"{name}: {shortfall}")
+    return Run(status, findings, log, None if log.gap or log.needs_gpu else end.exit_status)
 
 
-def _caveat(log: Log, status: int) -> str:
+def _shortfall(log: Log, end: End) -> tuple[int, str]:
+    """Why the run has not passed, whatever its findings."""
+    if log.gap and not end.signal:
+        return NOT_CHECKED, f"the run was not checked to its end: {log.gap}"
     if log.needs_gpu:
-        return f" so far; the rest needs a real GPU: {log.needs_gpu}"
-    if status < 0:
-        return f", up to where the program was stopped ({signal.strsignal(-status)})"
-    ending = f"; the program ended with exit status {status}" if status else ""
-    return ending if log.launched else f"{ending}; no kernel was launched (a program's arguments go after --)"
+        return NEEDS_GPU, f"the rest of the run needs a real GPU: {log.needs_gpu}"
+    if end.too_large:
+        size = f"{end.too_large / 2**30:.1f} GiB"
+        return NEEDS_GPU, f"the run does not fit this machine, and was stopped at {size}: use a smaller input"
+    if end.signal:
+        stopped = f"the program was stopped ({signal.strsignal(end.signal)})"
+        if end.signal == signal.SIGKILL:
+            stopped += ", perhaps for lack of memory, in which case a smaller input helps"
+        return 128 + end.signal, stopped
+    failures = []
+    if end.exit_status:
+        failures.append(f"failed with exit status {end.exit_status}")
+    if not log.launched:
+        failures.append("launched no kernel (its arguments go after --)")
+    if failures:
+        return PROGRAM_FAILED, f"the program {' and '.join(failures)}"
+    return CLEAN, ""

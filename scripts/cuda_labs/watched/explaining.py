@@ -18,8 +18,8 @@ SIDE_BY_SIDE = "let neighbouring threads take neighbouring elements"
 def explain(kernel: Kernel, directory: Path) -> str:
     shape = max(kernel.shapes, key=lambda one: kernel.shapes[one] * one.blocks * one.threads)
     launches = sum(kernel.shapes.values())
-    grid = f"{_sides(shape.grid)} block{'s' * (shape.blocks > 1)}"
-    block = f"{_sides(shape.block)} thread{'s' * (shape.threads > 1)}"
+    grid = f"{_sides(shape.grid)} blocks" if shape.blocks > 1 else "1 block"
+    block = f"{_sides(shape.block)} threads" if shape.threads > 1 else "1 thread"
     mostly = ", mostly" if len(kernel.shapes) > 1 else ""
     rows = [f"{kernel.name}: {_count(launches, 'launch', 'es')}{mostly} of {grid} of {block}"]
     rows += map(_sentence, _launch_wastes(shape))
@@ -36,7 +36,7 @@ def explain(kernel: Kernel, directory: Path) -> str:
 
 
 def _count(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{plural * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}{plural}"
 
 
 def _sides(sides: tuple[int, ...]) -> str:

@@ -158,11 +158,11 @@ def _read(log: Log) -> list[Finding]:
     if not log.records["finding"]:
         return []
     counts = {number: int(count) for number, count in log.records["count"]}
-    excused = {log.line(place) for (place,) in log.records["excuse"]}
+    excused = {log.line(place) for (place,) in log.records["excuse"]} - {NOWHERE}
     reports = []
     for record in log.records["finding"]:
         number, operation, kernel, kind, title, advice, cause, facts, unless, place, what, *rest = record
-        if unless != "0" and log.line(unless) in excused:
+        if [unless] in log.records["excuse"] or log.line(unless) in excused:
             continue
         notes = [(log.line(where), log.filled_in(note)) for where, note in zip(rest[::2], rest[1::2])]
         if kind == "barrier" and notes and notes[0][0] == log.line(place):

@@ -13,6 +13,8 @@ from ..errors import Failure
 
 LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
 
+NEED_LINES = ("finding", "needs-gpu", "shape")  # records
+
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
@@ -48,23 +50,44 @@ class Log:
     """`directory` is where the user is: files below it get short names."""
 
     def __init__(self, path: Path, program: Path, directory: Path) -> None:
-        self.directory = directory.resolve()
+        self.path, self.program, self.directory = path, program, directory.resolve()
+        self._exists = path.exists()
+        *lines, self._unfinished = path.read_text(errors="replace").split("\n") if self._exists else [""]
         self.records: defaultdict[str, list[list[str]]] = defaultdict(list)
-        # The last line is empty, or was cut off by the program's end.
-        for line in path.read_text(errors="replace").split("\n")[:-1] if path.exists() else []:
+        for line in lines:
             name, *fields = line.split("\t")
             self.records[name].append(fields)
-
         self._stacks = {number: addresses for number, *addresses in self.records["place"]}
         self._kernels = {number: rest for number, *rest in self.records["kernel"]}
-        addresses = {address for stack in self._stacks.values() for address in stack}
-        addresses |= {address for _, address, _ in self._kernels.values() if address}
-        wanted = any(self.records[name] for name in ("finding", "needs-gpu", "traffic", "shape"))
-        self._frames = _symbolise(program, sorted(addresses)) if wanted else {}
+        self._frames: dict[str, list[tuple[str, Line]]] = {}
+
+    def find_lines(self) -> None:
+        """Asks addr2line, if there is anything to tell. It happens by itself when a line is first needed."""
+        if not self._frames and any(self.records[name] for name in NEED_LINES):
+            addresses = {address for stack in self._stacks.values() for address in stack}
+            addresses |= {address for _, address, _ in self._kernels.values() if address}
+            self._frames = _symbolise(self.program, sorted(addresses))
 
     @property
-    def started(self) -> bool:
-        return bool(self.records["started"])
+    def gap(self) -> str:
+        """Why the log does not show all that ran, or nothing. With a gap, no findings mean nothing."""
+        if not self._exists:
+            return f"{self.program.name} was not built by `nvcc-cpu --check`, or did not start"
+        errors = [int(error) for (error,) in self.records["started"] if int(error)]
+        if errors or self._unfinished or not self.records["started"]:
+            cause = os.strerror(errors[0]) if errors else "it is cut off"
+            return (
+                f"the log in {self.path.parent} cannot be written ({cause}); set TMPDIR to a place with room"
+            )
+        if self.unwatched_kernels:
+            return (
+                f"{self.unwatched_kernels[0]} was compiled without --check; build everything anew (make -B)"
+            )
+        return ""
+
+    @property
+    def unwatched_kernels(self) -> list[str]:
+        return [name for (name,) in self.records["unwatched"]]
 
     @property
     def launched(self) -> bool:
@@ -77,6 +100,7 @@ class Log:
 
     def lines(self, place: str) -> list[Line]:
         """The user's own lines in a call stack, from the innermost."""
+        self.find_lines()
         frames = (frame for address in self._stacks.get(place, []) for frame in self._frames[address])
         return [line for _, line in frames if line != NOWHERE]
 
@@ -90,6 +114,7 @@ class Log:
         """With its template's arguments, and without its parameters."""
         if number not in self._kernels:
             return ""
+        self.find_lines()
         spelling, address, _ = self._kernels[number]
         function = self._frames[address][-1][0] if address else ""
         name = function.replace("(anonymous namespace)::", "").removeprefix("void ")
@@ -113,7 +138,7 @@ def _symbolise(program: Path, addresses: list[str]) -> dict[str, list[tuple[str,
     command = [os.environ.get("ADDR2LINE", "addr2line"), "-a", "-i", "-f", "-C", "-e", str(program)]
     done = subprocess.run(command, input="\n".join(addresses).encode(), capture_output=True)
     if done.returncode:
-        raise Failure(os.fsdecode(done.stderr).strip())
+        raise Failure(f"addr2line cannot find the lines: {os.fsdecode(done.stderr).strip()}")
     frames = {}
     for address, answer in zip(addresses, re.split(r"(?m)^0x[0-9a-f]+\n", os.fsdecode(done.stdout))[1:]):
         lines = answer.split("\n")
