@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ from pathlib import Path
 from .errors import Failure
 from .files import write_whole
 from .text import read_text
+
+GROUPING = "[ '\u00a0\u2009\u2019\u202f]"
+THOUSANDS = r"[1-9][0-9]{0,2}((,[0-9]{3})+|(\.[0-9]{3})+)"
 
 
 def column_name(cell: str) -> str:
@@ -36,8 +40,14 @@ class Sheet:
         header = self.header
         for place, cells in enumerate(self.lines):
             if place > self.top and list(map(column_name, cells)) != header:
-                # Of two columns of one name, the first counts.
-                yield place, {name: " ".join(cell.split()) for name, cell in list(zip(header, cells))[::-1]}
+                record: dict[str, str] = {}
+                for name, cell in zip(header, cells):
+                    record.setdefault(name, " ".join(cell.split()))  # of two of one name, the first counts
+                yield place, record
+
+    def cell(self, place: int, name: str) -> str:
+        """With its spaces as they are."""
+        return next((cell for column, cell in zip(self.header, self.lines[place]) if column == name), "")
 
     def put(self, place: int | None, cells: Mapping[str, str]) -> None:
         """Without a place it adds a line. A column that is missing goes to the right of every cell."""
@@ -48,7 +58,8 @@ class Sheet:
             if column_name(name) not in self.header:
                 width = max(map(len, self.lines))
                 for line in self.lines[self.top + 1 :]:
-                    line += [""] * (len(line) == width)
+                    if len(line) == width:
+                        line.append("")
                 self._set(self.top, width, name)
             self._set(place, self.header.index(column_name(name)), cell)
 
@@ -81,3 +92,35 @@ def read_sheet(path: Path, needed: Sequence[str], what: str) -> Sheet:
     if text.startswith("PK"):
         raise Failure(f"{path} is a spreadsheet in its own format: save it as CSV")
     raise Failure(f"{path} is not {what}: it has no column {', '.join(missing)}")
+
+
+def decimal_mark(cells: Sequence[str]) -> str | None:
+    """A point or a comma, by the first number that shows which. 1,234 and 1.234 alone show nothing."""
+    for cell in cells:
+        marks = re.findall("[.,]", cell)
+        if marks and not re.fullmatch(THOUSANDS, cell):
+            return str(marks[-1])
+    return None
+
+
+def read_number(cell: str, mark: str | None, what: str = "a number") -> float:
+    """From 0 up, as written with this decimal mark. A ValueError is worded to follow the cell."""
+    if mark is None and "," in cell:
+        raise ValueError("where the comma may mark decimals or thousands: save more digits")
+    group = r"\." if mark == "," else ","
+    digits = re.sub(GROUPING, "", cell)
+    number = rf"\+?([1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[0-9]*)(\{mark or '.'}[0-9]*)?([eE][-+]?[0-9]+)?"
+    if re.fullmatch(number, digits) and re.match(r"\+?[.,]?[0-9]", digits):
+        value = float(re.sub(group, "", digits).replace(",", "."))
+        if math.isfinite(value):
+            return value
+    raise ValueError(f"which is not {what}")
+
+
+def read_whole_number(cell: str) -> int | None:
+    """Here 1,234 and 1.234 can only be thousands."""
+    digits = re.sub(GROUPING, "", cell)
+    if re.fullmatch(THOUSANDS, digits):
+        return int(re.sub("[.,]", "", digits))
+    match = re.fullmatch(r"\+?([0-9]+)([.,]0*)?", digits)
+    return int(match[1]) if match else None

@@ -6,13 +6,12 @@ kept, and a column that is added later must be optional. docs/students.md descri
 
 from __future__ import annotations
 
-import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import Failure
-from ..sheet import Sheet, read_sheet
+from ..sheet import Sheet, decimal_mark, read_number, read_sheet, read_whole_number
 from .plan import Shape, SweepPlan
 
 STATUSES = ("ok", "refused", "failed")
@@ -28,8 +27,6 @@ COUNTS = (*TRAFFIC, "active_lanes_percent", "contrast_load_sectors")
 
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 FORMULA = r"'*[-=+@]"
-GROUPING = "[ '\u00a0\u2009\u2019\u202f]"
-THOUSANDS = r"[1-9][0-9]{0,2}((,[0-9]{3})+|(\.[0-9]{3})+)"
 
 
 @dataclass
@@ -106,9 +103,7 @@ def _read(path: Path, plan: SweepPlan) -> tuple[Sheet, dict[int, Timing], str | 
     sheet = read_sheet(path, needed, "a sweep of this assignment")
     # Empty rows, and the totals and remarks that people add, name no status and no device.
     records = {place: cells for place, cells in sheet.records() if cells.get("status") or cells.get("device")}
-    mark = _decimal_mark(
-        [record.get(name, "") for record in records.values() for name in _time_columns(plan)]
-    )
+    mark = decimal_mark([record.get(name, "") for record in records.values() for name in _time_columns(plan)])
     rows: dict[int, Timing] = {}
     first: dict[tuple[str, Shape], Timing] = {}
     for place, record in records.items():
@@ -153,33 +148,14 @@ def _row(record: dict[str, str], plan: SweepPlan, mark: str | None) -> Timing:
 
 
 def _whole_number(name: str, cell: str, least: int = 1) -> int:
-    digits = re.sub(GROUPING, "", cell)
-    if re.fullmatch(THOUSANDS, digits):
-        return int(re.sub("[.,]", "", digits))
-    if (match := re.fullmatch(r"\+?([0-9]+)([.,]0*)?", digits)) and int(match[1]) >= least:
-        return int(match[1])
-    raise ValueError(f"{name} is {cell!r}, which is not a whole number from {least}")
-
-
-def _decimal_mark(cells: list[str]) -> str | None:
-    """A point or a comma, by the first time that shows which. 1,234 and 1.234 alone show nothing."""
-    for cell in cells:
-        marks = re.findall("[.,]", cell)
-        if marks and not re.fullmatch(THOUSANDS, cell):
-            return str(marks[-1])
-    return None
+    number = read_whole_number(cell)
+    if number is None or number < least:
+        raise ValueError(f"{name} is {cell!r}, which is not a whole number from {least}")
+    return number
 
 
 def _time(name: str, cell: str, mark: str | None) -> float:
-    if mark is None and "," in cell:
-        raise ValueError(
-            f"{name} is {cell!r}, where the comma may mark decimals or thousands: save more digits"
-        )
-    group = r"\." if mark == "," else ","
-    digits = re.sub(GROUPING, "", cell)
-    number = rf"\+?([1-9][0-9]{{0,2}}({group}[0-9]{{3}})+|[0-9]*)(\{mark or '.'}[0-9]*)?([eE][-+]?[0-9]+)?"
-    if re.fullmatch(number, digits) and re.match(r"\+?[.,]?[0-9]", digits):
-        value = float(re.sub(group, "", digits).replace(",", "."))
-        if math.isfinite(value):
-            return value
-    raise ValueError(f"{name} is {cell!r}, which is not a time in milliseconds")
+    try:
+        return read_number(cell, mark, "a time in milliseconds")
+    except ValueError as error:
+        raise ValueError(f"{name} is {cell!r}, {error}") from None
