@@ -20,6 +20,11 @@ def origin_of(path: Path) -> str | None:
     return _record(path).get(_entry(path.name, path.read_bytes()))
 
 
+def last_written_as(path: Path, content: bytes) -> bool:
+    """Whether this is what we last wrote there, whatever has become of it since."""
+    return _entry(path.name, content) in _record(path)
+
+
 def replace_file(path: Path, content: bytes, origin: str) -> None:
     """Any other file of that name is kept under a new one."""
     if path.is_file() and path.read_bytes() != content and (was := origin_of(path)) != origin:

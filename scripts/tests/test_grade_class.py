@@ -5,6 +5,7 @@ Canvas's files follow its content_zipper.rb and gradebook_importer.rb, Moodle's 
 
 import csv
 import io
+import json
 import os
 import shutil
 import stat
@@ -33,6 +34,10 @@ submission_13:
   - :name: Sent-Nothing
 """
 PROGRAM = "__global__ void k(int* a) { a[0] = %d; }\nint main() {}\n"
+ODD = {
+    "copy.cu": '#!/bin/sh\nread word; [ "$word $1" = "please a b" ] && cat "$3" > "$2"\n',
+    "Makefile": "all:\n\tfalse\n",
+}
 
 
 def packed(script=RIGHT):
@@ -75,15 +80,18 @@ class Downloads(GradeTest):
         )
         self.assertIn("belong to no hand-in: my notes.txt", self.done.stderr)
         self.assertEqual(self.book["bobbb"]["notes"], "b: wrong output; late")
-        self.write("grades.csv", self.read("grades.csv").replace("bobbb,60,0,60,,", 'bobbb,60,0,60,"8,5",'))
+        self.assertIn("no .cu file", self.book["dee"]["review"])
+        typed = self.read("grades.csv").replace("bobbb,60,0,60,,", 'bobbb,60,0,60,"8,5",')
+        self.write("grades.csv", typed.replace("0,,", "0,0,"))
         self.grade("class", "--canvas", "canvas.csv")
         self.assertEqual(
-            self.read("canvas.csv").splitlines()[:4],
+            self.read("canvas.csv").splitlines(),
             [
                 "Student,ID,SIS User ID,SIS Login ID,Section,task",
                 "annaa,101,,,,90",
                 "annaa,107,,,,60",
                 "bobbb,102,,,,68.5",
+                "cycc,103,,,,90",
             ],
         )
 
@@ -98,6 +106,20 @@ class Downloads(GradeTest):
         self.assertEqual(self.scores(files), {"Mary-Ann Lee": ("90", "41"), "Bo Ek": ("60", "42")})
         self.assertIn("graded the upload of Sep 24, 2024 926 PM, not of", self.book["Mary-Ann Lee"]["notes"])
         self.assertNotIn("warning", self.done.stderr)
+
+    def test_trouble_in_the_download_is_nobodys_score(self):
+        whole = zipped({"ann_101_9001_a.tgz": packed(), "bob_102_9002_a.tgz": packed()})
+        middle = whole.index(b"PK\3\4", 1)
+        for data, expected in (
+            (b"stray" + whole + b"stray", {"ann": ("90",), "bob": ("90",)}),
+            (bytes(1024) + whole, {"ann": ("90",), "bob": ("90",)}),
+            (whole[:middle] + b"stray" + whole[middle:], {"ann": ("", "from the download"), "bob": ("90",)}),
+            (whole[:middle], {"class": ("0", "downloaded whole?")}),
+        ):
+            self.put({"class.zip": data, "grades.csv": ""})
+            self.assert_grades(self.grade("class.zip", "--canvas", "canvas.csv"), expected)
+            sent = [line.partition(",")[0] for line in self.read("canvas.csv").splitlines()[1:]]
+            self.assertEqual(sent, [name for name, (score, *_) in expected.items() if score == "90"])
 
     def test_moodle_with_folders_and_without(self):
         files = {
@@ -193,6 +215,11 @@ class Edits(GradeTest):
         self.write("grades.csv", self.read("grades.csv").replace("bob,60,0,60", "bob,60,15,60"))
         self.assertEqual(self.grade("class")["bob"]["score"], "75")
         self.assertIn("bob: b stays '15', as typed; the grader gives '0'", self.done.stderr)
+        self.assertRegex(self.done.stdout, "bob +60 +15 +75")
+        feedback = self.read("task-grades/bob/feedback.txt")
+        self.assertRegex(feedback, "(?s)^bob: 75 of 90\n.*\nb: 15 of 30\n  A grader set this mark")
+        results = json.loads(self.read("task-grades/bob/results.json"))
+        self.assertEqual([results["score"], *(test["score"] for test in results["tests"])], [75, 60, 15])
 
     def test_a_typed_mark_outlasts_a_run_that_agrees_with_it(self):
         self.write("grades.csv", self.read("grades.csv").replace("bob,60,0,60", "bob,60,30,60"))
@@ -242,6 +269,8 @@ class Edits(GradeTest):
 
     def test_edited_feedback_and_autograders_are_kept(self):
         self.write("task-grades/bob/feedback.txt", "Come and see me.")
+        self.grade("class")
+        self.assertEqual(self.read("task-grades/bob/feedback.txt"), "Come and see me.")
         self.grade("class", "--again")
         self.assertEqual(self.read("task-grades/bob/feedback.1.txt"), "Come and see me.")
         self.write("task/reference/cases.tsv", "")
@@ -267,18 +296,34 @@ class Edits(GradeTest):
         self.grade("class")
         self.assertIn("[2/2] bob: 60 of 90", self.done.stderr)
         self.assertEqual(
-            self.read("grades.csv").splitlines(),
+            [",".join(list(row.values())[:7]) for row in self.rows()],
             [
-                "submission,a,b,score,writeup,notes,id",
                 "ann,60,0,60,9,b: wrong output,7",
                 "bob,60,0,5,,b: wrong output,8",
             ],
         )
         self.assertEqual([path.parent.name for path in self.dir.rglob("*.1.*")], ["bob"])
 
+    def test_results_of_the_second_release_open_with_their_typed_marks(self):
+        """Commit 018ae57 wrote them. Łukasz's b, dee's score, the write-ups and cy's help.txt were typed."""
+        saved = SCRIPTS / "tests" / "second-release"
+        for folder in "task-grades", "class":
+            shutil.rmtree(self.dir / folder)
+        shutil.copytree(saved / "results", self.dir / "task-grades")
+        shutil.copy(saved / "grades.csv", self.dir)
+        self.assertEqual(Grade.load(self.dir / "task-grades/dee/grade.json").score, 60)
+        self.put({"class/cy.tar.gz": tarred(ODD), "class/ann.tar.gz": packed(HALF)})
+        self.put({"class/Łukasz.tar.gz": packed(HALF), "class/dee.tar.gz": packed(HALF)})
+        for _ in range(2):
+            self.assertEqual(len(self.grade("class", "--canvas", "canvas.csv")), 4)
+            totals = [line.replace(",,,,", "") for line in self.read("canvas.csv").splitlines()[1:]]
+            self.assertEqual(totals, ["ann,69", "cy,100", "dee,45", "Łukasz,83.5"])
+            shutil.copy(saved / "grades.csv", self.dir)  # it was still open in a spreadsheet
+        self.assertEqual(list(self.dir.rglob("*.1.*")), [])
+        self.assertIn("ann: 90 of 90", self.read("task-grades/ann/earlier/1/feedback.txt"))
+
     def test_help_for_one_student_is_used_from_then_on(self):
-        odd = {"copy.cu": '#!/bin/sh\nread word; [ "$word $1" = "please a b" ] && cat "$3" > "$2"\n'}
-        self.put({"class/bob_8_2_a.tar.gz": tarred({**odd, "Makefile": "all:\n\tfalse\n"})})
+        self.put({"class/bob_8_2_a.tar.gz": tarred(ODD)})
         help = "# as he says\nbuild: install copy.cu run\narguments: 'a b' {out} {1}\nstdin: please\n"
         self.write("task-grades/bob/help.txt", help)
         for options in [], ["--again"]:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
+from datetime import datetime, timezone
 
 from cuda_labs.assignment import ROOT, SCRIPTS
 from programs import NO_GPU
@@ -14,8 +16,10 @@ class Outputs(GradeTest):
     def test_the_gradebook_the_feedback_and_the_results(self):
         self.put({"half.tar.gz": tarred(handin(HALF, "half/"))})
         self.grade("half.tar.gz", "--results-json", "results.json")
-        self.assertEqual(
-            self.read("grades.csv"), "submission,a,b,score,writeup,notes\nhalf,60,0,60,,b: wrong output\n"
+        self.assertRegex(
+            self.read("grades.csv"),
+            "^\ufeffsubmission,a,b,score,writeup,notes,review,remarks,key\n"
+            "half,60,0,60,,b: wrong output,,,[a-z-]{13}\n$",
         )
         self.assertRegex(self.done.stdout, r"half +60 +0 +60 +b: wrong output")
         feedback = self.read("task-grades/half/feedback.txt")
@@ -93,16 +97,44 @@ class Resuming(GradeTest):
         self.assert_grades(self.grade("class"), dict.fromkeys("pqr", ("90",)))
         self.assertEqual(self.built(), "qr")
 
+    def test_a_killed_worker_gives_no_verdict_and_is_tried_again(self):
+        self.student("q", f"[ -e '{self.dir}/calm' ] || kill -KILL $PPID; {RIGHT}")
+        book = self.grade("class", "--jobs", "2", "--canvas", "canvas.csv")
+        self.assert_grades(book, {"p": ("90",), "q": ("", "process was ended"), "r": ("90",)})
+        self.assertNotIn("q,", self.read("canvas.csv"))
+        self.assertNotIn("GPU", self.done.stderr + self.read("task-grades/q/feedback.txt"))
+        self.write("calm", "")
+        self.assertEqual([self.grade("class")["q"][name] for name in ("score", "review")], ["90", ""])
+        self.assertEqual(self.built(), "pqqr")
+
     def test_a_change_is_graded_again(self):
         self.grade("class")
         self.student("q", HALF)
         self.assertEqual(self.grade("class")["q"]["score"], "60")
         self.assertEqual(self.built(), "pqqr")
+        self.put({"task/grading/helper.py": ""})
+        self.grade("class")
+        self.assertEqual(self.built(), "pqr")
         self.grade("class", "--again")
         self.assertEqual(self.built(), "pqr")
         self.write("course files/a.csv", "7.000\n")
         self.grade("class")
         self.assertEqual(self.built(), "pqr")
+
+    def test_a_grade_says_how_it_came_about_and_a_resubmission_keeps_the_earlier_one(self):
+        self.grade("class/q", "--exact")
+        first = json.loads(self.read("task-grades/q/grade.json"))
+        self.assertEqual(first["options"], "--timeout 60 --memory 4096 --exact --data 'course files'")
+        self.assertTrue(first["version"].startswith((ROOT / "VERSION").read_text().strip()))
+        self.assertLessEqual(datetime.fromisoformat(first["date"]), datetime.now(timezone.utc))
+        sums = [f"{digest}  class/q/{name}\n" for name, digest in first["handin"].items()]
+        done = self.run_program("-c", program=shutil.which("sha256sum"), input="".join(sums))
+        self.assertEqual(done.stdout.count(": OK"), 3)
+        self.student("q", HALF)
+        for options in [], ["--again"]:
+            self.grade("class/q", *options)
+        self.assertEqual(os.listdir(self.dir / "task-grades/q/earlier"), ["1"])
+        self.assertEqual(json.loads(self.read("task-grades/q/earlier/1/grade.json")), first)
 
     def test_a_job_array_grades_each_once_and_writes_one_gradebook(self):
         with_slurm = ROOT / "common" / "testing" / "with-slurm"
@@ -113,5 +145,5 @@ class Resuming(GradeTest):
         self.run_program(*submit, program=with_slurm)
         self.assert_grades(self.gradebook(), dict.fromkeys("pqr", ("90",)))
         self.assertEqual(self.built(), "pqr")
-        logs = sorted(path.read_text().count("90 of 90") for path in self.dir.glob("slurm-*.out"))
+        logs = sorted(path.read_text().count(": 90 of 90") for path in self.dir.glob("slurm-*.out"))
         self.assertEqual(logs, [1, 2])

@@ -13,23 +13,28 @@ from __future__ import annotations
 import argparse
 import re
 import shlex
+import sys
 from pathlib import Path
 
 from ..assignment import find_assignment
+from ..course import canvas
 from ..course.classes import find_submissions
-from ..course.gradebook import Book, cells_of, for_canvas
-from ..course.session import Session, default_jobs, note_twins
+from ..course.gradebook import Book
+from ..course.overview import table, totals_text
+from ..course.results import SUMMARY, Result, has_points, results_of, write_feedback
+from ..course.session import Session, default_jobs
+from ..course.summary import summary_page
 from ..errors import Failure, UsageError, note
 from ..files import check_writable, scratch_directory, write_whole
 from ..handin.archives import RESULTS_MARK, some
 from ..handin.confinement import Request
-from ..handin.machine import MEMORY_MIB
+from ..handin.machine import MEMORY_MIB, locked
 from ..handin.submissions import Submission
-from ..judge import feedback as gradebook
+from ..judge.feedback import ORIGIN, feedback, for_student, gradescope, one_line
 from ..judge.grade import Grade
 from ..judge.grader import Options
 from ..judge.names import proper_sources
-from ..judge.rubric import load_rubric
+from ..judge.rubric import Rubric, load_rubric
 from ..options import DEVICES, chosen_device
 from ..written import replace_file
 
@@ -40,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("submissions", metavar="SUBMISSION", nargs="+", type=Path)
     add("--csv", type=Path, metavar="FILE", help="write the gradebook")
     add("--canvas", type=Path, metavar="FILE", help="write score plus writeup, for Canvas's gradebook import")
+    add("--writeup", type=_count, default=10, metavar="POINTS", help="the most for a write-up (default: 10)")
     add("--out", type=Path, metavar="DIR", help="for each student's feedback (default: ASSIGNMENT-grades)")
     add(
         "--results-json",
@@ -80,7 +86,7 @@ def run(arguments: argparse.Namespace) -> int:
     private = (assignment.directory, arguments.data or out, *arguments.submissions, out, *outputs)
     confine = None if arguments.unconfined else Request(private, tuple(arguments.confine))
     options = Options(arguments.timeout, arguments.memory, arguments.strict, confine, arguments.jobs)
-    book = Book(arguments.csv, out) if arguments.csv else None
+    book = Book(arguments.csv, out, arguments.writeup) if arguments.csv else None
 
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data, arguments.exact)
@@ -93,36 +99,66 @@ def run(arguments: argparse.Namespace) -> int:
         for path in outputs:
             check_writable(path)
         if book:
-            book.remember(submissions)
-        session = Session(rubric, scratch, out, device, options)
+            with locked(out / RESULTS_MARK):
+                book.remember(submissions)
+        session = Session(rubric, scratch, out, device, options, _typed_options(arguments))
         grades = _grade_all(session, submissions, arguments.part, arguments.again)
 
-    known = list(grades.values())
-    note_twins(known)
-    if known:
-        print(f"{gradebook.table(known)}\n\n{rubric.inputs} Each student's feedback is in {out}.")
-    if left := len(submissions) - len(known):
+    results = results_of(grades)
+    if left := len(submissions) - len(results):
+        if results:
+            print(table(results))
         note(f"{left} are left to other parts; the last to end writes the gradebook.")
         return 0
-    rows = book.update(grades) if book else {one: cells_of(one, grade) for one, grade in grades.items()}
+
+    obstacles: list[str] = []
+    with locked(out / RESULTS_MARK):  # two parts may end together
+        if book:
+            results, obstacles = book.update(results)
+            for result in results:
+                write_feedback(out / result.submission.folder, result.grade, result.ruling)
+        replace_file(out / SUMMARY, summary_page(assignment.name, results).encode(), ORIGIN)
+    _print_results(results, rubric, out)
     if arguments.canvas:
-        if not book:
-            note(
-                f"{arguments.canvas} has no write-ups or typed marks. They come from the gradebook, by --csv."
-            )
-        text = for_canvas(rows, assignment.name)
-        replace_file(arguments.canvas, text.encode(errors="backslashreplace"), gradebook.ORIGIN)
-    if waiting := [one.name for one, grade in grades.items() if grade.needs_gpu and not rows[one]["score"]]:
+        canvas.export(arguments.canvas, assignment.name, results, obstacles)
+    for obstacle in obstacles:
+        note(one_line(f"warning: {obstacle}"))
+    if arguments.results_json:
+        _write_for_gradescope(arguments.results_json, results[0], out)
+    return 0
+
+
+def _typed_options(arguments: argparse.Namespace) -> str:
+    """A folder is named without its path, since students read this."""
+    words = [f"--timeout {arguments.timeout:g}", f"--memory {arguments.memory}"]
+    words += [f"--{name}" for name in ("exact", "strict") if getattr(arguments, name)]
+    if arguments.data:
+        words.append(f"--data {shlex.quote(arguments.data.resolve().name)}")
+    return " ".join(words)
+
+
+def _print_results(results: list[Result], rubric: Rubric, out: Path) -> None:
+    print(f"{table(results)}\n\n{rubric.inputs} {out / SUMMARY} leads to each student's feedback.")
+    if len(results) > 1:
+        print(totals_text(results))
+    sys.stdout.flush()
+    if waiting := [one.submission.name for one in results if one.grade.needs_gpu and not one.ruling.score]:
         cure = "The same command on a GPU grades the class again."
         if "judge" in rubric.settings:
             cure = "Launches are judged on the CPU alone, so type the marks into the gradebook."
-        note(gradebook.one_line(f"There is no score for {some(waiting)}, whose code needs a GPU. {cure}"))
-    if arguments.results_json:
-        if known[0].needs_gpu:
-            raise Failure(f"{arguments.results_json} was not written, since there is no score")
-        results = gradebook.gradescope(known[0], rubric.inputs, out / submissions[0].folder)
-        write_whole(arguments.results_json, results)
-    return 0
+        note(one_line(f"There is no score for {some(waiting)}, whose code needs a GPU. {cure}"))
+    if any(result.ruling.review for result in results):
+        note("To settle a row under review, type a score into the gradebook, or ok over the reason.")
+
+
+def _write_for_gradescope(path: Path, result: Result, out: Path) -> None:
+    """What we print is for instructors alone there, so it is the place for the hidden cases."""
+    grade, ruling, folder = result.grade, result.ruling, out / result.submission.folder
+    if not has_points(grade, ruling):
+        raise Failure(f"{path} was not written, since there is no score")
+    write_whole(path, gradescope(for_student(grade), ruling, folder))
+    if any(mark.hidden for mark in grade.marks):
+        print(f"\n{feedback(grade, ruling, folder)}", end="")
 
 
 def _grade_all(
@@ -130,7 +166,8 @@ def _grade_all(
 ) -> dict[Submission, Grade]:
     """Other parts' results are looked for only after ours are saved, so the last part to finish sees all."""
     ours = submissions[part[0] - 1 :: part[1]]
-    grades = {one: saved for one in ours if (saved := session.saved(one)) and not again}
+    saved = {} if again else {one: session.saved(one) for one in ours}
+    grades = {one: grade for one, grade in saved.items() if grade and not grade.unjudged}
     grades |= session.grade_all([one for one in ours if one not in grades])
     return {one: grade for one in submissions if (grade := grades.get(one) or session.saved(one))}
 

@@ -5,7 +5,6 @@ Every file of a class ends up with a student, or is named in a warning.
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -21,6 +20,7 @@ from ..handin.submissions import Person, Submission
 from ..judge.feedback import printable
 from ..text import decode
 from .exports import Student, is_code, read_export
+from .results import SUMMARY
 
 
 @dataclass
@@ -38,20 +38,26 @@ class Listing:
                     return decode(file.read(256 * MIB))[0]
         return ""
 
-    def enter_wrappers(self) -> tuple[str, list[Student]]:
-        """Goes down through folders that hold everything, and stops at an export."""
-        while True:
-            service, students = read_export(self.names, self.read)
-            folders = {name.partition("/")[0] + "/" for name in self.names}
-            if service or len(folders) != 1 or "/" not in self.names[0]:
-                return service, students
-            wrapper = folders.pop()
-            self.top, self.names = self.top + wrapper, [name[len(wrapper) :] for name in self.names]
+    def tops(self, without: Collection[str] = ()) -> dict[str, list[str]]:
+        """Each file and each folder/ at the top, with the files that it stands for."""
+        tops: dict[str, list[str]] = {}
+        for name in self.names:
+            if name not in without:
+                tops.setdefault("".join(name.partition("/")[:2]), []).append(name)
+        return tops
+
+    def inside(self) -> Listing | None:
+        """If one folder holds everything."""
+        tops = list(self.tops())
+        if len(tops) != 1 or not tops[0].endswith("/"):
+            return None
+        return Listing(self.path, [name.removeprefix(tops[0]) for name in self.names], self.top + tops[0])
 
     def submission(self, student: Student, service: str = "") -> Submission:
         name = " & ".join(person.name for person in student.people)
         files = tuple((self.top + old, new) for old, new in student.files.items())
-        return Submission(name, self.path, files, service, tuple(student.people), tuple(student.notes))
+        people, notes, doubts = tuple(student.people), tuple(student.notes), tuple(student.doubts)
+        return Submission(name, self.path, files, service, people, notes, doubts)
 
 
 def find_submissions(
@@ -62,10 +68,14 @@ def find_submissions(
     for path in dict.fromkeys(paths):
         if not path.exists():
             raise Failure(f"{path}: no such file or directory")
-        members: list[Submission] = []
-        if each_is != "one":
-            with contextlib.suppress(BadHandin, OSError, *DAMAGE):  # reported when it is graded
-                members = _members(path, proper, outputs, each_is == "class")
+        try:
+            members = [] if each_is == "one" else _members(path, proper, outputs, each_is == "class")
+        except (BadHandin, *DAMAGE) as error:
+            if each_is == "class":
+                raise Failure(f"cannot read {path}: {error}. Download it again, or unpack it.") from None
+            members = []  # it may be one student's, and goes to review when it is graded
+        if each_is == "class" and not members:
+            raise Failure(f"{path} holds no hand-in")
         name = path.resolve().name if path.is_dir() else _without_type(path.name)
         found += members or [Submission(name, path)]
     return _made_unique(found)
@@ -87,48 +97,65 @@ def _members(
     """The hand-ins in a directory or archive, or none if it is one itself."""
     names = [entry.name for entry in entries(path) if not is_clutter(entry.name)]
     names = [name for name in names if Path(name).name[:1] != "." and not _is_ours(path / name, outputs)]
-    listing = Listing(path, names)
-    service, students = listing.enter_wrappers()
-    taken = {name for student in students for name in student.files}
-    tops: dict[str, list[str]] = {}
-    for name in listing.names:
-        if name not in taken:
-            tops.setdefault("".join(name.partition("/")[:2]), []).append(name)
-    if path.is_dir() and not listing.top and not service:  # a student's folder may be empty
-        tops |= {f"{one.name}/": [] for one in path.glob("[!.]*") if one.is_dir() and not any(one.iterdir())}
-    holders = [top for top, files in tops.items() if any(map(is_code, files))]
+    listing = outermost = Listing(path, names)
+    service, students = read_export(listing.names, listing.read)
+    while not service and (inner := listing.inside()):
+        listing = inner
+        if inner.top == f"{_without_type(path.name)}/":  # class.zip of the folder class
+            outermost = inner
+        service, students = read_export(listing.names, listing.read)
 
-    if not (service or is_class):
-        if len(holders) == 1 and is_archive(inner := path / listing.top / holders[0]):
-            return _members(inner, proper, outputs, False)
-        if not _looks_like_class(listing, holders, proper):
-            return []
-    others = [top for top in tops if top in holders or top.endswith("/")]
-    late = [Student([Person(top[:-1] if top.endswith("/") else _without_type(top))]) for top in others]
-    for student, top in zip(late, others):
-        student.files = {name: name.removeprefix(top) or name for name in tops[top]}
-    if strays := [top for top in tops if top not in others and not _give_to_namesake(top, late)]:
-        note(printable(f"warning: in {path}, these files belong to no hand-in: {', '.join(strays)}"))
+    if not service:
+        holders = [top for top, files in listing.tops().items() if any(map(is_code, files))]
+        if not is_class:
+            if len(holders) == 1 and is_archive(archive := path / listing.top / holders[0]):
+                return _members(archive, proper, outputs, False)
+            if not _looks_like_class(listing, holders, proper):
+                return []
+        elif _has_own_files(listing, proper) or sum(not top.endswith(".cu") for top in holders) < 2:
+            listing = outermost  # the folder that holds everything is the only student's
 
     members = [listing.submission(student, service) for student in students if student.people]
-    members += [listing.submission(student) for student in late]
-    how = (
-        f", as {service} exports them." if service else "." if is_class else "; --one would take it for one."
-    )
-    note(printable(f"{path} holds {len(members)} hand-in{'s' * (len(members) != 1)}{how}"))
+    members += map(listing.submission, _by_file_names(listing, students))
+    said = f"{path} holds {len(members)} {'hand-in' if len(members) == 1 else 'hand-ins'}"
+    if service:
+        said += f", as {service} exports them"
+    elif not is_class:
+        said += "; --one would take it for one"
+    note(printable(f"{said}."))
     return sorted(members, key=lambda member: member.name)
 
 
+def _by_file_names(listing: Listing, exported: list[Student]) -> list[Student]:
+    """A student for each folder, archive and source that no service has named."""
+    tops = listing.tops(without={name for student in exported for name in student.files})
+    if listing.path.is_dir() and not listing.top and not exported:  # a student's folder may be empty
+        folders = [folder for folder in listing.path.glob("[!.]*") if folder.is_dir()]
+        tops |= {f"{folder.name}/": [] for folder in folders if not any(folder.iterdir())}
+    students, others = [], []
+    for top, files in tops.items():
+        if top.endswith("/"):
+            students.append(Student([Person(top[:-1])], {name: name.removeprefix(top) for name in files}))
+        elif is_code(top):
+            students.append(Student([Person(_without_type(top))], {top: top}))
+        else:
+            others.append(top)
+    if strays := [file for file in others if not _give_to_namesake(file, students)]:
+        note(printable(f"warning: in {listing.path}, these files belong to no hand-in: {', '.join(strays)}"))
+    return students
+
+
+def _has_own_files(listing: Listing, proper: Collection[str]) -> bool:
+    """A Makefile or a source with the course's name lies at the top of a hand-in, and not of a class."""
+    return any(name in (*MAKEFILES, *proper) for name in listing.names)
+
+
 def _looks_like_class(listing: Listing, holders: list[str], proper: Collection[str]) -> bool:
-    """Loose sources can be one program unless two of them define the same kernel, or both have a main."""
     loose = [top for top in holders if top.endswith(".cu")]
-    parts = [name.removesuffix(".cu") for name in proper] * (len(proper) > 1)  # of one hand-in
-    part_of = {top: next((part for part in parts if part in top), "") for top in loose}
-    rivals = Counter((part_of[top], name) for top in loose for name in entry_points(listing.read(top)))
-    packed, programs = len(holders) - len(loose), max([*rivals.values(), int(bool(loose))])
+    packed, programs = len(holders) - len(loose), _count_programs(listing, loose, proper)
     if packed + programs < 2:
         return False
-    if not any(name in (*MAKEFILES, *proper) for name in listing.names):
+    if not _has_own_files(listing, proper):
         return True
     if max(packed, programs) > 1:
         note(
@@ -138,6 +165,19 @@ def _looks_like_class(listing: Listing, holders: list[str], proper: Collection[s
             )
         )
     return False
+
+
+def _count_programs(listing: Listing, sources: list[str], proper: Collection[str]) -> int:
+    """Loose sources can be one program unless two of them define the same kernel, or both have a main.
+
+    Where a hand-in has several exercises, each may have a main of its own.
+    """
+    exercises = [name.removesuffix(".cu") for name in proper] if len(proper) > 1 else []
+    definitions: Counter[tuple[str, str]] = Counter()
+    for source in sources:
+        exercise = next((name for name in exercises if name in source), "")
+        definitions.update((exercise, name) for name in entry_points(listing.read(source)))
+    return max(definitions.values(), default=1) if sources else 0
 
 
 def _give_to_namesake(file: str, students: list[Student]) -> bool:
@@ -161,7 +201,8 @@ def _made_unique(submissions: list[Submission]) -> list[Submission]:
 
     namesakes = Counter(safe(submission.name).casefold() for submission in submissions)
     names: Counter[str] = Counter()
-    taken: set[str] = set()
+    identities: Counter[str] = Counter()
+    taken = {SUMMARY}
     unique = []
     for submission in submissions:
         stem = safe(submission.name)
@@ -172,6 +213,13 @@ def _made_unique(submissions: list[Submission]) -> list[Submission]:
             number += 1
             folder = f"{stem}-{number}"
         taken.add(folder.casefold())
-        count = names[submission.name.casefold()] = names[submission.name.casefold()] + 1
-        unique.append(replace(submission, name=submission.name + f" ({count})" * (count > 1), folder=folder))
+        name = _numbered(submission.name, names)
+        identity = _numbered(submission.id or submission.email or name, identities)
+        unique.append(replace(submission, name=name, folder=folder, identity=identity))
     return unique
+
+
+def _numbered(name: str, seen: Counter[str]) -> str:
+    seen[name.casefold()] += 1
+    count = seen[name.casefold()]
+    return name if count == 1 else f"{name} ({count})"

@@ -1,208 +1,185 @@
-"""The gradebook as a CSV file, which the grader edits too, and the file for Canvas's import.
+"""The gradebook: a CSV file that the grader edits too. This finds each student's row, and merge.py merges it.
 
-A cell that differs from our last value for it was typed, and stays.
+A row's key, such as `kbwzmqtd-hxrn`, names the student and then the row's base. It has only consonants,
+which no spreadsheet changes. The bases are kept in the folder of results.
 """
 
 from __future__ import annotations
 
-import contextlib
-import csv
-import io
+import hashlib
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import write_whole
-from ..handin.archives import RESULTS_MARK
-from ..handin.machine import locked
 from ..handin.submissions import Submission
-from ..judge.feedback import SAVED, cell, one_line
+from ..judge.feedback import Ruling, one_line
 from ..judge.grade import Grade
 from ..sheet import Sheet, column_name, read_sheet
 from ..written import set_aside
+from .merge import UNKNOWN, Base, Cells, Typed, cells_of, merge, same, typed_cells
+from .placing import find_rows, student_key, to_letters
+from .results import SAVED, Result
 
-Cells = dict[str, str]
-
-
-def as_text(value: str) -> str:
-    """A spreadsheet takes =A1 for a formula, 007 for 7 and 3-4 for a date, but not after an apostrophe."""
-    value = one_line(value)
-    risky = re.match(r"\s*[=+\-@]|[\d\s.,:/%eE+-]*\d[\d\s.,:/%eE+-]*$|(?i:true|false)$", value)
-    return f"'{value}" if risky else value
-
-
-def cells_of(submission: Submission, grade: Grade) -> Cells:
-    plain_number = re.fullmatch(r"[1-9]\d{0,9}", submission.id)
-    return {
-        "submission": as_text(submission.name),
-        **{mark.name: cell(mark) for mark in grade.marks},
-        "score": "" if grade.score is None else str(grade.score),
-        "writeup": "",
-        "notes": as_text("; ".join(grade.notes)),
-        "id": submission.id if plain_number else as_text(submission.id),
-        "email": as_text(submission.email),
-    }
-
-
-def _number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if re.fullmatch(r"-?\d+([.,]\d+)?", text) else None
-
-
-def _plain(text: str) -> str:
-    """As it would come back from a spreadsheet, which may drop the apostrophe, and then zeros."""
-    text = " ".join(text.split()).removeprefix("'")
-    return re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", text)
-
-
-def _changed(cells: Cells, before: Cells) -> Cells:
-    return {
-        name: text for name, text in cells.items() if text and _plain(text) != _plain(before.get(name, ""))
-    }
-
-
-def _score_with_typed_marks(grade: Grade, ours: Cells, typed: Cells) -> str | None:
-    """None if no mark was typed, or if one is not a number."""
-    points = [_number((ours | typed)[mark.name]) for mark in grade.marks]
-    if None in points or not any(mark.name in typed for mark in grade.marks):
-        return None
-    return f"{max(0, sum(filter(None, points)) - grade.deduction):g}"
-
-
-def _remarks(grade: Grade, overruling: Cells, ours: Cells) -> Iterator[str]:
-    most = {mark.name: mark.points for mark in grade.marks} | {"score": grade.out_of}
-    for name, text in overruling.items():
-        if name != "writeup":
-            yield f"{name} stays {text!r}, as typed; the grader gives {ours[name]!r}"
-        if most.get(name) and ((number := _number(text)) is None or not 0 <= number <= most[name]):
-            yield f"warning: {text!r} in {name} is not a number from 0 to {most[name]:g}"
-
-
-def _key(submission: Submission) -> str:
-    return submission.id or submission.email or submission.name
+FORMAT = 2
 
 
 @dataclass
 class Book:
     path: Path
     out: Path
+    writeup_points: float
 
     @property
     def record(self) -> Path:
-        """What we last wrote, by student."""
         return self.out / f".{self.path.name}.json"
 
     def remember(self, submissions: Sequence[Submission]) -> None:
         """Before any grade changes. A gradebook that has no record was written from the saved grades."""
-        with locked(self.out / RESULTS_MARK):
-            if self.path.is_file() and not self.record.exists():
-                saved = {one: Grade.load(self.out / one.folder / SAVED) for one in submissions}
-                rows = {_key(one): cells_of(one, grade) for one, grade in saved.items() if grade}
-                write_whole(self.record, json.dumps(rows))
+        if not self.path.is_file() or self.record.exists():
+            return
+        bases = {}
+        for one in submissions:
+            if grade := Grade.load(self.out / one.folder / SAVED):
+                cells = cells_of(Result(one, grade, tuple(grade.notes), Ruling.of(grade)))
+                bases[student_key(one.identity)] = Base(one.identity, cells)
+        self._save_bases(bases)
 
-    def update(self, grades: Mapping[Submission, Grade]) -> dict[Submission, Cells]:
-        """Returns each student's cells as they now stand."""
-        with locked(self.out / RESULTS_MARK):
-            sheet, written = self.open()
-            places = _places(sheet, list(grades), written)
-            rows, result, doubted = dict(sheet.records()), {}, False
-            stale: set[str] = set()
-            unused = {name for name in ("id", "email") if not any(getattr(one, name) for one in grades)}
-            for submission, grade in grades.items():
-                cells, place = cells_of(submission, grade), places.get(submission)
-                ours = {name: text for name, text in cells.items() if name not in unused}
-                there = {name: rows.get(place or 0, {}).get(column_name(name), "") for name in ours}
-                last = written.get(_key(submission))
-                if last is None:  # our earlier cells cannot be told from typed ones
-                    last = ours | {name: there[name] for name in ours.keys() - {"writeup", "id", "email"}}
-                    doubted |= bool(_changed(last, ours))
-                typed = _changed(there, last)
-                following = {"notes"}  # what is ours again as soon as it agrees
-                if score := _score_with_typed_marks(grade, ours, typed):
-                    ours["score"] = score
-                    following.add("score")
-                overruling = _changed(typed, ours)
-                agreeing = {name: typed[name] for name in typed.keys() - overruling - following}
-                typed = overruling | agreeing
-                for remark in _remarks(grade, overruling, ours):
-                    note(one_line(f"{self.path}: {submission.name}: {remark}"))
-                stale |= {
-                    name for name in last.keys() - ours - {"id", "email"} if column_name(name) in sheet.header
+    def update(self, results: Sequence[Result]) -> tuple[list[Result], list[str]]:
+        """Returns the results as they now count, and what stands in the way of an export."""
+        bases = self._load_bases()
+        sheet, obstacles = self._open()
+        rows = dict(sheet.records())
+        counted = [*(mark.name for mark in results[0].grade.marks), "score", "writeup"]
+        places = find_rows(sheet, [result.submission for result in results], bases)
+        found = {place: _base_of(rows[place], one.identity, bases) for one, place in places.items()}
+        _check_columns(sheet, counted, [base for base in found.values() if base])
+        obstacles += [
+            f"{self.path}, row {place + 1}: the marks of {row.get('submission', '')!r} belong to no hand-in. "
+            "Move them to their student's row or to a column of your own, or delete the row."
+            for place, row in rows.items()
+            if place not in found and _has_typed_marks(row, counted, bases)
+        ]
+        unused = {"id", "email"} - {name for one in results for name, text in cells_of(one).items() if text}
+
+        merged, overwritten = [], False
+        stale: set[str] = set()
+        for result in results:
+            student, place = result.submission, places.get(result.submission)
+            ours = {name: text for name, text in cells_of(result).items() if name not in unused}
+            theirs = _cells(rows[place], list(ours)) if place else {}
+            base = found[place] if place else None
+            if base is None:  # our earlier cells cannot be told from typed ones
+                earlier = {
+                    name: text for name, text in theirs.items() if name not in ("writeup", "id", "email")
                 }
-                sheet.put(place, {name: ours[name] for name in ours if name not in typed})
-                # A typed cell that we agree with today must still count as typed tomorrow.
-                written[_key(submission)] = last | ours | dict.fromkeys(agreeing, "")
-                result[submission] = ours | typed
-            if doubted:
-                note(
-                    f"warning: {self.out} has no record of what was typed into {self.path}, so its marks and "
-                    f"scores are the grader's again. A copy of it stays as {set_aside(self.path)}."
-                )
-            if stale:
-                note(
-                    f"warning: in {self.path}, the columns {', '.join(sorted(stale))} do not count in these "
-                    "scores. They are from a run with another --data, or another assignment."
-                )
-            sheet.save()
-            write_whole(self.record, json.dumps(written))
-        return result
-
-    def open(self) -> tuple[Sheet, dict[str, Cells]]:
-        if not self.path.is_file() or not self.path.stat().st_size:
-            return Sheet(self.path), {}
-        try:
-            sheet = read_sheet(self.path, ["submission"], "a gradebook")
-        except Failure as error:
-            note(f"{error}. It is kept as {set_aside(self.path)}.")
-            return Sheet(self.path), {}
-        with contextlib.suppress(OSError, ValueError):
-            return sheet, json.loads(self.record.read_text())
-        return sheet, {}
-
-
-def _places(sheet: Sheet, submissions: list[Submission], written: dict[str, Cells]) -> dict[Submission, int]:
-    """By id or email, and then by name, but never the row of another whom we know by one of those."""
-    free, places = dict(sheet.records()), {}
-    for column, field in (("id", "id"), ("email", "email"), ("submission", "name")):
-        for same in (lambda text: " ".join(text.split()).removeprefix("'"), _plain):  # 007 before 7
-            for submission in submissions:
-                value = same(as_text(getattr(submission, field)))
-                found = (place for place, row in free.items() if same(row.get(column, "")) == value)
-                if value and submission not in places and (place := next(found, None)):
-                    places[submission] = place
-                    del free[place]
-        known = {_plain(cells.get(column, "")) for cells in written.values()} - {""}
-        if column == "id" and any(submission.id for submission in submissions):
-            emails = {submission.email for submission in submissions} - {""}
-            free = {
-                place: row
-                for place, row in free.items()
-                if _plain(row.get(column, "")) not in known or row.get("email") in emails
-            }
-    return places
-
-
-def for_canvas(rows: Mapping[Submission, Cells], title: str) -> str:
-    """Canvas finds a student by its own ID, else by the school's ID or login, else by name."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["Student", "ID", "SIS User ID", "SIS Login ID", "Section", as_text(title)])
-    for submission, cells in rows.items():
-        score, writeup = _number(cells["score"]), _number(cells["writeup"] or "0")
-        total = "" if score is None or writeup is None else f"{score + writeup:g}"
-        if not total:
-            note(
-                one_line(
-                    f"warning: Canvas gets no grade for {submission.name}: score or writeup is no number"
-                )
+                overwritten |= bool(typed_cells(earlier, Base(student.identity, ours)))
+                base = Base(student.identity, earlier)
+            row = merge(
+                theirs, replace(base, student=student.identity), ours, result.grade, self.writeup_points
             )
-        for person in submission.people or [None]:
-            name, ids = person.name if person else submission.name, ["", "", ""]
-            if person and submission.service == "Canvas":
-                ids[0] = person.id
-            elif person and submission.service == "Gradescope":
-                ids[1:] = person.id if person.id.isalnum() else as_text(person.id), as_text(person.email)
-            writer.writerow([as_text(name), *ids, "", total])
-    return text.getvalue()
+            for message in row.messages:
+                note(one_line(f"{self.path}: {student.name}: {message}"))
+            sheet.put(place, {**row.cells, "key": _add_base(bases, row.base)})
+            stale |= {name for name in base.cells.keys() - ours - unused if column_name(name) in sheet.header}
+            merged.append(replace(result, ruling=row.ruling))
+
+        if overwritten:
+            obstacles.append(
+                f"{self.out} has no record of what was typed into {self.path}, so its marks and scores are "
+                f"the grader's again. Type yours anew from its copy, {set_aside(self.path)}."
+            )
+        if stale:
+            note(
+                f"warning: in {self.path}, the columns {', '.join(sorted(stale))} do not count in these "
+                "scores. They are from a run with another --data, or another assignment."
+            )
+        self._save_bases(bases)  # first, so that no key is ever without its base
+        sheet.encoding = "utf-8-sig"  # without the byte-order mark, Excel reads another encoding
+        sheet.save()
+        return merged, obstacles
+
+    def _open(self) -> tuple[Sheet, list[str]]:
+        if not self.path.is_file() or not self.path.stat().st_size:
+            return Sheet(self.path), []
+        try:
+            return read_sheet(self.path, ["submission"], "a gradebook"), []
+        except Failure as error:
+            return Sheet(self.path), [f"{error}. It is kept as {set_aside(self.path)}, and no longer counts."]
+
+    def _load_bases(self) -> dict[str, Base]:
+        """By key, with each student's latest last."""
+        if not self.record.exists():
+            return {}
+        try:
+            saved = json.loads(self.record.read_text())
+            if saved.get("format") != FORMAT:  # release 1.1 kept each student's last cells
+                return {student_key(student): Base(student, cells) for student, cells in saved.items()}
+            return {
+                key: replace(Base(**base), typed={name: Typed(*cell) for name, cell in base["typed"].items()})
+                for key, base in saved["bases"].items()
+            }
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise Failure(
+                f"{self.record}, the record of what was typed, is damaged. If you delete it, "
+                "every cell that differs from the saved grades counts as typed."
+            ) from None
+
+    def _save_bases(self, bases: dict[str, Base]) -> None:
+        saved = {key: asdict(base) for key, base in bases.items()}
+        write_whole(self.record, json.dumps({"format": FORMAT, "bases": saved}))
+
+
+def _cells(row: Cells, names: Sequence[str]) -> Cells:
+    return {name: row.get(column_name(name), "") for name in names}
+
+
+def _add_base(bases: dict[str, Base], base: Base) -> str:
+    """Returns its key, which depends on nothing but what it holds."""
+    digest = hashlib.sha256(json.dumps(asdict(base), sort_keys=True).encode()).digest()
+    key = f"{student_key(base.student)}-{to_letters(digest[:4])}"
+    bases.pop(key, None)
+    bases[key] = base
+    return key
+
+
+def _base_of(row: Cells, student: str, bases: dict[str, Base]) -> Base | None:
+    if row.get("key") in bases:
+        return bases[row["key"]]
+    earlier = [base for base in bases.values() if base.student == student]
+    if not earlier:
+        return None
+    if "key" not in row and "remarks" not in row and not earlier[0].stamps:  # as release 1.1 wrote it
+        return earlier[0]
+    latest = earlier[-1]
+    # The row may be from any of them.
+    doubtful = latest.stamps.keys() - {"writeup", "review"} if len(earlier) > 1 else set()
+    return replace(latest, stamps=latest.stamps | dict.fromkeys(doubtful, UNKNOWN))
+
+
+def _has_typed_marks(row: Cells, counted: Sequence[str], bases: dict[str, Base]) -> bool:
+    """For a row that is nobody's in this run, such as that of a student who was left out."""
+    name = row.get("submission", "")
+    namesakes = (base for base in bases.values() if same(name, base.cells.get("submission", "")))
+    base = bases[row["key"]] if row.get("key") in bases else next(namesakes, Base("", {}))
+    return bool(typed_cells(_cells(row, counted), base))
+
+
+def _check_columns(sheet: Sheet, counted: Sequence[str], bases: Sequence[Base]) -> None:
+    """The marks in a column that was renamed, or that has a twin, would count for nothing."""
+    written = {name for base in bases for name in base.cells}
+    if "score" in sheet.header:
+        written.add("writeup")
+    for name in counted:
+        count = sheet.header.count(column_name(name))
+        if count > 1:
+            raise Failure(
+                f"{sheet.path} has {count} columns named {name}: rename all but the one that counts"
+            )
+        if not count and name in written:
+            raise Failure(
+                f"{sheet.path} has lost its column {name}: give the column that name again, "
+                "or add an empty one. The grades are saved."
+            )

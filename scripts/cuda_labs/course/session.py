@@ -4,36 +4,36 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import multiprocessing
 import os
-import signal
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 
-from ..assignment import ROOT
+from ..assignment import ROOT, SCRIPTS, Assignment
 from ..child import MIB
 from ..errors import note
-from ..handin.archives import BadHandin, some
+from ..handin.archives import BadHandin
 from ..handin.machine import choose_gpu, find_gpu
 from ..handin.recipe import HELP, NO_HELP, Help, read_help
 from ..handin.sources import kernels_digest
-from ..handin.submissions import Submission, digest
+from ..handin.submissions import BadDownload, Submission, file_digests
 from ..judge.base import Judge
-from ..judge.feedback import SAVED, printable, summary, write_folder
+from ..judge.feedback import Ruling, printable, verdict
 from ..judge.grade import Grade
 from ..judge.grader import Options, make_judge
 from ..judge.names import notes_on_names
 from ..judge.rubric import Rubric
-
-JUDGING = 4  # raised when a verdict could change, so that saved ones are not taken over
+from .results import SAVED, write_folder
+from .workers import Crash, in_workers
 
 
 @dataclass(frozen=True)
 class Unpacked:
     tree: Path
+    files: dict[str, str]  # the digest of each
     notes: list[str]
     damage: BadHandin | None
     help: Help
@@ -47,11 +47,16 @@ class Session:
     out: Path
     device: str  # auto, gpu or cpu
     options: Options
+    typed_options: str  # those that bear on a grade, as on the command line
+
+    @cached_property
+    def version(self) -> str:
+        return f"{(ROOT / 'VERSION').read_text().strip()} ({judging_digest(self.rubric.assignment)})"
 
     @cached_property
     def conditions(self) -> str:
         options = replace(self.options, confine=None, jobs=1)
-        return repr(((ROOT / "VERSION").read_text(), JUDGING, self.rubric.digest(), options))
+        return repr((self.version, self.rubric.digest(), options))
 
     @cached_property
     def wants_gpu(self) -> bool:
@@ -66,19 +71,31 @@ class Session:
                 notes = submission.unpack(tree)
             except BadHandin as error:
                 notes, damage = [], error
-            facts = (self.conditions, submission.name, notes, str(damage), digest(tree), help)
-            yield Unpacked(tree, notes, damage, help, hashlib.sha256(ascii(facts).encode()).hexdigest())
+            files = file_digests(tree)
+            facts = (
+                self.conditions,
+                submission.name,
+                submission.notes,
+                submission.doubts,
+                notes,
+                str(damage),
+            )
+            fingerprint = hashlib.sha256(ascii((facts, files, help)).encode()).hexdigest()
+            yield Unpacked(tree, files, notes, damage, help, fingerprint)
 
     def saved(self, submission: Submission) -> Grade | None:
         """Its saved grade, if that still holds. This takes no GPU and no compiler."""
-        with self.unpacked(submission) as handin:
-            grade = Grade.load(self.out / submission.folder / SAVED)
-        if not grade or grade.fingerprint != handin.fingerprint:
+        grade = Grade.load(self.out / submission.folder / SAVED)
+        if not grade:
             return None
-        return grade if (not self.wants_gpu if grade.device == "cpu" else self.device != "cpu") else None
+        with self.unpacked(submission) as handin:
+            if grade.fingerprint != handin.fingerprint:
+                return None
+        if grade.device == "cpu":
+            return None if self.wants_gpu else grade
+        return None if self.device == "cpu" else grade
 
     def grade_all(self, submissions: Sequence[Submission]) -> dict[Submission, Grade]:
-        """In several processes, since comparing outputs is Python's work."""
         if not submissions:
             return {}
         gpu = choose_gpu(self.device)
@@ -88,42 +105,82 @@ class Session:
         judge = make_judge(self.rubric, gpu, self.scratch, options)
         judge.run_control()
         note(f"The control, our own hand-in, passes on the {gpu.name if gpu else 'CPU'}.")
+        _ = self.conditions  # once, for all the workers
         grades = {}
-        with contextlib.ExitStack() as stack:
-            results: Iterator[tuple[Submission, Grade]] = (self.grade(judge, one) for one in submissions)
-            if options.jobs > 1:
-                pool = multiprocessing.get_context("fork").Pool(options.jobs, _start_worker, (self, judge))
-                results = stack.enter_context(pool).imap_unordered(_work, submissions)
-            for number, (submission, grade) in enumerate(results, 1):
-                grades[submission] = grade
-                note(printable(f"[{number}/{len(submissions)}] {grade.name}: {summary(grade)}"))
+        with contextlib.closing(in_workers(partial(self.grade, judge), submissions, options.jobs)) as answers:
+            for number, (submission, answer) in enumerate(answers, 1):
+                grade = self.after_crash(judge, submission, answer) if isinstance(answer, Crash) else answer
+                write_folder(self.out / submission.folder, grade)
+                grades[submission] = replace(grade, files={})
+                note(
+                    printable(
+                        f"[{number}/{len(submissions)}] {grade.name}: {verdict(grade, Ruling.of(grade))}"
+                    )
+                )
         return grades
 
-    def grade(self, judge: Judge, submission: Submission) -> tuple[Submission, Grade]:
+    def grade(self, judge: Judge, submission: Submission) -> Grade:
         with self.unpacked(submission) as handin:
-            notes, kernels = handin.notes, kernels_digest(handin.tree)
-            if handin.damage:
+            if isinstance(handin.damage, BadDownload):
+                grade = _unjudged(judge, f"cannot be read from the download: {handin.damage}")
+            elif handin.damage:
                 grade = judge.failed(handin.damage)
+                grade.review.append("its archive cannot be opened: was it downloaded whole?")
             else:
-                notes = notes + notes_on_names(self.rubric, submission.archive, handin.tree)
+                # The build changes the tree, so these come first.
+                kernels = kernels_digest(handin.tree)
+                remarks = notes_on_names(self.rubric, submission.archive, handin.tree)
                 grade = judge.grade(handin.tree, handin.help)
-        grade.notes += notes + [f"run as its {HELP} says"] * (handin.help != NO_HELP)
-        grade.name, grade.fingerprint, grade.kernels = submission.name, handin.fingerprint, kernels
-        write_folder(self.out / submission.folder, grade, self.rubric.inputs)
-        return submission, replace(grade, files={})
+                grade.kernels = kernels
+                grade.remarks += remarks
+        if not grade.review and grade.needs_gpu:
+            grade.review.append("needs a real GPU")
+        if not (grade.review or grade.passed or any(name.endswith(".cu") for name in handin.files)):
+            grade.review.append("no .cu file was found: is the work somewhere else?")
+        return self.signed(grade, submission, handin)
+
+    def after_crash(self, judge: Judge, submission: Submission, crash: Crash) -> Grade:
+        note(printable(f"{crash.traceback}{submission.name}: {crash.reason}. The next run tries it again."))
+        with self.unpacked(submission) as handin:
+            return self.signed(_unjudged(judge, crash.reason), submission, handin)
+
+    def signed(self, grade: Grade, submission: Submission, handin: Unpacked) -> Grade:
+        """Adds whose it is, and how it came about."""
+        helped = [] if handin.help == NO_HELP else [f"run as its {HELP} says"]
+        return replace(
+            grade,
+            name=submission.name,
+            notes=[*grade.notes, *submission.notes, *handin.notes, *helped],
+            review=[*submission.doubts, *grade.review],
+            inputs=self.rubric.inputs,
+            fingerprint=handin.fingerprint,
+            date=datetime.now().astimezone().isoformat(" ", "seconds"),
+            version=self.version,
+            options=self.typed_options,
+            handin=handin.files,
+        )
 
 
-_worker: list[tuple[Session, Judge]] = []
+def _unjudged(judge: Judge, reason: str) -> Grade:
+    failed = judge.failed(BadHandin(reason))
+    marks = [replace(mark, passed=None) for mark in failed.marks]
+    return Grade("", failed.device, marks, review=[reason], unjudged=True)
 
 
-def _start_worker(session: Session, judge: Judge) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends it
-    _worker.append((session, judge))
-
-
-def _work(submission: Submission) -> tuple[Submission, Grade]:
-    session, judge = _worker[0]
-    return session.grade(judge, submission)
+def judging_digest(assignment: Assignment) -> str:
+    """Of all the code that judges, so that no saved grade outlives a change to it."""
+    total = hashlib.sha256()
+    for place in (
+        SCRIPTS / "cuda_labs",
+        SCRIPTS / "nvcc-cpu",
+        ROOT / "executor",
+        assignment.directory / "grading",
+    ):
+        for path in filter(Path.is_file, [place, *sorted(place.rglob("*"))]):
+            name = path.relative_to(place)
+            if not {"__pycache__", "tests", "handins"}.intersection(name.parts):
+                total.update(bytes(name) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    return total.hexdigest()[:12]
 
 
 def default_jobs() -> int:
@@ -131,11 +188,3 @@ def default_jobs() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB
     return max(1, min(cores, int(os.environ.get("SLURM_MEM_PER_NODE") or memory or 1024) // 1024))
-
-
-def note_twins(grades: Sequence[Grade]) -> None:
-    """For the gradebook alone: a student's feedback names no other student."""
-    for grade in grades:
-        twins = [other.name for other in grades if other is not grade and other.kernels == grade.kernels]
-        if twins and grade.kernels:
-            grade.notes.append(f"the same kernels as {some(twins)}")

@@ -78,7 +78,7 @@ def entries(source: Path) -> Iterator[Entry]:
         yield from _directory_entries(source)
     elif source.suffix == ".cu":
         yield Entry(source.name, source.stat().st_size, stat.S_IFREG, partial(_open, source))
-    elif tarfile.is_tarfile(source):
+    elif _is_tar(source):
         with tarfile.open(source) as tar:
             for member in tar:
                 if not member.isdir():
@@ -93,6 +93,13 @@ def entries(source: Path) -> Iterator[Entry]:
                     yield Entry(name, info.file_size, mode, partial(archive.open, info))
     else:
         raise BadHandin(f"{source.name} is not a tar or zip archive")
+
+
+def _is_tar(path: Path) -> bool:
+    """Zeros read as an empty tar, but may stand before a zip."""
+    with path.open("rb") as file:
+        starts_with_zeros = not any(file.read(tarfile.BLOCKSIZE))
+    return tarfile.is_tarfile(path) and not (starts_with_zeros and zipfile.is_zipfile(path))
 
 
 def _open(path: Path) -> IO[bytes]:

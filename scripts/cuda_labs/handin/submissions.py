@@ -7,9 +7,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from .archives import is_archive, some, unpack
+from .archives import BadHandin, is_archive, some, unpack
 
 MOST_INNER_ARCHIVES = 8
+
+
+class BadDownload(BadHandin):
+    """A student's files cannot be taken out of the class's, which says nothing about them."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,9 @@ class Submission:
     service: str = ""  # the one that exported it
     people: tuple[Person, ...] = ()
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # about the download, as reasons for review
     folder: str = ""  # a name for its results that is safe and unique
+    identity: str = ""  # by which the gradebook knows it from one run to the next
 
     @property
     def id(self) -> str:
@@ -43,11 +49,17 @@ class Submission:
         """The name that the student gave it, if there is one archive."""
         if self.files is None:
             return self.source.name if is_archive(self.source) else ""
-        return self.files[0][1] if len(self.files) == 1 and is_archive(Path(self.files[0][1]), False) else ""
+        names = [name for _, name in self.files]
+        return names[0] if len(names) == 1 and is_archive(Path(names[0]), on_disk=False) else ""
 
     def unpack(self, target: Path) -> list[str]:
         """Also opens the archives inside it, until there is source code. Returns notes."""
-        notes = [*self.notes, *unpack(self.source, target, None if self.files is None else dict(self.files))]
+        try:
+            notes = unpack(self.source, target, None if self.files is None else dict(self.files))
+        except BadHandin as error:
+            if self.files is None:
+                raise
+            raise BadDownload(str(error)) from None
         if self.service == "Canvas":
             _drop_upload_numbers(target)
         for _ in range(2):
@@ -71,8 +83,7 @@ def _drop_upload_numbers(folder: Path) -> None:
             path.rename(plain)
 
 
-def digest(tree: Path) -> str:
-    total = hashlib.sha256()
-    for path in sorted(filter(Path.is_file, tree.rglob("*"))):
-        total.update(bytes(path.relative_to(tree)) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
-    return total.hexdigest()
+def file_digests(tree: Path) -> dict[str, str]:
+    """The SHA-256 of each file, by its name."""
+    files = sorted(filter(Path.is_file, tree.rglob("*")))
+    return {str(path.relative_to(tree)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}

@@ -1,19 +1,38 @@
-"""Grades as a table, a student's feedback and Gradescope's results.json."""
+"""What a student gets to see: feedback.txt, the pictures, and Gradescope's results.json."""
 
 from __future__ import annotations
 
 import json
+import re
 import textwrap
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..written import RECORD, origin_of, replace_file
+from ..written import origin_of, replace_file
 from .grade import Grade, Mark
 from .rubric import PROBE, PROBE_ANSWER
 
-SAVED = "grade.json"
 MOST_FINDINGS = 10
 ORIGIN = "the grader"
+HIDDEN = "hidden"  # the folder, beside the feedback, for all that concerns hidden cases
+PROVISIONAL = "This score is provisional until a grader has looked at the hand-in."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What counts in the end: the judge's marks, or those that were typed over them."""
+
+    marks: tuple[str, ...]  # in the order of Grade.marks; empty where there is none
+    score: str
+    review: tuple[str, ...]  # the reasons that still stand
+    writeup: str = ""
+    faults: tuple[str, ...] = ()  # typed cells that cannot count
+
+    @staticmethod
+    def of(grade: Grade) -> Ruling:
+        score = "" if grade.score is None else str(grade.score)
+        return Ruling(tuple(map(cell, grade.marks)), score, tuple(grade.review))
 
 
 def printable(text: str) -> str:
@@ -33,100 +52,110 @@ def cell(mark: Mark) -> str:
     return str(mark.points if mark.passed else 0)
 
 
-def _cells(grade: Grade) -> list[str]:
-    return [*map(cell, grade.marks), "" if grade.score is None else str(grade.score)]
+def verdict(grade: Grade, ruling: Ruling) -> str:
+    if ruling.score == "EX":
+        return "excused"
+    if ruling.score:
+        return f"{ruling.score} of {grade.out_of}" + (" (provisional)" if ruling.review else "")
+    if grade.incomplete:
+        return "needs a real GPU" if grade.needs_gpu else "not graded"
+    return f"{'passed' if grade.passed else 'failed'} (self-reported)"
 
 
-def summary(grade: Grade) -> str:
-    if grade.needs_gpu:
-        return "needs a real GPU"
-    if grade.score is None:
-        return f"{'passed' if grade.passed else 'failed'} (self-reported)"
-    return f"{grade.score} of {grade.out_of}"
+def for_student(grade: Grade) -> Grade:
+    """A hidden mark gets a number for its name, and loses its feedback and every line that names it."""
+    hidden = [mark.name for mark in grade.marks if mark.hidden]
 
+    def visible(lines: list[str]) -> list[str]:
+        patterns = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in hidden]
+        return [line for line in lines if not any(re.search(pattern, line) for pattern in patterns)]
 
-def table(grades: list[Grade]) -> str:
-    rows = [["submission", *(mark.name for mark in grades[0].marks), "score", "notes"]]
-    rows += [
-        [one_line(grade.name), *(text or "-" for text in _cells(grade)), one_line("; ".join(grade.notes))]
-        for grade in grades
+    marks = [
+        replace(mark, name=f"hidden case {hidden.index(mark.name) + 1}", feedback="") if mark.hidden else mark
+        for mark in grade.marks
     ]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), notes]).rstrip()
-        for name, *cells, notes in rows
+    return replace(
+        grade,
+        marks=marks,
+        notes=visible(grade.notes),
+        review=visible(grade.review),
+        remarks=visible(grade.remarks),
     )
 
 
-def _overview(grade: Grade, inputs: str) -> str:
+def _overview(grade: Grade, ruling: Ruling) -> str:
+    parts = []
+    if ruling.score != Ruling.of(grade).score:
+        parts.append(f"A grader set this score. By itself, the program said: {_own_verdict(grade)}.")
+    if ruling.writeup:
+        parts.append(f"The write-up adds {ruling.writeup}.")
+    if ruling.review:
+        parts.append(PROVISIONAL)
     where = "the CPU, through nvcc-cpu" if grade.device == "cpu" else f"the {grade.device}"
-    parts = [f"Run on {where}. {inputs}", "\n".join(f"- {note}" for note in grade.notes)]
-    parts += [*(finding["text"] for finding in grade.findings[:MOST_FINDINGS]), grade.advice]
-    return printable("\n\n".join(filter(None, parts)))
+    if not grade.unjudged:
+        parts.append(f"Run on {where}. {grade.inputs}")
+    doubts = [reason for reason in grade.review if reason in ruling.review]
+    parts.append("\n".join(f"- {line}" for line in dict.fromkeys([*doubts, *grade.notes, *grade.remarks])))
+    parts += [finding["text"] for finding in grade.findings[:MOST_FINDINGS]]
+    return printable("\n\n".join(filter(None, [*parts, grade.advice])))
 
 
-def feedback(grade: Grade, inputs: str) -> str:
-    parts = [f"{one_line(grade.name)}: {summary(grade)}", _overview(grade, inputs)]
-    for mark in grade.marks:
-        if mark.feedback:
-            result = f"{cell(mark)} of {mark.points}" if mark.points else f"{cell(mark)} (self-reported)"
-            picture = f"\n{mark.name}.png shows where." * (f"{mark.name}.png" in grade.files)
-            parts.append(
-                f"{mark.name}: {result}\n{textwrap.indent(printable(mark.feedback) + picture, '  ')}"
-            )
+def _own_verdict(grade: Grade) -> str:
+    return verdict(grade, replace(Ruling.of(grade), review=()))
+
+
+def _details(mark: Mark, counts: str) -> str:
+    overruled = "" if counts == cell(mark) else "A grader set this mark."
+    return printable("\n".join(filter(None, [overruled, mark.feedback])))
+
+
+def feedback(grade: Grade, ruling: Ruling, folder: Path) -> str:
+    """`folder` is where it will lie, with the pictures."""
+    parts = [f"{one_line(grade.name)}: {verdict(grade, ruling)}", _overview(grade, ruling)]
+    for mark, counts in zip(grade.marks, ruling.marks):
+        details = _details(mark, counts)
+        if (folder / f"{mark.name}.png").is_file():
+            details += f"\n{mark.name}.png shows where."
+        if details or (mark.hidden and counts):
+            result = f"{counts or 'none'} of {mark.points}" if mark.points else f"{counts} (self-reported)"
+            parts.append(f"{mark.name}: {result}\n{textwrap.indent(details, '  ')}".rstrip())
+    parts.append(f"Graded at {grade.date} by CUDA Labs {grade.version}, with {grade.options}.")
     return "\n\n".join(parts) + "\n"
 
 
-def gradescope(grade: Grade, inputs: str, folder: Path) -> str:
-    """A self-reported verdict carries no points. The formats are plain text, so no output can become HTML.
+def gradescope(grade: Grade, ruling: Ruling, folder: Path) -> str:
+    """The formats are plain text, so no output can become HTML.
 
     A student sees nothing but this file, so the probe in `folder`, which the advice names, goes into it.
     """
     probes = [folder / name for name in (PROBE, PROBE_ANSWER) if (folder / name).is_file()]
-    output = [_overview(grade, inputs), *(f"{path.name}:\n{path.read_text().rstrip()}" for path in probes)]
+    output = [_overview(grade, ruling), *(f"{path.name}:\n{path.read_text().rstrip()}" for path in probes)]
     tests: list[dict[str, Any]] = [
         {
             "name": mark.name if mark.points else f"{mark.name} (self-reported)",
-            "score": mark.points if mark.passed else 0,
+            "score": _points(counts) if mark.points else 0,
             "max_score": mark.points,
-            "status": "passed" if mark.passed else "failed",
-            "output": printable(mark.feedback),
+            "status": "passed" if counts == cell(replace(mark, passed=True)) else "failed",
+            "output": _details(mark, counts),
         }
-        for mark in grade.marks
+        for mark, counts in zip(grade.marks, ruling.marks)
     ]
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
-    results = {"score": grade.score or 0, "output": "\n\n".join(output), **formats, "tests": tests}
+    results = {"score": _points(ruling.score), "output": "\n\n".join(output), **formats, "tests": tests}
     return json.dumps(results, indent=1) + "\n"
 
 
+def _points(text: str) -> float:
+    return float(text) if "." in text else int(text or 0)
+
+
 def write_files(folder: Path, grade: Grade) -> None:
-    """The pictures and the probe, in place of those of an earlier run. One that was edited is kept."""
-    for name in (PROBE, PROBE_ANSWER, "results.json", *(f"{mark.name}.png" for mark in grade.marks)):
-        if (folder / name).is_file() and origin_of(folder / name) == ORIGIN:
-            (folder / name).unlink()
+    """Writes Grade.files in place of all that an earlier run wrote. A file that was edited is kept."""
+    for path in [*folder.glob("*"), *folder.glob(f"{HIDDEN}/*")]:
+        if path.is_file() and origin_of(path) == ORIGIN:
+            path.unlink()
+    hidden = tuple(f"{mark.name}." for mark in grade.marks if mark.hidden)
     for name, content in grade.files.items():
-        folder.mkdir(parents=True, exist_ok=True)
-        replace_file(folder / name, content, ORIGIN)
-
-
-def write_folder(folder: Path, grade: Grade, inputs: str) -> None:
-    """The saved grade goes last, so a folder that has one is complete."""
-    folder.mkdir(exist_ok=True)
-    if (folder / SAVED).is_file() and not (folder / RECORD).exists():
-        # An earlier release kept no record, but an edited file is newer than the saved grade.
-        names = [
-            PROBE,
-            PROBE_ANSWER,
-            "results.json",
-            "feedback.txt",
-            *(f"{mark.name}.png" for mark in grade.marks),
-        ]
-        for path in filter(Path.is_file, map(folder.joinpath, names)):
-            if path.stat().st_mtime_ns <= (folder / SAVED).stat().st_mtime_ns:
-                path.unlink()
-    (folder / SAVED).unlink(missing_ok=True)
-    write_files(folder, grade)
-    replace_file(folder / "feedback.txt", feedback(grade, inputs).encode(errors="backslashreplace"), ORIGIN)
-    if not grade.needs_gpu:  # results.json must have a score
-        replace_file(folder / "results.json", gradescope(grade, inputs, folder).encode(), ORIGIN)
-    grade.save(folder / SAVED)
+        path = folder / HIDDEN / name if name.startswith(hidden) else folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, content, ORIGIN)
