@@ -96,6 +96,7 @@ void apply_effect(const lab::CommandLine& line) {
     if (ffmpeg && csv_frame && *csv_frame < filtered.frames) {
         filtered.csv_bytes = filter_one_frame(opencv, *engine, *csv_frame);
     }
+    mention_damage(clip);
     writer->finish();
 
     if (csv != nullptr && filtered.csv_bytes.empty()) {

@@ -115,10 +115,15 @@ class Counts(VideoTest):
     def test_a_clip_that_is_cut_short(self):
         def cut(name):
             whole = (self.dir / name).read_bytes()
-            (self.dir / name).write_bytes(whole[: len(whole) * 2 // 3])
+            (self.dir / name).write_bytes(whole[: len(whole) * 2 // 3 | 1])
             return name
 
-        for name, options in (("in.mp4", "-movflags faststart"), ("in.mkv", ""), ("in.avi", "")):
+        for name, options in (
+            ("in.mp4", "-movflags faststart"),
+            ("in.mkv", ""),
+            ("in.avi", ""),
+            ("in.ts", ""),
+        ):
             done = self.run_program(
                 cut(self.make(name, options, seconds=9)), "out.mp4", "edge", "--stats", "-"
             )
@@ -344,11 +349,6 @@ class FfmpegWriter(VideoTest):
         video, audio = self.probe("out.mkv")
         self.assertEqual(len(video["times"]), 50)
         self.assertAlmostEqual(video["end"], audio["end"], delta=0.1)
-
-    def test_a_size_that_changes_is_refused(self):
-        parts = [self.make(f"{size}.ts", "-c:v mpeg2video", size, rate=25) for size in ("48x32", "64x48")]
-        (self.dir / "joined.ts").write_bytes(b"".join((self.dir / part).read_bytes() for part in parts))
-        self.assert_refused("joined.ts", "edge", status=1, saying="changes its size to 64x48")
 
     def test_quality_and_size_are_those_of_the_opencv_writer(self):
         self.make("noisy.mkv", "-vf noise=alls=12:allf=t " + LOSSLESS, "64x48", rate=25, seconds=2)

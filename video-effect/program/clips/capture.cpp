@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include <opencv2/videoio/registry.hpp>
 
 #include "common/base/errors.h"
+#include "reader.h"
 
 namespace video {
 namespace {
@@ -23,8 +25,25 @@ constexpr int quiet = -8, error = 16;
     setenv("OPENCV_FFMPEG_LOGLEVEL", std::to_string(quiet).c_str(), 0);
 
 thread_local char last_ffmpeg_error[1024];
+std::atomic<bool> met_damage{false};
 
-void log_for_ffmpeg(void* /*source*/, int level, const char* format, va_list values) {
+bool is_decoder(const void* source) {
+    // Whatever logs starts with its class, and that with its name. A codec's context goes on as below.
+    struct Start {
+        const char* const* class_name;
+        int log_level_offset, media_type;
+        const void* codec;
+    };
+    static const auto decodes =
+        reinterpret_cast<int (*)(const void*)>(dlsym(RTLD_DEFAULT, "av_codec_is_decoder"));
+    const auto* const start = static_cast<const Start*>(source);
+    return start != nullptr && start->class_name != nullptr &&
+           std::strcmp(*start->class_name, "AVCodecContext") == 0 && decodes != nullptr &&
+           decodes(start->codec) != 0;
+}
+
+void log_for_ffmpeg(void* source, int level, const char* format, va_list values) {
+    if (level <= error && is_decoder(source)) met_damage = true;
     const bool is_wanted = level <= ffmpeg_log_level();
     if (!is_wanted && level > error) return;
     char line[sizeof last_ffmpeg_error];
@@ -41,6 +60,8 @@ void take_over_ffmpeg_log() {
 }
 
 }  // namespace
+
+bool decoder_met_damage() { return met_damage; }
 
 int ffmpeg_log_level() {
     const char* const level = std::getenv("OPENCV_FFMPEG_LOGLEVEL");
@@ -65,6 +86,7 @@ bool opencv_follows_colour_tags() {
         if (opencv_backend() != cv::CAP_FFMPEG) return false;
         const std::string header = "data:,YUV4MPEG2 W2 H2 F1:1 C444 XCOLORRANGE=FULL\nFRAME\n";
         cv::VideoCapture grey(header + std::string(4, 32) + std::string(8, '\x80'), cv::CAP_FFMPEG);
+        take_over_ffmpeg_log();
         cv::Mat frame;
         return grey.read(frame) && frame.data[0] > 25;
     }();
@@ -85,8 +107,10 @@ void Capture::open(const std::string& path) {
 }
 
 bool Capture::grab() {
+    take_over_ffmpeg_log();
     if (!keep_grabbing() && !resume()) return false;
-    grabbed_++;
+    latest_ = take_last_decoded();
+    if (grabbed_++ == 0) first_ = latest_;
     // For a clip with no starting time, OpenCV subtracts the number that stands for "none".
     // And for a first frame it may give the time of decoding, which lies before the start.
     const double given = get(cv::CAP_PROP_POS_MSEC) / 1000;
@@ -94,9 +118,22 @@ bool Capture::grab() {
     return true;
 }
 
+void Capture::require_like_the_first(const std::string& clip_name) const {
+    if (!first_ || !latest_) return;
+    if (latest_->width != first_->width || latest_->height != first_->height) {
+        refuse_new_size(clip_name, latest_->width, latest_->height, grabbed_ - 1);
+    }
+    // The conversion that follows the colour tags follows the pixel format too.
+    if (latest_->layout != first_->layout && !opencv_follows_colour_tags()) {
+        throw lab::RunError(lab::text(clip_name, " changes its pixel format at frame ", grabbed_ - 1,
+                                      "; convert it to one format first (ffmpeg -pix_fmt yuv420p)"));
+    }
+}
+
 // The conversion that follows the colour tags refuses some frames, above all interlaced ones. OpenCV then
 // gives a black picture as if all were well, and only FFmpeg's log tells.
 void Capture::retrieve(cv::Mat& frame, const std::string& clip_name) {
+    require_like_the_first(clip_name);
     take_over_ffmpeg_log();
     last_ffmpeg_error[0] = '\0';
     const bool has_picture = capture_.retrieve(frame);
@@ -114,6 +151,7 @@ void Capture::retrieve(cv::Mat& frame, const std::string& clip_name) {
 // 512 packets of sound in a row (4096 in later versions). At the real end, all attempts take milliseconds.
 bool Capture::keep_grabbing() {
     for (int attempt = 0; attempt < 1000; attempt++) {
+        take_last_decoded();
         if (capture_.grab()) return true;
     }
     return false;

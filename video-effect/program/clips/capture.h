@@ -4,6 +4,7 @@
 #include <opencv2/videoio.hpp>
 #include <optional>
 
+#include "decoded.h"
 #include "local_file.h"
 
 static_assert(CV_VERSION_MAJOR * 100 + CV_VERSION_MINOR >= 405, "video-effect needs OpenCV 4.5 or later");
@@ -19,6 +20,9 @@ int ffmpeg_log_level();
 // OpenCV 4.13 with FFmpeg 8 decodes by a clip's own matrix and range. Earlier ones take all YUV for BT.601.
 bool opencv_follows_colour_tags();
 
+// Whether a decoder has logged an error. That is the only sign of a frame that is decoded in part.
+bool decoder_met_damage();
+
 class Capture {
   public:
     // `packets` does not decode, which is many times quicker.
@@ -29,7 +33,8 @@ class Capture {
 
     bool grab();
 
-    // The frame just grabbed, in BGR, or the packet. Throws a RunError if OpenCV cannot convert it.
+    // The frame just grabbed, in BGR, or the packet. Throws a RunError if OpenCV cannot convert it,
+    // as when it is of another size than the first.
     void retrieve(cv::Mat& frame, const std::string& clip_name);
 
     double get(int property) const { return capture_.get(property); }
@@ -44,6 +49,7 @@ class Capture {
     void open(const std::string& path);
     bool keep_grabbing();
     bool resume();
+    void require_like_the_first(const std::string& clip_name) const;
 
     std::string path_;
     Mode mode_;
@@ -51,6 +57,7 @@ class Capture {
     cv::VideoCapture capture_;
     long long stated_frames_ = 0, grabbed_ = 0;
     double seconds_ = 0;
+    std::optional<Decoded> first_, latest_;
 };
 
 long long count_stored_frames(const std::string& path);

@@ -43,7 +43,9 @@ class Headers {
         if (first == "ftyp" || first == "moov" || first == "mdat" || first == "wide") return read_mp4();
         // Bare H.264 or HEVC, and Y4M, hold nothing but pictures.
         if (big_endian(0, 4) == 1 || bytes(0, 9) == "YUV4MPEG2") return silent(false);
-        return {};
+        Container other;
+        other.is_cut_short = ends_inside_a_transport_packet();
+        return other;
     }
 
   private:
@@ -61,6 +63,15 @@ class Headers {
         uint64_t value = 0;
         for (const char byte : bytes(at, count)) value = value << 8 | uint8_t(byte);
         return value;
+    }
+
+    // Those of .ts have 188 bytes and start with a G. Those of .m2ts have 4 more bytes before it.
+    bool ends_inside_a_transport_packet() {
+        for (const uint64_t length : {188, 192}) {
+            const auto starts = [&](uint64_t packet) { return bytes((packet + 1) * length - 188, 1) == "G"; };
+            if (starts(0) && starts(1) && starts(2) && starts(3)) return size_ % length != 0;
+        }
+        return false;
     }
 
     // Those of one type, and at most the first few thousand elements, so that no file takes long.

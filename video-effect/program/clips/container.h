@@ -1,4 +1,4 @@
-// What OpenCV cannot tell about a clip, or tells wrongly, read from the headers of MP4, Matroska and AVI.
+// What OpenCV cannot tell about a clip, or tells wrongly, read from its container's headers.
 #pragma once
 
 #include <array>

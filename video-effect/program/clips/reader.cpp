@@ -54,6 +54,13 @@ void Turn::apply(const uint8_t* stored, size_t stored_pitch, uint8_t* shown, Fra
     if (flips_x || flips_y) cv::flip(to, to, flips_x && flips_y ? -1 : int(flips_x));
 }
 
+void mention_damage(const Clip& clip) {
+    if (decoder_met_damage() && !clip.container.is_cut_short) {
+        lab::note(clip.name +
+                  " is damaged or cut short: the decoder met errors, so a frame may be incomplete");
+    }
+}
+
 void refuse_new_size(const std::string& clip_name, int width, int height, long long frame) {
     throw lab::RunError(lab::text(clip_name, " changes its size to ", width, "x", height, " at frame ", frame,
                                   "; scale it to one size first"));

@@ -42,6 +42,9 @@ class OpenCvReader : public FrameReader {
 // pixels sooner. Otherwise null.
 std::unique_ptr<FrameReader> make_ffmpeg_reader(const Clip& clip, bool for_speed);
 
+// Once the clip is read. Many containers do not show that they are cut short, and only the decoder notices.
+void mention_damage(const Clip& clip);
+
 [[noreturn]] void refuse_new_size(const std::string& clip_name, int width, int height, long long frame);
 
 }  // namespace video

@@ -33,7 +33,7 @@ Source::Source(const Clip& clip)
     if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
 }
 
-// OpenCV goes on at the old size and gives rubbish, so the frames' own headers have to tell.
+// For an OpenCV with FFmpeg linked into it, whose frames decoded.h cannot see.
 void Source::require_same_size(const AVPacket& key_frame) {
     uint8_t* whole = nullptr;
     int bytes = 0;
