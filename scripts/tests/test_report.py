@@ -1,6 +1,8 @@
 """sweep.csv as users save it, and the report that is made from it."""
 
+import contextlib
 import importlib.util
+import io
 import sys
 import unittest
 from dataclasses import replace
@@ -9,9 +11,9 @@ from pathlib import Path
 from cuda_labs.assignment import SCRIPTS, Assignment
 from cuda_labs.errors import Failure
 from cuda_labs.report.drawing import require_matplotlib
-from cuda_labs.report.markup import blocks, table, unanswered
-from cuda_labs.report.report import Writer, is_outdated
+from cuda_labs.report.report import is_outdated
 from cuda_labs.report.traffic import explain
+from cuda_labs.report.writer import Writer
 from cuda_labs.student.author import Author
 from cuda_labs.student.folder import Folder
 from cuda_labs.sweep.findings import Findings
@@ -146,29 +148,6 @@ class Sentences(SweepFileTest):
         table = Findings(self.plan, self.rows()).tables({"share": [["copy"], ["median", "copy"]]})[0]
         self.assertEqual(table.rows[1], ["8", "13 × 3", "0.500", "0.400 – 0.600", "2.00", "0.800"])
 
-    def test_the_text_falls_into_blocks(self):
-        text = "<!-- a\n\nb -->\n# Top\none\ntwo\n\n- a\n  b\n1. c\n```cpp\n# x\n\n y\n```\n{plot}\n"
-        expected = [
-            ("#", "Top"),
-            ("", "one two"),
-            ("-", "a b"),
-            ("1.", "c"),
-            ("```", "# x\n\n y\n"),
-            ("", "{plot}"),
-        ]
-        self.assertEqual(list(blocks(text)), expected)
-
-    def test_pictures_and_tables_are_blocks_too(self):
-        text = "See ![a](b c.png) and `![x](y)`\nA | B\n:--|--:\n1 | a \\| b | c\n| 2 |\n\nx | y"
-        kinds, contents = zip(*blocks(text))
-        self.assertEqual(kinds, ("", "!", "", "|", ""))
-        rows = [["A", "B", ""], ["1", "a | b", "c"], ["2", "", ""]]
-        self.assertEqual(table(contents[3]), (rows, [False, True, False]))
-
-    def test_a_question_needs_words_of_the_students_own(self):
-        text = "# A?\n<!-- hint -->\n{best} {effects}\n# B?\n## Part\nYes.\n# C?\n# Notes\nx\n# D?\n"
-        self.assertEqual(unanswered(text), ["A?", "C?", "D?"])
-
 
 class Report(SweepFileTest):
     def setUp(self):
@@ -219,6 +198,17 @@ class Report(SweepFileTest):
     def test_cells_are_not_taken_for_markup(self):
         (page,) = self.pages("**On** {input}", SAVED.replace("in.csv", "`a` **b** {card} $^$"))
         self.assertIn(r" `a` **b** {card} \$^\$", [text.get_text() for text in page.texts])
+
+    @needs_matplotlib
+    def test_what_is_not_set_is_named_at_its_line(self):
+        text = "<!-- a\nb -->\nFine: `$x$`, a[i][j], k<<<g, b>>>, $5 or $6.\nBut $n^2$ and\n{tabel}\n\n"
+        text += "| a | b |\n| 1 | 2 |\n\n- x<sup>2</sup>\n  ~~y~~[^1]\n\n```\nopen"
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            self.pages(text)
+        expected = {4: "TeX", 5: "{tabel}", 7: "a table", 10: "HTML", 11: "struck-out", 13: "no ```"}
+        for line, words in [*expected.items(), (11, "footnote")]:
+            self.assertRegex(said.getvalue(), f"(?m)^report.md:{line}: warning: .*{words}")
+        self.assertEqual(said.getvalue().count("warning"), 7)
 
     @needs_matplotlib
     def test_a_picture_and_a_table_are_drawn(self):

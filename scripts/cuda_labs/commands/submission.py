@@ -50,20 +50,24 @@ def run(arguments: argparse.Namespace) -> int:
         raise Failure(f"{report} is not a PDF")
     inside = rules.folder.format(name=author.name)
     content = pack(archive.name, inside, files)
+    proved = False
     try:
         for sentence in prove(archive.name, content, folder, machine.device, data):
             print(sentence, flush=True)
+        proved = True
     except Disproved as error:
         if not arguments.anyway:
             raise Failure(f"{error}\n{archive} was not written. ANYWAY=1 writes it all the same.") from None
         note(f"warning: {error}")
     replace_file(archive, content, folder.origin)
-    print(
-        f"Hand in {archive}. It holds:",
-        *(f"    {Path(inside, name)}" for name in files),
-        sep="\n",
-        flush=True,
-    )
+    names = "\n".join(f"    {Path(inside, name)}" for name in files)
+    if not folder.source:
+        print(f"{archive} holds our worked solution, not your own code:\n{names}")
+        print("To hand in your own code, add SRC=DIR.", flush=True)
+    elif proved:
+        print(f"Hand in {archive}. It holds:\n{names}", flush=True)
+    else:
+        print(f"{archive} is written, though it has not passed. It holds:\n{names}", flush=True)
     if rules.headed and not author.professor:
         note(f'warning: its files say "Professor: {BLANK}". Run this again with PROFESSOR="...".')
     return 0
@@ -85,7 +89,7 @@ def _report(folder: Folder, author: Author, machine: Hardware, data: Path | None
         require_matplotlib()
         run_sweep(folder, load_plan(folder.assignment), machine, Settings(data))
     if not path.is_file() or is_outdated(path, folder, author):
-        print(f"Made {make_report(folder, author)}: read it before you hand it in.", flush=True)
+        print(f"Made {make_report(folder, author)}: read it first.", flush=True)
     else:
         print(f"The report is {path}, as it stands.", flush=True)
         if is_ours(path):

@@ -10,6 +10,7 @@ from ..child import run_child
 from ..errors import Failure
 
 INK, GREY, RULE, PAPER, WARNING = "#1a1a1a", "#5c5c5c", "#d4d4d4", "#f4f4f2", "#b3261e"
+LINK = "#1a56a0"
 
 
 def require_matplotlib() -> None:

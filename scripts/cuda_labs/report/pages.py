@@ -21,8 +21,10 @@ LEADING = 1.45
 class Style:
     size: float = 9.5
     bold: bool = False
+    italic: bool = False
     code: bool = False
     colour: str = INK
+    link: str | None = None
 
 
 BODY = Style()
@@ -36,7 +38,9 @@ def _font(style: Style) -> Any:
 
     family = "DejaVu Sans Mono" if style.code else "DejaVu Sans"
     weight = "bold" if style.bold else "normal"
-    return FontProperties(family=[family], size=style.size * (0.95 if style.code else 1), weight=weight)
+    slant = "oblique" if style.italic else "normal"
+    size = style.size * (0.95 if style.code else 1)
+    return FontProperties(family=[family], size=size, weight=weight, style=slant)
 
 
 @functools.cache
@@ -58,12 +62,18 @@ def wrap(spans: Sequence[Span], room: float) -> list[list[Span]]:
     """Breaks at spaces, but not in `G = 5` or `2 ms`; and inside a word only if it is wider than a line."""
     words: list[list[Span]] = [[]]
     for text, style in spans:
+        if text == "\n":
+            words += [[(text, style)], []]
+            continue
         for piece in re.findall(r"[^ ]+(?: [=×] [^ ]+| ms\b[^ ]*)* *| +", text):
             words[-1].append((piece, style))
             if piece.endswith(" "):
                 words.append([])
     lines: list[list[Span]] = [[]]
     for word in words:
+        if word and word[0][0] == "\n":
+            lines.append([])
+            continue
         letters = [[(letter, style)] for text, style in word for letter in text]
         for part in [word] if span_width(word) <= room else letters:
             ink = [(text.rstrip(" "), style) for text, style in part]
@@ -92,9 +102,8 @@ class Pages:
         self._put(WIDTH - MARGIN, 36, str(len(self.pages)), SMALL, "right")
 
     def _put(self, x: float, y: float, text: str, style: Style, align: str = "left") -> None:
-        self.pages[-1].text(
-            x / WIDTH, y / HEIGHT, literal(text), fontproperties=_font(style), color=style.colour, ha=align
-        )
+        look = {"fontproperties": _font(style), "color": style.colour, "ha": align, "url": style.link}
+        self.pages[-1].text(x / WIDTH, y / HEIGHT, literal(text), **look)
 
     def fill(self, top: float, height: float, colour: str) -> None:
         from matplotlib.patches import Rectangle
@@ -119,7 +128,12 @@ class Pages:
         self.heading_due.append((text, Style(size, bold=True)))
 
     def paragraph(
-        self, spans: Sequence[Span], label: Span | None = None, indent: float = 0, after: float = 7
+        self,
+        spans: Sequence[Span],
+        label: Span | None = None,
+        indent: float = 0,
+        after: float = 7,
+        label_at: float = 0,
     ) -> None:
         """`label` stands in the indent of the first line."""
         size = max((style.size for _, style in spans), default=BODY.size)
@@ -128,7 +142,7 @@ class Pages:
             # Neither a first nor a last line is left alone on a page.
             self.make_room(size * LEADING * (2 if number in (0, len(lines) - 2) else 1))
             if label and number == 0:
-                self._put(MARGIN, self.y - size, *label)
+                self._put(MARGIN + label_at, self.y - size, *label)
             self.put_line(MARGIN + indent, self.y - size, line)
             self.y -= size * LEADING
         self.y -= after

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from typing import Any
 
 from ..sweep.findings import CPU_LABEL, Findings, fastest, figure
@@ -21,7 +22,7 @@ FOOTNOTE, LEGEND = 14, 14
 
 def plot_height(findings: Findings) -> float:
     legend = LEGEND if len(findings.plan.parameters) > 1 else 0
-    return PANEL_HEIGHT * -(-len(findings.problems) // 2) + legend + FOOTNOTE
+    return PANEL_HEIGHT * math.ceil(len(findings.problems) / 2) + legend + FOOTNOTE
 
 
 def plot_png(title: str, findings: Findings) -> bytes:
@@ -100,7 +101,7 @@ def _label_axes(axes: Any, findings: Findings, rows: list[Timing]) -> None:
     axes.margins(x=0.06, y=0.12)
 
     least, most = min(row.ms["min"] for row in rows), max(row.ms["max"] for row in rows)
-    logarithmic = most > 10 * least > 0
+    logarithmic = least > 0 and most > 10 * least
     if logarithmic:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if most < 1000 * least else (1,)))

@@ -58,7 +58,8 @@ def draw_table(pages: Pages, rows: list[list[Cell]], to_right: Sequence[bool], c
         for lines, width, right in zip(row, widths, to_right):
             for place, line in enumerate(lines):
                 ink = [*line[:-1], *((text.rstrip(" "), style) for text, style in line[-1:])]
-                pages.put_line(left + right * (width - span_width(ink)), pages.y - 10.5 - STEP * place, ink)
+                start = left + width - span_width(ink) if right else left
+                pages.put_line(start, pages.y - 10.5 - STEP * place, ink)
             left += width + GAP
         pages.y -= height
         pages.fill(pages.y, 0.4, RULE)

@@ -31,14 +31,17 @@ def _table(name: str, small: str, by_side: dict[int, Timing]) -> TextTable:
     shared = any(_total(row, "shared", "requests") for row in by_side.values())
     table = TextTable(
         f"Counted on {small}, over all kernels. A request is a warp's load or store; a sector is 32 bytes.",
-        [name, "lanes active", "global requests", "sectors", "sectors a request"]
-        + ["shared requests", "wavefronts a request"] * shared,
+        [name, "lanes active", "global requests", "sectors", "sectors a request"],
     )
+    if shared:
+        table.header += ["shared requests", "wavefronts a request"]
     for side, row in by_side.items():
         requests, sectors = _total(row, "global", "requests"), _total(row, "global", "sectors")
         cells = [str(side), f"{row.counts.get('active_lanes_percent', 0)}%", f"{requests:,}", f"{sectors:,}"]
         cells.append(f"{sectors / max(requests, 1):.1f}")
-        table.rows.append(cells + [f"{_total(row, 'shared', 'requests'):,}", f"{_turns(row):.2f}"] * shared)
+        if shared:
+            cells += [f"{_total(row, 'shared', 'requests'):,}", f"{_turns(row):.2f}"]
+        table.rows.append(cells)
     return table
 
 
@@ -70,18 +73,24 @@ def _sectors(name: str, by_side: dict[int, Timing]) -> str:
         return ""
     if max(loads.values()) < 1.05 * min(loads.values()):
         return f"The sectors that are loaded from global memory hardly depend on {name}."
-    sides = [side for side in loads if side >= NARROW and side & (side - 1) == 0]
+    sides = [side for side in loads if side >= NARROW and _is_power_of_two(side)]
     sides = sides if len(sides) > 1 else list(loads)
-    changes = [(new, loads[new] / loads[old] - 1) for old, new in zip(sides, sides[1:])]
-    steps = [
-        f"{'as many' if abs(change) < 0.005 else f'{abs(change):.0%} ' + ('more' if change > 0 else 'fewer')}"
-        f" with {name} = {side}"
-        for side, change in changes
-    ]
+    steps = [f"{_change(loads[old], loads[new])} with {name} = {new}" for old, new in zip(sides, sides[1:])]
     return (
         f"With {name} = {sides[0]}, the kernels load {loads[sides[0]]:,} sectors from global memory. "
         f"From each of these shapes to the next, they load {listed(steps)}."
     )
+
+
+def _is_power_of_two(number: int) -> bool:
+    return number & (number - 1) == 0
+
+
+def _change(old: int, new: int) -> str:
+    share = abs(new / old - 1)
+    if share < 0.005:
+        return "as many"
+    return f"{share:.0%} more" if new > old else f"{share:.0%} fewer"
 
 
 def _banks(name: str, by_side: dict[int, Timing]) -> str:

@@ -154,26 +154,28 @@ class Findings:
         return tables
 
     def _list(self, caption: str, problems: Mapping[str, list[Timing]], ratios: Ratios) -> TextTable:
-        several = len(problems) > 1
-        gridded = any(problem.cover for problem in self.plan.problems)
-        spread = len(self.plan.parameters) != 2 and any(row.runs > 1 for row in self.timed)
-        header = ["problem"] * several + list(self.plan.parameters) + ["grid"] * gridded
-        header += ["kernels (ms)"] + ["least to most (ms)"] * spread
-        table = TextTable(
-            caption, header + [f"{title} (ms)" for title in self.plan.also.values()] + list(ratios)
-        )
+        table = TextTable(caption, [])
         for problem, rows in problems.items():
             for row in rows:
-                cells = [problem] * several + list(map(str, row.shape))
-                cells += [row.grid.replace("x", " × ")] * gridded
+                cells = {"problem": problem} if len(problems) > 1 else {}
+                cells |= self._cells(row, ratios)
+                table.header = list(cells)
                 if row is fastest(rows):
-                    table.bold.add((len(table.rows), len(cells)))
-                cells += [figure(row.median)] + [
-                    f"{figure(row.ms['min'])} – {figure(row.ms['max'])}"
-                ] * spread
-                cells += [figure(row.ms[name]) if name in row.ms else "–" for name in self.plan.also]
-                table.rows.append(cells + [_ratio(row, *ratio) for ratio in ratios.values()])
+                    table.bold.add((len(table.rows), table.header.index("kernels (ms)")))
+                table.rows.append(list(cells.values()))
         return table
+
+    def _cells(self, row: Timing, ratios: Ratios) -> dict[str, str]:
+        """By their columns' titles, which are the same for every row."""
+        cells = dict(zip(self.plan.parameters, map(str, row.shape)))
+        if any(problem.cover for problem in self.plan.problems):
+            cells["grid"] = row.grid.replace("x", " × ")
+        cells["kernels (ms)"] = figure(row.median)
+        if len(self.plan.parameters) != 2 and any(timed.runs > 1 for timed in self.timed):
+            cells["least to most (ms)"] = f"{figure(row.ms['min'])} – {figure(row.ms['max'])}"
+        for name, title in self.plan.also.items():
+            cells[f"{title} (ms)"] = figure(row.ms[name]) if name in row.ms else "–"
+        return cells | {title: _ratio(row, *ratio) for title, ratio in ratios.items()}
 
     def _matrix(self, problem: str, rows: list[Timing]) -> TextTable:
         down, across = self.plan.parameters
