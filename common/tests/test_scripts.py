@@ -30,6 +30,11 @@ class RunCases(ProgramTest):
         self.write("reference/cases.tsv", "name\tpoints\targuments\texpected\n")
         self.assertEqual(self.verdict("true", status=1), "0 passed, 1 failed")
 
+    def test_the_last_case_runs_however_its_line_ends(self):
+        rows = "first\t1\t{out} {grid}\tanswer.csv\r\nlast\t1\t{out} 1 1\tanswer.csv"
+        self.write("reference/cases.tsv", rows)
+        self.assertEqual(self.verdict('echo "$2 $3" > "$1"', status=1), "1 passed, 1 failed")
+
     def test_an_earlier_output_does_not_count(self):
         script = 'if [ $2 = 3 ]; then echo 3 5 > "$1"; fi'
         self.assertEqual(

@@ -13,6 +13,7 @@ WIDE_ENCODINGS = {
     rb"([\t-~]\0){2}": "utf-16-le",
     rb"(\0[\t-~]){2}": "utf-16-be",
 }
+CR_LF, CR = "CR LF line ends", "CR line ends"
 
 
 def decode(data: bytes) -> tuple[str, list[str]]:
@@ -22,13 +23,14 @@ def decode(data: bytes) -> tuple[str, list[str]]:
         habits.append(f"{wide[:6].upper()} text")
         text = data.decode(wide, "replace")
     else:
-        habits += ["a byte-order mark"] * data.startswith(codecs.BOM_UTF8)
+        if data.startswith(codecs.BOM_UTF8):
+            habits.append("a byte-order mark")
         try:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
     if "\r" in text:
-        habits.append("CR LF line ends" if "\r\n" in text else "CR line ends")
+        habits.append(CR_LF if "\r\n" in text else CR)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text, habits
 

@@ -95,6 +95,7 @@ class Sentences(SweepFileTest):
         self.assertIn("rises again to 0.750 ms at block = 16 (1.50 times the best)", findings.effects()[0])
         self.assertIn("are as expected", findings.verdict({"block": [8, 16]}))
         self.assertIn("not as expected: the best is block = 8", findings.verdict({"block": [16, 32]}))
+        self.assertEqual(findings.verdict({}), "The assignment names no expected range.")
         self.assertEqual(findings.left_out(), ["The shape block = 32 was refused: too many resources."])
 
     def test_a_tie_and_an_unfinished_sweep_are_owned_up_to(self):

@@ -76,7 +76,8 @@ class OurCode(SubmissionTest):
             with self.subTest(name):
                 self.enter(name)
                 self.assertRegex(
-                    self.submit(), r"On the CPU, it passes [4-9] reference cases, on our stand-ins"
+                    self.submit(),
+                    r"(?s)not built for a GPU.*it passes [4-9] reference cases, on our stand-ins",
                 )
                 top, report = f"{NAME}-assign4", f"{NAME}-report.pdf"
                 members = self.members(f"{top}.tar.gz", "r:gz")
@@ -85,7 +86,9 @@ class OurCode(SubmissionTest):
 
     def test_pa5(self):
         self.enter("mmscan")
-        self.assertRegex(self.submit(), r"graded:\nok ")
+        output = self.submit()
+        self.assertRegex(output, r"(?s)graded:\nok .*PA5.tar holds our worked solution.*add SRC=DIR")
+        self.assertNotIn("Hand in", output)
         self.assertEqual(set(self.members("PA5.tar", "r:")), {"mmscan.cu", "Makefile", f"{NAME}-report.pdf"})
 
     def test_the_wright_state_names_and_headings_through_make(self):

@@ -51,8 +51,15 @@ class Sweep(ToyTest):
     def test_a_refused_shape_is_skipped_and_named(self):
         self.write("fault-16", "echo 'toy: too many resources requested for launch' >&2; exit 1")
         done = self.sweep()
-        self.assertIn("block = 16: skipped, as the card refuses it: toy: too many resources", done.stderr)
+        self.assertIn("block = 16: skipped, as it is refused: toy: too many resources", done.stderr)
         self.assertEqual(self.columns("status", "median_ms")[1:], [("ok", "5.000000"), ("refused", "")])
+
+    def test_a_shape_that_the_program_turns_down_is_refused(self):
+        self.write("fault-8", "printf 'toy: not 8\\nusage: toy\\n' >&2; exit 2")
+        self.write("fault-16", "echo 'toy: must be 4 or 32' >&2; exit 1")
+        self.sweep(status=1)
+        self.assertEqual(self.columns("status"), [("ok",), ("refused",), ("failed",)])
+        self.assertEqual(self.columns("note")[1], ("toy: not 8",))
 
     def test_one_bad_run_among_good_ones_costs_the_shape_its_time(self):
         for fault, note in (

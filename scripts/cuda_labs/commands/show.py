@@ -93,9 +93,12 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         sys.stdout.buffer.write(picture)
     remarks = [f"{scale.pixels} pixels"]
-    remarks += [f"enlarged {scale.zoom} times"] * (scale.zoom > 1)
-    remarks += [f"shrunk {scale.shrink} times"] * (scale.shrink > 1)
-    remarks += [f"in {len(colours.CUBE)} colours"] * (as_gif and not palette)
+    if scale.zoom > 1:
+        remarks.append(f"enlarged {scale.zoom} times")
+    if scale.shrink > 1:
+        remarks.append(f"shrunk {scale.shrink} times")
+    if as_gif and not palette:
+        remarks.append(f"in {len(colours.CUBE)} colours")
     note(f"show: wrote {output or 'standard output'}: {', '.join(remarks)}")
     return 0
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from ..errors import Failure
+from ..text import CR, CR_LF
 from .cells import compare_cells, is_cell_list
 from .grids import compare_grids
 from .reading import NotATable, plain_text, read_table
-from .table import Table
+from .table import DECIMAL_COMMAS, NO_LAST_LINE_END, Table
 from .verdict import Rules, Verdict, count
 
 
@@ -77,10 +78,10 @@ def _habits(wanted: Table, found: Table) -> list[str]:
 
 def _spelling(wanted: Table, found: Table) -> list[str]:
     habits = set(wanted.habits) ^ set(found.habits)
-    name = "only line ends" if all("line end" in habit for habit in habits) else "only layout"
+    name = "only line ends" if habits <= {CR, CR_LF, NO_LAST_LINE_END} else "only layout"
     causes = [f"{name}: {habit}" for habit in _habits(wanted, found)]
     for ours, theirs in zip(wanted.lines(), found.lines()):
-        if ours == theirs or "decimal commas" in habits:
+        if ours == theirs or DECIMAL_COMMAS in habits:
             continue
         words = (re.findall(r'[^\s,;|"]+', line) for line in (ours, theirs))
         for right, written in zip_longest(*words):

@@ -19,7 +19,7 @@ WIDEST_BORDER = 15  # half of the largest filter
 
 
 def compare_grids(expected: Table, actual: Table, rules: Rules) -> Verdict:
-    return _Comparison(expected, actual, rules).verdict()
+    return _Differences(expected, actual, rules).verdict()
 
 
 def _shape(table: Table) -> str:
@@ -28,12 +28,12 @@ def _shape(table: Table) -> str:
     return f"{count(len(table.widths), 'row')} of {span}"
 
 
-class _Comparison:
+class _Differences:
     def __init__(self, expected: Table, actual: Table, rules: Rules) -> None:
         self.expected, self.actual, self.rules = expected, actual, rules
         self.channels = 3 if rules.kind == "frame" else 1
         self.height = len(expected.widths)
-        self.width = -(-max(expected.widths, default=0) // self.channels)
+        self.width = math.ceil(max(expected.widths, default=0) / self.channels)
         if rules.border and 2 * rules.border >= min(self.width, self.height):
             raise UsageError(
                 f"a border of {rules.border} leaves nothing of {self.width}x{self.height} to compare"

@@ -109,5 +109,7 @@ def _heads_index(header: str, row: str, separator: str) -> bool:
     if names[0] in CORNERS:
         return len(names) == len(values)
     # A title may have as many words, so it takes R's own names, or its quotes around all but the values.
-    is_quoted = header[0] == row[0] == '"' != row[-1] and "," not in values[0]
+    is_quoted = (
+        header.startswith('"') and row.startswith('"') and not row.endswith('"') and "," not in values[0]
+    )
     return len(names) + 1 == len(values) and (names[0] == "V1" or is_quoted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from ..png import encode_png
@@ -26,8 +27,8 @@ def draw_marks(marks: list[bytes], width: int, height: int, channels: int, borde
 
 def draw_cells(layers: dict[int, Iterable[tuple[int, int]]], size: tuple[int, int]) -> bytes:
     """The cells of each colour, with x across. Where they share a pixel, the later colour wins."""
-    shrink = -(-max(size) // LARGEST_SIDE)
-    rows = [bytearray(-(-size[0] // shrink)) for _ in range(-(-size[1] // shrink))]
+    shrink = math.ceil(max(size) / LARGEST_SIDE)
+    rows = [bytearray(math.ceil(size[0] / shrink)) for _ in range(math.ceil(size[1] / shrink))]
     for colour, cells in layers.items():
         for x, y in cells:
             if 0 <= x < size[0] and 0 <= y < size[1]:

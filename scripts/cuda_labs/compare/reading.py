@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from ..text import decode
 from .fields import BLANKS, is_number, scan, why_failed
 from .layout import Layout, settle_layout
-from .table import Table
+from .table import DECIMAL_COMMAS, NO_LAST_LINE_END, Table
 
 PIECE = 1 << 16  # characters that are parsed at once
 SEPARATOR_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", ":": "colons", " ": "blanks"}
@@ -43,7 +43,7 @@ def plain_text(data: bytes) -> tuple[str, list[str]]:
         habits.append("a Ctrl-Z at its end")
         text = text.rstrip("\x1a")
     if text and not text.endswith("\n"):
-        habits.append("no line end after its last line")
+        habits.append(NO_LAST_LINE_END)
         text += "\n"
     return text, habits
 
@@ -131,7 +131,7 @@ class _Reader:
 
     def add_line(self, line: str, number: int) -> str | None:
         """Returns the text of its values, if it is a row."""
-        table, labels = self.table, int(self.layout.index_column)
+        table, labels = self.table, 1 if self.layout.index_column else 0
         fields = list(scan(line, self.separator))
         while fields and not fields[-1][0]:
             fields.pop()
@@ -147,7 +147,7 @@ class _Reader:
                 self.first_comma = _error(
                     text, column, number, "beside decimal points (a file has one decimal mark)"
                 )
-                table.notice("decimal commas")
+                table.notice(DECIMAL_COMMAS)
             table.values.append(float(text.replace(",", ".")))
         table.widths.append(len(fields) - labels)
 
@@ -168,9 +168,8 @@ def _error(text: str, column: int, line: int, reason: str) -> NotATable:
 def _thousands(table: Table, separator: str) -> str:
     """Among whole numbers, 1,234 may be one too, and so may 1.234 between semicolons."""
     mark = "." if separator == ";" else ","
-    if ("decimal commas" in table.habits) == (mark == ".") or not any(
-        mark in piece for piece in table.pieces
-    ):
+    decimal_mark = "," if DECIMAL_COMMAS in table.habits else "."
+    if mark != decimal_mark or not any(mark in piece for piece in table.pieces):
         return ""
     example, whole = "", False
     for word, _ in chain.from_iterable(scan(line, separator) for line in table.lines()):

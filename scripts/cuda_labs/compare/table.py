@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, chain
 
 Numbers = Sequence[float]
+DECIMAL_COMMAS, NO_LAST_LINE_END = "decimal commas", "no line end after its last line"  # two of the habits
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Table:
 
     def has_plain_whole_numbers(self) -> bool:
         """Whether no value has a sign, a decimal mark or a letter."""
-        return "decimal commas" not in self.habits and not any(re.search("[-.eEnN]", p) for p in self.pieces)
+        return DECIMAL_COMMAS not in self.habits and not any(re.search("[-.eEnN]", p) for p in self.pieces)
 
     def first_that_is_no_cell(self, least: int = -(2**31)) -> str | None:
         """The first line that is not two whole numbers from `least` up to the largest int."""

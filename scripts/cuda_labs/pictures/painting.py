@@ -26,7 +26,7 @@ def paint_board(board: Board, scale: Scale) -> list[bytes]:
         row[pixel] += length
     return scale.enlarged(
         [
-            bytes(live and _shade(live / (width * height)) for live, width in zip(row, widths))
+            bytes(_shade(live / (width * height)) if live else 0 for live, width in zip(row, widths))
             for row, height in zip(counts, heights)
         ]
     )

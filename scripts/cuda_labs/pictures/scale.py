@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from .content import Size
@@ -21,11 +22,11 @@ class Scale:
     @staticmethod
     def fitting(size: Size, pixels: int | None) -> Scale:
         side = max(size)
-        return Scale(size, -(-side // (pixels or SHRINK_TO)), max(1, (pixels or ENLARGE_TO) // side))
+        return Scale(size, math.ceil(side / (pixels or SHRINK_TO)), max(1, (pixels or ENLARGE_TO) // side))
 
     @property
     def pixels(self) -> Size:
-        return Size(*(-(-side // self.shrink) * self.zoom for side in self.size))
+        return Size(*(math.ceil(side / self.shrink) * self.zoom for side in self.size))
 
     def spans(self, side: int) -> list[int]:
         """How many cells each pixel covers along a side. The last may have fewer."""

@@ -55,7 +55,7 @@ def _width(text: str, style: Style) -> float:
 
 
 def span_width(spans: Sequence[Span]) -> float:
-    return sum(_width(*span) for span in spans)
+    return sum(_width(text, style) for text, style in spans if text != "\n")
 
 
 def wrap(spans: Sequence[Span], room: float) -> list[list[Span]]:

@@ -58,7 +58,7 @@ def make_report(folder: Folder, author: Author) -> Path:
     plan = load_plan(assignment)
     findings = Findings(plan, read_results(folder.sweep, plan))
     text = read_text(folder.report_text)
-    if folder.source and any(row.code.endswith("course engine") for row in findings.rows):
+    if folder.source and any(row.code == plan.our_code for row in findings.rows):
         note(f"warning: {folder.sweep} times our code, not yours. `make sweep` with SRC= measures yours.")
     require_matplotlib()
 

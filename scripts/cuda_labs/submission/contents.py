@@ -36,9 +36,7 @@ class ArchiveRules:
     folder: str = ""  # the archive's one directory, if it has one
     prefix: str = ""  # goes before the name of each source and text
     texts: dict[str, str] = field(default_factory=dict)  # name: its template in the assignment's directory
-    headed: bool = (
-        False  # each file starts with the course, the names, the professor, the date and the project
-    )
+    headed: bool = False  # whether each file starts with the lines of Author.heading
 
 
 def load_rules(assignment: Assignment) -> ArchiveRules:
@@ -120,7 +118,7 @@ def protect_own_archive(archive: Path, ours: Mapping[str, bytes]) -> None:
         return re.sub(rb"//.*|\s", b"", source)  # the heading has a date
 
     with scratch_directory() as scratch:
-        with contextlib.suppress(BadHandin):
+        with contextlib.suppress(BadHandin):  # one that we cannot read is kept under another name
             unpack(archive, scratch / "old")
         held = {code(path.read_bytes()) for path in scratch.rglob("*.cu")}
     if held - set(map(code, ours.values())):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from ..files import scratch_directory
 from ..handin.archives import BadHandin, unpack
 from ..handin.building import Builder, NeedsGpu
 from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
+from ..handin.toolkit import find_nvcc
 from ..review.review import errors, review, screen
 from ..student.folder import Folder
 
@@ -56,24 +56,22 @@ def _prove_exactly(archive: Path, assignment: Assignment, device: str) -> Iterat
             raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
 
     gpu = choose_gpu(device)
-    if not gpu and (for_gpu := _nvcc_alone(scratch / "nvcc", opencv)):
-        build("compiled", for_gpu, "nvcc")
-        yield "Unpacked elsewhere, it builds with nvcc."
+    if not gpu and not find_nvcc():
+        yield "There is no nvcc here, so it was not built for a GPU."
+    elif not gpu:
+        try:
+            for_gpu = prepare_machine(COURSE_CARD, scratch / "nvcc", opencv)
+        except Failure as error:
+            yield f"It was not built for a GPU: {error}"
+        else:
+            build("compiled", for_gpu, "nvcc")
+            yield "Unpacked elsewhere, it builds with nvcc."
     machine = prepare_machine(gpu, scratch, opencv)
     compiler = "nvcc" if gpu else "nvcc-cpu"
     executable = build("built", machine, compiler)
     yield f"Unpacked elsewhere, it builds with {compiler}."
     passed = _run_reference_cases(assignment, executable, machine, scratch)
     yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
-
-
-def _nvcc_alone(scratch: Path, opencv: bool) -> Machine | None:
-    if os.environ.get("NVCC") == "none":
-        return None
-    try:
-        return prepare_machine(COURSE_CARD, scratch, opencv)
-    except Failure:
-        return None
 
 
 def _has_plain_cases(assignment: Assignment) -> bool:
@@ -86,7 +84,6 @@ def _run_reference_cases(assignment: Assignment, executable: Path, machine: Mach
     if done.problem:
         raise Disproved(f"the hand-in fails a reference case:\n{done.tail(40)}")
     count = sum(line.startswith("ok ") for line in done.stdout.splitlines())
-    ours = (assignment.directory / "reference" / "course-cases.tsv").is_file()
-    return f"{count} reference cases" + (
-        ", on our stand-ins (DATA=DIR supplies the course's files)." * ours or "."
-    )
+    if (assignment.directory / "reference" / "course-cases.tsv").is_file():
+        return f"{count} reference cases, on our stand-ins (DATA=DIR supplies the course's files)."
+    return f"{count} reference cases."

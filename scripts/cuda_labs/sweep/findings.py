@@ -106,6 +106,8 @@ class Findings:
 
     def verdict(self, expected: Mapping[str, Sequence[int]]) -> str:
         """Whether each best value lies in its expected range."""
+        if not expected:
+            return "The assignment names no expected range."
         if self.on_cpu:
             return (
                 "This sweep can neither confirm nor refute that. It ran on the CPU, which has no warps, "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,7 +33,7 @@ class Problem:
         return list(itertools.product(*self.values.values()))
 
     def grid(self, shape: Shape) -> list[int]:
-        return [-(-extent // shape[0]) for extent in self.cover or []]
+        return [math.ceil(extent / shape[0]) for extent in self.cover or []]
 
     def words(self, template: str, shape: Shape, files: Mapping[str, Path | str]) -> list[str]:
         """The words of `arguments` or `options`. A file's name stays one word, whatever it holds."""
@@ -81,6 +82,11 @@ class SweepPlan:
     def swept_constants(self) -> list[str]:
         """Patterns of their names."""
         return list((self.experiment.values if self.experiment else self.constants).values())
+
+    @property
+    def our_code(self) -> str:
+        """What the column `code` holds in a sweep of our solution."""
+        return f"{self.program}, course engine"
 
     @property
     def side(self) -> int:

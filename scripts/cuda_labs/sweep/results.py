@@ -62,7 +62,9 @@ def save_row(path: Path, plan: SweepPlan, row: Timing) -> None:
     cells |= {"status": row.status, "runs": str(row.runs)}
     for name in _time_columns(plan):
         cells[name] = f"{row.ms[name[:-3]]:.6f}".replace(".", mark or ".") if name[:-3] in row.ms else ""
-    cells |= {name: _as_text(getattr(row, name)) for name in (*TEXTS, *["output"] * plan.keep_output)}
+    cells |= {name: _as_text(getattr(row, name)) for name in TEXTS}
+    if plan.keep_output:
+        cells["output"] = _as_text(row.output)
     places = [place for place, old in rows.items() if (old.problem, old.shape) == (row.problem, row.shape)]
     for place in places:
         typed = rows[place].note.removeprefix(row.note).lstrip("; ") if rows[place].status == "ok" else ""

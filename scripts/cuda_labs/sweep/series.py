@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..child import Finished
+from ..child import Finished, own_end
 
 
 class ShapeSeries:
@@ -30,8 +30,9 @@ class ShapeSeries:
                 return Finished(0, printed, "", 0, ""), line
             printed += line
         status = self.process.wait()
-        problem = f"crashed (signal {-status})" if status < 0 else f"ended with exit status {status}"
-        return Finished(status, printed, Path(self.log).read_text(errors="replace"), 0, problem), ""
+        ending, problem = own_end(status)
+        said = Path(self.log).read_text(errors="replace")
+        return Finished(status, printed, said, 0, problem or "ended before it gave its times", ending), ""
 
     def close(self) -> None:
         self.process.kill()

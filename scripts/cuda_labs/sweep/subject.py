@@ -17,15 +17,15 @@ from .machine import Hardware
 from .plan import Problem, Shape, SweepPlan
 from .series import ShapeSeries
 
-# How our programs, the CUDA runtime and ptxas say that a launch is more than the card can do.
+# How the CUDA runtime, ptxas and students' own checks say that a launch is more than the card can do.
 REFUSAL = re.compile(
-    r"invalid configuration|launch failed: invalid argument|too many resources|too much shared"
-    r"|of shared memory|threads (a|per) block|must be .* (to|or) 32\b"
+    r"invalid configuration|launch\b.*invalid argument|too many resources|too much shared|threads per block"
 )
+USAGE_STATUS = 2  # of our programs and the starters, with a message and then the usage
 
 
 class Refused(Exception):
-    """The card cannot launch this shape."""
+    """The card cannot launch this shape, or the program does not take it."""
 
 
 class Wrong(Exception):
@@ -51,12 +51,16 @@ class Subject(Protocol):
 
 
 def require_success(done: Finished, what: str) -> None:
-    if done.problem:
-        lines = [line.strip() for line in done.stderr.splitlines() if not re.match("usage:| |$", line)]
-        for line in lines:
-            if REFUSAL.search(line):
-                raise Refused(line)
-        raise Wrong(f"{what} {done.problem}" + (f": {lines[-1][:300]}" if lines else ""))
+    if not done.problem:
+        return
+    said, *usage = re.split("(?m)^usage:", done.stderr, maxsplit=1)
+    messages = [line.strip() for line in said.splitlines() if line[:1].strip()]  # without their details
+    if done.status == USAGE_STATUS and messages and usage:
+        raise Refused(messages[-1])
+    for message in messages:
+        if REFUSAL.search(message):
+            raise Refused(message)
+    raise Wrong(f"{what} {done.problem}" + (f": {messages[-1][:300]}" if messages else ""))
 
 
 def require_time(seconds: float) -> None:
@@ -84,7 +88,7 @@ class OurProgram:
 
     def __init__(self, plan: SweepPlan, machine: Hardware, scratch: Path) -> None:
         self.plan, self.machine, self.scratch = plan, machine, scratch
-        self.code = f"{plan.program}, course engine"
+        self.code = plan.our_code
         self.input = plan.built_in_input
         self.sources = machine.built / "handin"
         self.executable = machine.built / plan.program

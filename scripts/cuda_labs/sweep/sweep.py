@@ -97,7 +97,7 @@ def run_sweep(folder: Folder, plan: SweepPlan, machine: Hardware, settings: Sett
         warm: set[str] = set()
         for number, (problem, shape) in enumerate(todo, len(wanted) - len(todo) + 1):
             row = replace(blanks[problem.name], shape=shape, date=datetime.date.today().isoformat())
-            runs = repeats + (problem.name not in warm)
+            runs = repeats if problem.name in warm else repeats + 1
             try:
                 samples = [subject.measure(problem, shape, inputs[problem.name].path)]
                 if not (once_if_slow and samples[0].wall > SLOW_SECONDS):
@@ -177,13 +177,18 @@ def _earlier_rows(path: Path, plan: SweepPlan, blanks: dict[str, Timing]) -> dic
         note(f"{error}\nIt is kept as {set_aside(path)}, and the sweep starts afresh.")
         return {}
     for row in rows:
-        blank = blanks.get(row.problem)
-        if blank is None or (row.device, row.fingerprint) != (blank.device, blank.fingerprint):
-            other = "other sizes" if blank is None else "other code or input"
-            other = f"another device ({row.device})" if blank and row.device != blank.device else other
+        if other := _other_origin(row, blanks.get(row.problem)):
             note(f"{path} is from {other}. It is kept as {set_aside(path)}, and the sweep starts afresh.")
             return {}
     return {(row.problem, row.shape): row for row in rows}
+
+
+def _other_origin(row: Timing, blank: Timing | None) -> str:
+    if blank is None:
+        return "other sizes"
+    if row.device != blank.device:
+        return f"another device ({row.device})"
+    return "other code or input" if row.fingerprint != blank.fingerprint else ""
 
 
 def _summarise(row: Timing, samples: list[Sample], plan: SweepPlan) -> Timing:
@@ -210,6 +215,6 @@ def _progress(plan: SweepPlan, problem: Problem, row: Timing) -> str:
     if row.status == "ok":
         time = f"{figure(row.median)} ms ({figure(row.ms['min'])} to {figure(row.ms['max'])})"
         return f"{start}: {time}; {row.note}" if row.note else f"{start}: {time}"
-    return (
-        f"{start}: {'skipped, as the card refuses it' if row.status == 'refused' else 'FAILED'}: {row.note}"
-    )
+    if row.status == "refused":
+        return f"{start}: skipped, as it is refused: {row.note}"
+    return f"{start}: FAILED: {row.note}"
