@@ -37,7 +37,7 @@ class Names(ProgramTest):
 
     def test_an_id_that_nothing_settles_goes_to_review(self):
         (found,) = self.find(["cs_416_5001_90001_a.zip"])
-        self.assertIn("the id may be 5001", found.doubts[0])
+        self.assertIn("if its id is 5001", found.doubts[0])
 
     def test_one_students_files_are_not_taken_for_canvass(self):
         for names in (

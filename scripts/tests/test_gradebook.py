@@ -96,6 +96,14 @@ class Rows(BookTest):
         self.type("bob", b="")
         self.assertEqual(self.export(), {"robert": "90"})
 
+    def test_typed_marks_that_went_with_their_row_are_named(self):
+        self.export()
+        self.type("bob", score="70")
+        self.export()
+        self.path.write_text("")
+        self.assert_stops("lost the row of 'bob'", "score '70'")
+        self.assertEqual(self.export(), {"ann": "90", "bob": "60"})
+
     def test_keys_that_cannot_be_trusted_stop_the_run(self):
         self.export()
         ann, bob = self.rows()
@@ -196,7 +204,7 @@ class Review(BookTest):
         for cells in {"review": ""}, {"b": "10"}:
             self.type("bob", **cells)
             self.assertNotIn("bob", self.export())
-        self.type("bob", review="OK")
+        self.type("bob", review="OK.")
         for _ in range(2):
             self.assertEqual(self.export()["bob"], "70")
         self.type("bob", review="")

@@ -11,9 +11,9 @@ from pathlib import Path
 from ..errors import Failure, note
 from ..handin.archives import some
 from ..handin.submissions import Person, Submission
-from ..judge.feedback import ORIGIN, one_line
+from ..judge.feedback import EXCUSED, ORIGIN, one_line
 from ..written import replace_file
-from .merge import EXCUSED, as_text
+from .cells import as_text
 from .results import Result
 
 HEADER = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
@@ -37,7 +37,7 @@ def export(path: Path, title: str, results: Sequence[Result], obstacles: Sequenc
     replace_file(path, text.getvalue().encode(errors="backslashreplace"), ORIGIN)
 
     if ready and not any(result.ruling.writeup for result in ready):
-        note(f"{path} has no write-ups. They come from the gradebook's column writeup, by --csv.")
+        note(f"{path} has no write-ups. They come from the gradebook, by --csv, as do all typed marks.")
     if left := [one.submission.name for one in results if one.ruling.review or not one.ruling.score]:
         note(one_line(f"warning: {path} leaves out those under review or without a score: {some(left)}."))
 

@@ -69,7 +69,7 @@ def _canvas(names: list[str]) -> list[Student]:
         student = students.setdefault(person, Student([person]))
         student.files[match[0]] = match["file"] or match["page"]
         student.notes = ["late"] if match["late"] else []
-        student.doubts += [f"the id may be {other['id']}: see the name of {match[0]}" for other in others]
+        student.doubts += [f"if its id is {other['id']}, rename {match[0]}" for other in others]
     return list(students.values())
 
 

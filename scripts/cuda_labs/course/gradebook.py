@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,8 @@ from ..judge.feedback import Ruling, one_line
 from ..judge.grade import Grade
 from ..sheet import Sheet, column_name, read_sheet
 from ..written import set_aside
-from .merge import UNKNOWN, Base, Cells, Typed, cells_of, merge, same, typed_cells
+from .cells import Cells, cells_of, same
+from .merge import UNKNOWN, Base, Typed, merge, typed_cells
 from .placing import find_rows, student_key, to_letters
 from .results import SAVED, Result
 
@@ -56,12 +57,12 @@ class Book:
         places = find_rows(sheet, [result.submission for result in results], bases)
         found = {place: _base_of(rows[place], one.identity, bases) for one, place in places.items()}
         _check_columns(sheet, counted, [base for base in found.values() if base])
-        obstacles += [
-            f"{self.path}, row {place + 1}: the marks of {row.get('submission', '')!r} belong to no hand-in. "
-            "Move them to their student's row or to a column of your own, or delete the row."
-            for place, row in rows.items()
-            if place not in found and _has_typed_marks(row, counted, bases)
-        ]
+        obstacles += self._ownerless_marks(
+            {place: rows[place] for place in rows.keys() - found}, counted, bases
+        )
+        obstacles += self._lost_rows(
+            [one.submission for one in results if one.submission not in places], bases
+        )
         unused = {"id", "email"} - {name for one in results for name, text in cells_of(one).items() if text}
 
         merged, overwritten = [], False
@@ -72,14 +73,11 @@ class Book:
             theirs = _cells(rows[place], list(ours)) if place else {}
             base = found[place] if place else None
             if base is None:  # our earlier cells cannot be told from typed ones
-                earlier = {
-                    name: text for name, text in theirs.items() if name not in ("writeup", "id", "email")
-                }
+                earlier = {name: theirs[name] for name in theirs.keys() - {"writeup", "id", "email"}}
                 overwritten |= bool(typed_cells(earlier, Base(student.identity, ours)))
                 base = Base(student.identity, earlier)
-            row = merge(
-                theirs, replace(base, student=student.identity), ours, result.grade, self.writeup_points
-            )
+            base = replace(base, student=student.identity)  # who may have got an id since
+            row = merge(theirs, base, ours, result.grade, self.writeup_points)
             for message in row.messages:
                 note(one_line(f"{self.path}: {student.name}: {message}"))
             sheet.put(place, {**row.cells, "key": _add_base(bases, row.base)})
@@ -100,6 +98,27 @@ class Book:
         sheet.encoding = "utf-8-sig"  # without the byte-order mark, Excel reads another encoding
         sheet.save()
         return merged, obstacles
+
+    def _ownerless_marks(
+        self, rows: dict[int, Cells], counted: list[str], bases: dict[str, Base]
+    ) -> Iterator[str]:
+        """`rows` are nobody's in this run. That does no harm if they hold only our own marks."""
+        for place, row in sorted(rows.items()):
+            name = row.get("submission", "")
+            namesakes = (base for base in bases.values() if same(name, base.cells.get("submission", "")))
+            base = bases[row["key"]] if row.get("key") in bases else next(namesakes, Base("", {}))
+            if typed_cells(_cells(row, counted), base):
+                yield (
+                    f"{self.path}, row {place + 1}: the marks of {name!r} belong to no hand-in. "
+                    "Move them to their student's row or to a column of your own, or delete the row."
+                )
+
+    def _lost_rows(self, rowless: list[Submission], bases: dict[str, Base]) -> Iterator[str]:
+        latest = {base.student: base for base in bases.values()}
+        for student in rowless:
+            if student.identity in latest and (typed := latest[student.identity].typed):
+                cells = ", ".join(f"{name} {cell.text!r}" for name, cell in typed.items())
+                yield f"{self.path} had lost the row of {student.name!r}. The new one lacks the typed {cells}."
 
     def _open(self) -> tuple[Sheet, list[str]]:
         if not self.path.is_file() or not self.path.stat().st_size:
@@ -157,14 +176,6 @@ def _base_of(row: Cells, student: str, bases: dict[str, Base]) -> Base | None:
     # The row may be from any of them.
     doubtful = latest.stamps.keys() - {"writeup", "review"} if len(earlier) > 1 else set()
     return replace(latest, stamps=latest.stamps | dict.fromkeys(doubtful, UNKNOWN))
-
-
-def _has_typed_marks(row: Cells, counted: Sequence[str], bases: dict[str, Base]) -> bool:
-    """For a row that is nobody's in this run, such as that of a student who was left out."""
-    name = row.get("submission", "")
-    namesakes = (base for base in bases.values() if same(name, base.cells.get("submission", "")))
-    base = bases[row["key"]] if row.get("key") in bases else next(namesakes, Base("", {}))
-    return bool(typed_cells(_cells(row, counted), base))
 
 
 def _check_columns(sheet: Sheet, counted: Sequence[str], bases: Sequence[Base]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..judge.feedback import cell, one_line
 from ..judge.grade import Grade
-from .merge import number
+from .cells import number
 from .results import Result
 
 MOST_MISTAKES = 10

@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from ..errors import Failure
 from ..handin.submissions import Submission
 from ..sheet import Sheet
-from .merge import Base, as_text, plain
+from .cells import as_text, plain
+from .merge import Base
 
 LETTERS = "bcdfghjkmnpqrstvwxz"
 KEY = re.compile(rf"([{LETTERS}]{{8}})-[{LETTERS}]{{4}}")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..handin.archives import some
 from ..handin.submissions import Submission
-from ..judge.feedback import HIDDEN, ORIGIN, Ruling, feedback, for_student, gradescope, write_files
+from ..judge.feedback import EXCUSED, HIDDEN, ORIGIN, Ruling, feedback, for_student, gradescope, write_files
 from ..judge.grade import Grade
 from ..judge.rubric import PROBE, PROBE_ANSWER
 from ..written import RECORD, last_written_as, origin_of, replace_file
@@ -74,7 +74,7 @@ def write_feedback(folder: Path, grade: Grade, ruling: Ruling, anew: bool = Fals
 
 def has_points(grade: Grade, ruling: Ruling) -> bool:
     """Gradescope's results.json must have a number for its score."""
-    return ruling.score != "EX" and (bool(ruling.score) or not grade.incomplete)
+    return ruling.score != EXCUSED and (bool(ruling.score) or not grade.incomplete)
 
 
 def _keep_as_earlier(folder: Path) -> None:

@@ -49,7 +49,7 @@ def summary_page(title: str, results: Sequence[Result]) -> str:
 <h1>{_text(title)}</h1>
 <p>Hand-ins: {len(results)}. <a href="#review">Under review: {len(totals.under_review)}.</a>
 {spread(totals.scores, grade.out_of)}
-<p class="aside">{_text(grade.inputs)} The latest grade is of {_text(latest)}. Typed marks count here.
+<p class="aside">{_text(grade.inputs)} The latest grade is of {_text(latest)}.
 <div class="beside">
 <section><h2>Scores</h2>{_scores(totals.scores, grade.out_of)}</section>
 <section><h2>Passed</h2>{_passed(totals)}</section>

@@ -16,6 +16,7 @@ from .rubric import PROBE, PROBE_ANSWER
 MOST_FINDINGS = 10
 ORIGIN = "the grader"
 HIDDEN = "hidden"  # the folder, beside the feedback, for all that concerns hidden cases
+EXCUSED = "EX"  # as a score, in the gradebook and in Canvas
 PROVISIONAL = "This score is provisional until a grader has looked at the hand-in."
 
 
@@ -53,7 +54,7 @@ def cell(mark: Mark) -> str:
 
 
 def verdict(grade: Grade, ruling: Ruling) -> str:
-    if ruling.score == "EX":
+    if ruling.score == EXCUSED:
         return "excused"
     if ruling.score:
         return f"{ruling.score} of {grade.out_of}" + (" (provisional)" if ruling.review else "")
@@ -86,7 +87,7 @@ def for_student(grade: Grade) -> Grade:
 def _overview(grade: Grade, ruling: Ruling) -> str:
     parts = []
     if ruling.score != Ruling.of(grade).score:
-        parts.append(f"A grader set this score. By itself, the program said: {_own_verdict(grade)}.")
+        parts.append(f"A grader set this score. The automatic result was: {_own_verdict(grade)}.")
     if ruling.writeup:
         parts.append(f"The write-up adds {ruling.writeup}.")
     if ruling.review:
