@@ -57,12 +57,9 @@ class Book:
         places = find_rows(sheet, [result.submission for result in results], bases)
         found = {place: _base_of(rows[place], one.identity, bases) for one, place in places.items()}
         _check_columns(sheet, counted, [base for base in found.values() if base])
-        obstacles += self._ownerless_marks(
-            {place: rows[place] for place in rows.keys() - found}, counted, bases
-        )
-        obstacles += self._lost_rows(
-            [one.submission for one in results if one.submission not in places], bases
-        )
+        ownerless = {place: row for place, row in rows.items() if place not in found}
+        rowless = [result.submission for result in results if result.submission not in places]
+        obstacles += [*self._ownerless_marks(ownerless, counted, bases), *self._lost_rows(rowless, bases)]
         unused = {"id", "email"} - {name for one in results for name, text in cells_of(one).items() if text}
 
         merged, overwritten = [], False
@@ -103,7 +100,7 @@ class Book:
         self, rows: dict[int, Cells], counted: list[str], bases: dict[str, Base]
     ) -> Iterator[str]:
         """`rows` are nobody's in this run. That does no harm if they hold only our own marks."""
-        for place, row in sorted(rows.items()):
+        for place, row in rows.items():
             name = row.get("submission", "")
             namesakes = (base for base in bases.values() if same(name, base.cells.get("submission", "")))
             base = bases[row["key"]] if row.get("key") in bases else next(namesakes, Base("", {}))
@@ -118,7 +115,7 @@ class Book:
         for student in rowless:
             if student.identity in latest and (typed := latest[student.identity].typed):
                 cells = ", ".join(f"{name} {cell.text!r}" for name, cell in typed.items())
-                yield f"{self.path} had lost the row of {student.name!r}. The new one lacks the typed {cells}."
+                yield f"{self.path} had lost the row of {student.name!r}. The new one lacks your {cells}."
 
     def _open(self) -> tuple[Sheet, list[str]]:
         if not self.path.is_file() or not self.path.stat().st_size:
