@@ -10,7 +10,7 @@ nvcc_check = CXX='$(CXX)' ../scripts/nvcc-cpu --check
 $(BIN)/checked/%.o: ../%.cu $(BUILD)/cxx.flags $(wildcard ../executor/compile/*)
 	$(call say,CHECK,$<)
 	@mkdir -p $(@D)
-	$(Q)$(nvcc_check) -I.. $(FILE_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(nvcc_check) -U__CUDA_ARCH__ -I.. $(FILE_FLAGS) -MMD -MP -c $< -o $@
 $(BIN)/unit-tests.checked: $(patsubst ../%.cu,$(BIN)/checked/%.o,$(filter %.cu,$(CHECKED_SOURCES))) \
         $(call objects,$(filter %.cpp,$(CHECKED_SOURCES)) $(COMMON_SOURCES),cpu) \
         $(wildcard ../executor/*/*.cpp ../executor/*/*.h)

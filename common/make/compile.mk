@@ -54,7 +54,7 @@ $(BUILD)/%.gpu.o: ../%.cu $(BUILD)/nvcc.works
 	$(Q)$(NVCC) $(NVCC_FLAGS) $(shell ../common/make/nvcc-targets '$(CXX)' $< $(or $(FILE_ARCHS),$(ARCHS))) \
 	    $(FILE_FLAGS) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
-$(BUILD)/%.cu.cpp: ../%.cu ../executor/compile/rewrite ../executor/compile/rewrite.awk
+$(BUILD)/%.cu.cpp: ../%.cu ../executor/compile/rewrite $(wildcard ../executor/compile/*.awk)
 	@mkdir -p $(@D)
 	$(Q)../executor/compile/rewrite $< > $@
 

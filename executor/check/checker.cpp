@@ -4,6 +4,7 @@
 #include "executor/check/barriers.h"
 #include "executor/check/copies.h"
 #include "executor/check/crashes.h"
+#include "executor/check/differences.h"
 #include "executor/check/refusals.h"
 #include "executor/check/signals.h"
 #include "executor/check/timeline.h"
@@ -101,6 +102,7 @@ class Checker : public Plugin {
     void at_barrier(const Site& site) override { come_to_barrier(site); }
     void warp_met(unsigned mask, unsigned lanes) override { pass_meeting(mask, lanes); }
     void read_absent_lane(const Site& site, unsigned lane) override { report_absent_lane(site, lane); }
+    void differs(const Difference& difference) override { report_difference(difference); }
     void fenced(bool only_for_block) override { pass_fence(only_for_block); }
 
     void entered(Region& region, const Site& site) override {

@@ -19,6 +19,7 @@ enum Fact : unsigned {
     other_writes = 8,    // likewise
     all_unwritten = 16,  // of an output
     by_host = 32,        // the kernel that it names did not make the mistake
+    hides_order = 64,    // of a host's branch: the GPU's may be what orders the threads
 };
 
 struct Finding {

@@ -32,17 +32,17 @@ uses_ptx() {
 
 # The lines of preprocessed source that are the user's own.
 own_lines() {
-    HOST=$host awk '/^# [0-9]+ "/ { own = !/" .*3( 4)?$/ && !index($0, ENVIRON["HOST"]); next } own' "$1"
+    HOST=$host/include/ awk '/^# [0-9]+ "/ { own = !/" .*3( 4)?$/ && !index($0, ENVIRON["HOST"]); next } own' "$1"
 }
 
 # The source, and those of its headers that are neither the system's nor ours.
-own_files() { sed -n -E 's/^# 1 "([^<].*)"( 1)?$/\1/p' "$work/whole.ii" | grep -vF "$host/" | sort -u; }
+own_files() { sed -n -E 's/^# 1 "([^<].*)"( 1)?$/\1/p' "$work/whole.ii" | grep -vF "$host/include/" | sort -u; }
 
-# Whether one of the user's own files tests for nvcc.
-asks_for_nvcc() {
+# own_files_say PATTERN
+own_files_say() {
     local file
     while IFS= read -r file; do
-        grep -qsE '__CUDACC_|__NVCC__' -- "$file" && return
+        grep -qsE "$1" -- "$file" && return
     done < <(own_files)
     return 1
 }

@@ -6,6 +6,8 @@ digest() { if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 25
 runtime_source() {
     local file
     for file in "$host"/runtime/*.cpp; do echo "#include \"executor/runtime/${file##*/}\""; done
+    for file in maths differences; do echo "#include \"executor/mimic/$file.cpp\""; done
+    [[ $check ]] || echo '#include "executor/mimic/unwatched.cpp"'
     if [[ $sanitize ]]; then # a GPU reports no leaks, and a row's overrun can be far
         echo 'extern "C" const char* __asan_default_options() { return "detect_leaks=0:redzone=2048:print_legend=0"; }'
     elif [[ $check ]]; then
@@ -19,7 +21,7 @@ runtime_source() {
 runtime_key() {
     {
         echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
-        cat "$self" "$host"/{compile,runtime,watch,check,profile,record}/* "$host"/include/*.h "$host"/include/*/*.h
+        cat "$self" "$host"/{compile,runtime,mimic,watch,check,profile,record}/* "$host"/include/*.h "$host"/include/*/*.h
     } | digest
 }
 

@@ -5,7 +5,7 @@ AS_NVCC=(-D__CUDACC__ -D__NVCC__ -D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR_
 
 # compile SOURCE OBJECT: exits unless it succeeds.
 compile() {
-    local object=$2
+    local object=$2 branches=''
     source=$1 kind=${language:-${1##*.}} lack='' nvcc_status='' nvcc_error=''
     translate || translate_as_nvcc || stop_failed
     cat "$work/log" >&2
@@ -24,38 +24,44 @@ compile() {
 # something in the executor, `lack` says what. Preprocessing comes first, so launches in headers and macros are rewritten too.
 translate() {
     local flags=("$optimise" "${common[@]}" "${compiler[@]}" "${watch_flags[@]}") dialect=c status=0
-    local early=("$@" "${preprocessor[@]}" -I"$host/include" "${toolkits[@]}" "${depend[@]}")
+    local early=("$@" "${preprocessor[@]}" -I"$host/include" "${toolkits[@]}") rules=("${depend[@]}")
     [[ $kind == c ]] || dialect=c++ flags+=("$standard" "${lenient_return[@]}")
     if [[ $kind == cu ]]; then
-        flags+=("${kernel_flags[@]}")
+        flags+=("${kernel_flags[@]}" "${arithmetic_flags[@]}")
         early=("${kernel_macros[@]}" -include "$host/include/cuda_runtime.h" "${early[@]}")
+    elif [[ ! $sanitize && ! $check && $version != *clang* ]]; then # lenient_return: it may be linked without the runtime
+        flags+=(-fsanitize-undefined-trap-on-error)
     fi
     if [[ " ${depend[*]} " == *\ -M?(M)D\ * ]]; then
-        [[ ${depend[*]} == *-MF* ]] || early+=(-MF "${object%.*}.d")
-        [[ ${depend[*]} == *-MT* ]] || early+=(-MQ "$object")
+        [[ ${depend[*]} == *-MF* ]] || rules+=(-MF "${object%.*}.d")
+        [[ ${depend[*]} == *-MT* ]] || rules+=(-MQ "$object")
     fi
 
-    LC_ALL=C "${cxx[@]}" "${flags[@]}" "${early[@]}" -E -x $dialect "$source" >"$work/whole.ii" 2>"$work/log" || status=1
+    LC_ALL=C "${cxx[@]}" "${flags[@]}" "${early[@]}" "${rules[@]}" -E -x $dialect "$source" >"$work/whole.ii" 2>"$work/log" || status=1
     ! lack=$(lacking header "$(headers_seen)") && ((status == 0)) || return 1
     [[ $mode != preprocess ]] || return 0
 
-    local input=("${early[@]}" "$source")
-    if [[ $kind == cu ]]; then
-        "$host/compile/rewrite" ${check:+--watched} "$work/whole.ii" >"$work/rewritten" || cannot "cannot rewrite $source with awk"
-        input=("${late_macros[@]}" "$work/rewritten")
-    else
-        : >"$work/log" # the compilation says it all again
+    if [[ $branches ]]; then
+        take_gpu_branches "${flags[@]}" "${early[@]}" || return
+    elif [[ $kind == cu && " ${preprocessor[*]} " != *' -U __CUDA_ARCH__ '* ]] && own_files_say __CUDA_ARCH__; then
+        branches=gpu translate "${AS_NVCC[@]}" || branches=host translate "$@"
+        return
     fi
-    LC_ALL=C "${cxx[@]}" "${flags[@]}" -c -x $dialect "${input[@]}" -o "$work/object.o" 2>>"$work/log" && return
+    if [[ $kind == cu ]]; then
+        compile_kernels "${flags[@]}" 2>>"$work/log" && return
+    else # the compilation says it all again
+        LC_ALL=C "${cxx[@]}" "${flags[@]}" "${early[@]}" -c -x $dialect "$source" -o "$work/object.o" 2>"$work/log" && return
+    fi
     lack=$(lacking name "$(unknown_names)") || [[ $kind != cu ]] || ! uses_ptx || lack='inline PTX'
     return 1
 }
 
 # Some sources show their device code only to nvcc. Others show it their PTX, so this is the second try.
 translate_as_nvcc() {
-    local lack
-    [[ $kind == cu ]] && asks_for_nvcc && mv "$work/log" "$work/first-log" || return
+    local first_lack=$lack
+    [[ $kind == cu ]] && own_files_say '__CUDACC_|__NVCC__' && mv "$work/log" "$work/first-log" || return
     translate "${AS_NVCC[@]}" && return
     mv "$work/first-log" "$work/log"
+    lack=$first_lack
     return 1
 }

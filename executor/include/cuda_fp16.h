@@ -5,7 +5,6 @@
 #include "cuda_runtime.h"
 
 namespace cuda_host {
-enum class Rounding { rn, rz, rd, ru };  // to nearest, toward zero, down and up
 __attribute__((const)) unsigned short half_bits(double value, Rounding rounding = Rounding::rn);
 __attribute__((const)) float half_value(unsigned short bits);
 }  // namespace cuda_host

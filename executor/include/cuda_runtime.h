@@ -18,9 +18,16 @@
 #include <new>
 #include <utility>
 
+// Host code in C++11 gets the runtime's API alone.
+#if __cplusplus >= 201402L
 #include "cuda_host/atomics.h"
 #include "cuda_host/floats.h"
 #include "cuda_host/integers.h"
 #include "cuda_host/launch.h"
 #include "cuda_host/threads.h"
+#endif
+#ifdef CUDA_HOST_MIMIC  // nvcc-cpu compiles CUDA source
+#include "cuda_host/maths.h"
+#include "cuda_host/packed.h"
+#endif
 #include "cuda_runtime_api.h"

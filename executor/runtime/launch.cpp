@@ -19,6 +19,8 @@ namespace {
 
 // Enough to even out blocks of unequal cost.
 constexpr uint64_t batches_per_thread = 8;
+// About as many blocks as a large GPU runs at once.
+constexpr size_t most_helpers = 512;
 
 int host_thread_count() {
     const char* wanted = getenv("CUDA_LABS_HOST_THREADS");
@@ -84,6 +86,17 @@ class Workers {
     int started_ = 0, places_ = 0, busy_ = 0;
 };
 
+// A helper may start another before it ends.
+void join_helpers(Grid& grid) {
+    std::unique_lock<std::mutex> lock(grid.helpers_mutex);
+    for (size_t i = 0; i < grid.helpers.size(); ++i) {
+        std::thread helper = std::move(grid.helpers[i]);
+        lock.unlock();
+        helper.join();
+        lock.lock();
+    }
+}
+
 uint64_t volume(dim3 size) { return uint64_t(size.x) * size.y * size.z; }
 
 // Which limit a grid or a block breaks, or nothing.
@@ -146,6 +159,18 @@ void warn_of_host_memory(const KernelCall& call) {
 
 }  // namespace
 
+bool start_helper(Grid& grid, BlockRange first) {
+    const std::lock_guard<std::mutex> lock(grid.helpers_mutex);
+    const bool has_work = first.next < first.end || grid.next_block < grid.blocks;
+    if (!has_work || grid.helpers.size() >= most_helpers) return false;
+    try {
+        grid.helpers.emplace_back([&grid, first] { run_blocks(grid, first); });
+    } catch (const std::system_error&) {
+        return false;
+    }
+    return true;
+}
+
 void launch(KernelCall call) {
     refuse_inside_kernel();
     if (check_stream(call.shape.stream) != cudaSuccess || !is_allowed(call)) return;
@@ -155,6 +180,7 @@ void launch(KernelCall call) {
     tell(&Observer::launching, call);
     Grid grid{call.shape, call.start_threads, call.closure, volume(call.shape.grid), 1};
     if (wanted) immortal<Workers>().run(grid);
+    join_helpers(grid);
     if (grid.error != cudaSuccess) set_fault(grid.error);
     tell_end(&Observer::launched, call);
 }

@@ -33,6 +33,15 @@ struct Refusal {
     bool is_copy = false;           // or a cudaMemset
 };
 
+// A step of a kernel whose result may not be a GPU's.
+struct Difference {
+    enum Kind { cast, shift, division, host_branch, host_branch_without_order } kind;
+    const char* file;
+    unsigned line;
+    double operand = 0;
+    const char* type = "";
+};
+
 // Why a launch ends early.
 enum class Stop { fault, lanes_apart };
 
@@ -58,6 +67,7 @@ class Observer {
     virtual void launched(const KernelCall&) {}
     // Called by the thread that ends a launch early.
     virtual void stopping(Stop, cudaError_t, const char* /*reason*/) {}
+    virtual void differs(const Difference&) {}
 
     virtual void copying(const Copy&) {}
     virtual void copied(const Copy&) {}

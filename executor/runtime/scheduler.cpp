@@ -7,6 +7,7 @@
 #include "executor/runtime/scheduler.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -17,6 +18,7 @@
 #include "executor/runtime/fiber.h"
 #include "executor/runtime/limits.h"
 #include "executor/runtime/memory.h"
+#include "executor/runtime/ways.h"
 
 __thread uint3 threadIdx, blockIdx;
 __thread dim3 blockDim, gridDim;
@@ -26,17 +28,27 @@ namespace cuda_host {
 __thread Unstarted unstarted;
 __thread int block_votes;
 __thread Meeting met;
+__thread bool runs_kernel;
+__thread uint64_t block_serial;
 
 namespace {
 
 unsigned lowest(unsigned lanes) { return __builtin_ctz(lanes); }
 
+// The lanes of a warp that are in meet_warp, and what they have brought.
+struct Waiting {
+    unsigned lanes = 0;
+    unsigned masks[warpSize] = {};
+    uint64_t values[warpSize] = {};
+};
+
 class Scheduler {
   public:
-    void run(Grid& grid);
+    void run(Grid& grid, BlockRange first);
     void meet_block(bool vote);
     void meet_warp(unsigned mask, uint64_t value);
-    void give_way();
+    void give_way(GiveWay to_whom);
+    void wait_for_other_blocks();
     [[noreturn]] void abandon(cudaError_t error, const char* reason, Stop stop = Stop::fault);
     [[noreturn]] void leave();
     void* shared_memory() { return shared_.bytes; }
@@ -56,6 +68,8 @@ class Scheduler {
 
     Grid* grid_ = nullptr;
     uint64_t block_ = 0, batch_end_ = 0;
+    BlockRange handed_over_;
+    bool waits_for_blocks_ = false;
 
     // The block
     unsigned threads_ = 0, warps_ = 0;
@@ -64,15 +78,16 @@ class Scheduler {
     int arrivals_ = 0, votes_ = 0;                            // at the barrier
     unsigned at_barrier_[max_block_threads / warpSize] = {};  // a bit for each lane
     unsigned gave_way_[max_block_threads / warpSize] = {};
+    unsigned keeping_step_[max_block_threads / warpSize] = {};  // those of them that their warp waits for
+    Waiting set_aside_[max_block_threads / warpSize];           // until those that gave way are back
     bool stalled_ = false, retrying_ = false;  // a thread gave way in this round of the warps, or in the last
     uint3 index_[max_block_threads];
     Fiber* parked_[max_block_threads];
 
     // The current warp
     unsigned warp_ = 0;
-    unsigned ready_ = 0, waiting_ = 0;  // lanes that can go on, and lanes in meet_warp
-    unsigned masks_[warpSize];
-    uint64_t values_[warpSize] = {};
+    unsigned ready_ = 0;  // lanes that can go on
+    Waiting waiting_;
 
     Fiber home_;
     Fiber* running_ = &home_;
@@ -104,8 +119,9 @@ Scheduler& in_kernel() {
     return *active;
 }
 
-void Scheduler::run(Grid& grid) {
+void Scheduler::run(Grid& grid, BlockRange first) {
     grid_ = &grid;
+    handed_over_ = first;
     gridDim = grid.shape.grid;
     blockDim = grid.shape.block;
     threads_ = 0;
@@ -120,12 +136,16 @@ void Scheduler::run(Grid& grid) {
     ASAN_UNPOISON_MEMORY_REGION(shared_.bytes, grid.shape.shared_bytes);
 
     idle_.reserve(max_block_threads);
+    ++grid.not_waiting;
     if (next_warp()) {
-        Fiber* first = idle_fiber();
+        Fiber* fiber = idle_fiber();
         active = this;
-        resume(first);
+        runs_kernel = true;
+        resume(fiber);
+        runs_kernel = false;
         active = nullptr;
     }
+    if (!std::exchange(waits_for_blocks_, false)) --grid.not_waiting;
     ASAN_UNPOISON_MEMORY_REGION(&shared_, sizeof shared_);
     if (abandoned_) forget_threads();
 }
@@ -135,8 +155,10 @@ void Scheduler::forget_threads() {
     fibers_.clear();
     std::fill(std::begin(at_barrier_), std::end(at_barrier_), 0);
     std::fill(std::begin(gave_way_), std::end(gave_way_), 0);
+    std::fill(std::begin(keeping_step_), std::end(keeping_step_), 0);
+    std::fill(std::begin(set_aside_), std::end(set_aside_), Waiting());
     stalled_ = false;
-    ready_ = waiting_ = 0;
+    ready_ = waiting_.lanes = 0;
     arrivals_ = votes_ = 0;
     unstarted = {};
     abandoned_ = false;
@@ -157,7 +179,7 @@ void Scheduler::fiber_main() {
 
 // Notes where the running thread can be resumed, and returns its lane.
 unsigned Scheduler::park() {
-    const unsigned thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    const unsigned thread = thread_number();
     parked_[thread] = running_;
     return thread % warpSize;
 }
@@ -173,16 +195,26 @@ void Scheduler::meet_warp(unsigned mask, uint64_t value) {
     const unsigned lane = park();
     if (mask && !(mask >> lane & 1))
         abandon(cudaErrorIllegalInstruction, "its mask leaves out its own lane", Stop::lanes_apart);
-    waiting_ |= 1u << lane;
-    masks_[lane] = mask;
-    values_[lane] = value;
+    waiting_.lanes |= 1u << lane;
+    waiting_.masks[lane] = mask;
+    waiting_.values[lane] = value;
     wait();
 }
 
-void Scheduler::give_way() {
-    gave_way_[warp_] |= 1u << park();
+void Scheduler::give_way(GiveWay to_whom) {
+    const unsigned own = 1u << park();
+    gave_way_[warp_] |= own;
+    if (to_whom == GiveWay::to_other_warps) keeping_step_[warp_] |= own;
     stalled_ = true;
     wait();
+}
+
+void Scheduler::wait_for_other_blocks() {
+    if (grid_->error != cudaSuccess) leave();
+    if (!std::exchange(waits_for_blocks_, true)) --grid_->not_waiting;
+    const BlockRange rest{block_ + 1, batch_end_};
+    if (grid_->not_waiting == 0 && start_helper(*grid_, rest)) batch_end_ = rest.next;
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
 }
 
 // The usual case, another lane that is ready, stays out of pass_turn and its set-up.
@@ -211,7 +243,7 @@ void Scheduler::pass_turn(bool finished) {
             next = idle_fiber();
             break;
         }
-        if (!ready_ && waiting_) hold_meetings();
+        if (!ready_ && waiting_.lanes) hold_meetings();
         if (ready_) {
             next = next_ready();
             break;
@@ -241,36 +273,38 @@ Fiber* Scheduler::idle_fiber() {
 // No lane can go on. Releases each group with one mask whose lanes have all come or returned.
 void Scheduler::hold_meetings() {
     unsigned votes = 0, unmasked = 0;
-    for (unsigned rest = waiting_; rest;) {
-        const unsigned mask = masks_[lowest(rest)];
+    for (unsigned rest = waiting_.lanes; rest;) {
+        const unsigned mask = waiting_.masks[lowest(rest)];
         unsigned group = 0;
         for (unsigned lanes = rest; lanes; lanes &= lanes - 1) {
             const unsigned lane = lowest(lanes);
-            group |= unsigned(masks_[lane] == mask) << lane;
-            votes |= unsigned(values_[lane] != 0) << lane;
+            group |= unsigned(waiting_.masks[lane] == mask) << lane;
+            votes |= unsigned(waiting_.values[lane] != 0) << lane;
         }
         rest &= ~group;
         if (!mask) {
             unmasked = group;
-        } else if (!(mask & ~group & (waiting_ | at_barrier_[warp_] | gave_way_[warp_]))) {
+        } else if (!(mask & ~group & (waiting_.lanes | at_barrier_[warp_] | gave_way_[warp_]))) {
             ready_ |= group;
         }
     }
-    if (!ready_) ready_ = unmasked;  // __activemask goes alone and last, so that other lanes can catch up
+    // A turn goes alone and last, so that other lanes can catch up.
+    if (!ready_ && unmasked && !keeping_step_[warp_])
+        ready_ = first_in_source(warp_, unmasked, waiting_.values);
     if (!ready_ && gave_way_[warp_]) {
-        ready_ = std::exchange(gave_way_[warp_], 0);
+        set_aside_[warp_] = std::exchange(waiting_, {});
         return;
     }
     if (!ready_) {
-        threadIdx = index_[warp_ * warpSize + lowest(waiting_)];
+        threadIdx = index_[warp_ * warpSize + lowest(waiting_.lanes)];
         abandon(cudaErrorLaunchFailure,
                 "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere",
                 Stop::lanes_apart);
     }
-    waiting_ &= ~ready_;
+    waiting_.lanes &= ~ready_;
     met.lanes = ready_;
     met.votes = votes & ready_;
-    memcpy(met.values, values_, sizeof values_);
+    memcpy(met.values, waiting_.values, sizeof met.values);
 }
 
 // After the last warp comes the first again if any thread waits, or else a new block.
@@ -288,6 +322,10 @@ bool Scheduler::next_warp() {
     warp_ = block_ % 2 ? warps_ - 1 - warps_visited_ : warps_visited_;
     ++warps_visited_;
     ready_ = std::exchange(retrying_ ? gave_way_[warp_] : at_barrier_[warp_], 0);
+    if (retrying_ && ready_) {
+        keeping_step_[warp_] = 0;
+        if (set_aside_[warp_].lanes) waiting_ = std::exchange(set_aside_[warp_], {});
+    }
     if (starting_)
         unstarted = {index_ + warp_ * warpSize, index_ + std::min((warp_ + 1) * warpSize, threads_)};
     return true;
@@ -295,10 +333,17 @@ bool Scheduler::next_warp() {
 
 bool Scheduler::next_block() {
     if (grid_->error.load(std::memory_order_relaxed) != cudaSuccess) return false;
+    if (std::exchange(waits_for_blocks_, false)) ++grid_->not_waiting;
+    ++block_serial;
     if (++block_ >= batch_end_) {
-        block_ = grid_->next_block.fetch_add(grid_->batch, std::memory_order_relaxed);
-        if (block_ >= grid_->blocks) return false;
-        batch_end_ = std::min(block_ + grid_->batch, grid_->blocks);
+        BlockRange batch = std::exchange(handed_over_, {});
+        if (batch.next == batch.end) {
+            batch.next = grid_->next_block.fetch_add(grid_->batch, std::memory_order_relaxed);
+            batch.end = std::min(batch.next + grid_->batch, grid_->blocks);
+        }
+        if (batch.next >= grid_->blocks) return false;
+        block_ = batch.next;
+        batch_end_ = batch.end;
         const uint64_t row = block_ / gridDim.x;
         blockIdx = {unsigned(block_ % gridDim.x), unsigned(row % gridDim.y), unsigned(row / gridDim.y)};
     } else if (++blockIdx.x == gridDim.x) {
@@ -332,15 +377,16 @@ void refuse_inside_kernel() {
     if (active) active->abandon(cudaErrorNotSupported, "a launch from inside a kernel needs a real GPU");
 }
 
-void run_blocks(Grid& grid) {
+void run_blocks(Grid& grid, BlockRange first) {
     try {
-        this_thread().run(grid);
+        this_thread().run(grid, first);
     } catch (const std::bad_alloc&) {
         grid.error = cudaErrorLaunchOutOfResources;
     }
 }
 
-void give_way() { in_kernel().give_way(); }
+void give_way(GiveWay to_whom) { in_kernel().give_way(to_whom); }
+void wait_for_other_blocks() { in_kernel().wait_for_other_blocks(); }
 void end_launch() { in_kernel().leave(); }
 void meet_block(bool vote) { in_kernel().meet_block(vote); }
 void meet_warp(unsigned mask, uint64_t value) { in_kernel().meet_warp(mask, value); }

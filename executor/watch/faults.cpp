@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "executor/mimic/differences.h"
 #include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
@@ -45,6 +46,7 @@ bool mend(const void* instruction, uintptr_t address) {
 }
 
 void on_crash(int number, siginfo_t* details, void* context) {
+    if (number == SIGFPE && finish_division(context)) return;
     const Lock lock(watch_mutex);
     const void* instruction = instruction_of(context);
     if (number == SIGSEGV && mend(instruction, uintptr_t(details->si_addr))) return;

@@ -35,7 +35,7 @@ template <size_t Size, Access Kind>
     }
     const bool is_done = thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address);
     if (!is_done) on_access(instruction, pointer, Size, Kind);
-    if (Kind == Access::read) notice_spinning(address, Size);
+    if (Kind == Access::read) notice_spinning(instruction, address, Size);
 }
 
 void on_range(const void* instruction, const void* pointer, size_t bytes, Access access) {
@@ -193,7 +193,6 @@ void __tsan_ignore_thread_end() {}
 void __ubsan_handle_type_mismatch_v1(const TypeMismatch* what, uintptr_t address) {
     if (stack_top) tell_plugins<&Plugin::misaligned>(CALLER, address, size_t(1) << what->log_alignment);
 }
-[[noreturn]] void __ubsan_handle_builtin_unreachable(void*) { abort(); }
 
 void* __tsan_memmove(void* to, const void* from, size_t bytes) {
     on_range(CALLER, from, bytes, Access::read);

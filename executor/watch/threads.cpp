@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "executor/runtime/limits.h"
-#include "executor/runtime/scheduler.h"
+#include "executor/mimic/patience.h"
+#include "executor/runtime/ways.h"
 #include "executor/watch/progress.h"
 
 namespace cuda_host::watched {
 namespace {
 
-// After so many looks at a value that does not change, the block's other threads get a turn.
-constexpr uint64_t polls_a_turn = 64;
 // Blocks run one after another, so a wait for a later block has no end.
-constexpr uint64_t most_polls = 1 << 24;
+constexpr uint64_t most_polls = 1 << 22;
 
 struct Block {
     bool is_wanted = true;
@@ -23,11 +21,7 @@ struct Block {
     uint64_t idle_polls = 0;
 } block;
 
-// One of the addresses that a thread polls, picked anew after twice as many polls each time.
-struct Polling {
-    uintptr_t address;
-    uint64_t value, polls, next_pick;
-} polling[max_block_threads];
+Waits waits;
 
 // Runs `wait`, in which other threads of the block take their turns.
 template <class Wait>
@@ -60,19 +54,14 @@ void start_block() {
 
 }  // namespace
 
-void count_poll(uintptr_t address, size_t bytes) {
-    Polling& own = polling[running_thread()];
-    uint64_t value = 0;
-    memcpy(&value, reinterpret_cast<void*>(address), std::min(bytes, sizeof value));
-    if (++own.polls >= own.next_pick || (address == own.address && value != own.value)) {
-        if (address == own.address && value != own.value) block.idle_polls = 0;
-        own = {address, value, own.polls, 2 * own.polls};
-    } else if (address == own.address && ++block.idle_polls % polls_a_turn == 0) {
-        if (block.idle_polls >= most_polls)
-            needs_gpu(who() + " waits at " + at(here()) +
-                      " for a change that never comes while blocks run one after another");
-        let_others_run(give_way);
-    }
+void count_poll(const void* instruction, uintptr_t address, size_t bytes, Poll how) {
+    const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, how == Poll::swap);
+    if (waits.of_thread[running_thread()].repeats() == 0) block.idle_polls = 0;
+    if (to_whom == GiveWay::to_nobody) return;
+    if (how != Poll::plain_read && ++block.idle_polls >= most_polls)
+        needs_gpu(who() + " waits at " + at(here()) +
+                  " for a change that never comes while blocks run one after another");
+    let_others_run([=] { give_way(to_whom); });
 }
 
 void begin_threads() {
@@ -80,6 +69,7 @@ void begin_threads() {
     if (own_thread_locals.bytes == 0) own_thread_locals = Image().thread_locals;
     thread_locals = own_thread_locals;
     block = {};
+    wait_for_turn = meet_warp;
 }
 
 void run_threads(void (*thread)(const void*), const void* closure) {
@@ -89,7 +79,6 @@ void run_threads(void (*thread)(const void*), const void* closure) {
         if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
         if (!block.is_wanted) continue;
         thread_in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
-        polling[running_thread()] = {};
         stack_top = uintptr_t(__builtin_frame_address(0));
         tell_plugins<&Plugin::thread_starts>();
         thread(closure);
@@ -136,7 +125,13 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
     const Region* region = live_region_at(reinterpret_cast<void*>(address));
     const bool is_readable =
         region && region->holds(address, bytes) && region->last_launch == moment.operation;
-    if (is_readable && access != Access::write) count_poll(address, bytes);
+    if (is_readable && access != Access::write)
+        count_poll(instruction, address, bytes, how == Atomic::update ? Poll::signal : Poll::swap);
+    if (access == Access::poll) take_turn(wish_at(Wish::read_volatile));
+    if (access == Access::write) {
+        take_turn(wish_at(Wish::write_volatile));
+        waits.note_write(running_thread());
+    }
     kernel_access(instruction, address, bytes, access, how);
 }
 

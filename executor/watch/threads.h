@@ -16,14 +16,15 @@ inline void kernel_access(const void* instruction, uintptr_t address, size_t byt
 void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how);
 
 // Gives other threads their turns while the running one waits for this place to change.
-void count_poll(uintptr_t address, size_t bytes);
+enum class Poll { plain_read, signal, swap };
+void count_poll(const void* instruction, uintptr_t address, size_t bytes, Poll how);
 
 // A wait by plain reads is a race, but the other thread must run for that to show. Plug-ins that count a
 // warp's accesses need its lanes in their usual order.
-[[gnu::always_inline]] inline void notice_spinning(uintptr_t address, size_t bytes) {
+[[gnu::always_inline]] inline void notice_spinning(const void* instruction, uintptr_t address, size_t bytes) {
     static uintptr_t last_read, repeats;
     if (std::exchange(last_read, address) == address && ++repeats % 64 == 0 && has_one_plugin())
-        count_poll(address, bytes);
+        count_poll(instruction, address, bytes, Poll::plain_read);
 }
 
 // The running thread's own stack, and the executor's variables, such as threadIdx.

@@ -5,11 +5,23 @@
 
 #include "watched.h"
 
+struct __half;   // NOLINT(bugprone-reserved-identifier)
+struct __half2;  // NOLINT(bugprone-reserved-identifier)
+
 namespace cuda_host {
 
 // Only the pointer decides T, so that atomicAdd(a_float_pointer, 1) converts the 1.
 template <class T>
 using Operand = typename std::remove_cv<T>::type;
+
+// Each atomic is there only for the types that CUDA has it for. IfAmong is T, or else no type at all.
+template <class T, class... Types>
+struct Among : std::false_type {};
+template <class T, class First, class... Rest>
+struct Among<T, First, Rest...>
+    : std::conditional_t<std::is_same<T, First>::value, std::true_type, Among<T, Rest...>> {};
+template <class T, class... Types>
+using IfAmong = std::enable_if_t<Among<T, Types...>::value, T>;
 
 template <class T, class Change>
 CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
@@ -26,45 +38,53 @@ CUDA_HOST_UNWATCHED T apply(T* address, Change change) {
     return old;
 }
 
-inline void announce_atomic(const volatile void*, size_t, Atomic, bool) {}
+// It lets a thread wait in a loop of atomics. Only nvcc-cpu's runtime has it.
+void before_atomic(const volatile void* address, size_t bytes, Atomic how);
 void fence(bool only_for_block);
 
 template <class T, class Change>
 T update(T* address, Change change, Atomic how, bool only_for_block) {
-    via::announce_atomic(address, sizeof(T), how, only_for_block);
+    (void)how, (void)only_for_block;
+#if defined(CUDA_HOST_WATCHED)
+    watched::announce_atomic(address, sizeof(T), how, only_for_block);
+#elif defined(CUDA_HOST_MIMIC)
+    before_atomic(address, sizeof(T), how);
+#endif
     return apply(address, change);
 }
 
 }  // namespace cuda_host
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define CUDA_HOST_SCOPED(name, only_for_block, how, result)                                \
+#define CUDA_HOST_SCOPED(name, only_for_block, how, result, ...)                           \
     template <class T>                                                                     \
-    T name(T* address, cuda_host::Operand<T> value) {                                      \
+    cuda_host::IfAmong<T, __VA_ARGS__> name(T* address, cuda_host::Operand<T> value) {     \
         const auto change = [=](T old) -> T { return result; };                            \
         return cuda_host::update(address, change, cuda_host::Atomic::how, only_for_block); \
     }
-#define CUDA_HOST_ATOMIC(name, how, result)           \
-    CUDA_HOST_SCOPED(name, false, how, result)        \
-    CUDA_HOST_SCOPED(name##_block, true, how, result) \
-    CUDA_HOST_SCOPED(name##_system, false, how, result)
+#define CUDA_HOST_ATOMIC(name, how, result, ...)                   \
+    CUDA_HOST_SCOPED(name, false, how, result, __VA_ARGS__)        \
+    CUDA_HOST_SCOPED(name##_block, true, how, result, __VA_ARGS__) \
+    CUDA_HOST_SCOPED(name##_system, false, how, result, __VA_ARGS__)
+#define CUDA_HOST_INTEGERS int, unsigned, unsigned long long
 
-CUDA_HOST_ATOMIC(atomicAdd, update, old + value)
-CUDA_HOST_ATOMIC(atomicSub, update, old - value)
-CUDA_HOST_ATOMIC(atomicExch, exchange, ((void)old, value))
-CUDA_HOST_ATOMIC(atomicMin, update, (value < old ? value : old))
-CUDA_HOST_ATOMIC(atomicMax, update, (value > old ? value : old))
-CUDA_HOST_ATOMIC(atomicAnd, update, (old & value))
-CUDA_HOST_ATOMIC(atomicOr, update, old | value)
-CUDA_HOST_ATOMIC(atomicXor, update, old ^ value)
-CUDA_HOST_ATOMIC(atomicInc, update, (old >= value ? 0 : old + 1))
-CUDA_HOST_ATOMIC(atomicDec, update, (old == 0 || old > value ? value : old - 1))
+CUDA_HOST_ATOMIC(atomicAdd, update, old + value, CUDA_HOST_INTEGERS, float, double, __half, __half2)
+CUDA_HOST_ATOMIC(atomicSub, update, old - value, int, unsigned)
+CUDA_HOST_ATOMIC(atomicExch, exchange, ((void)old, value), CUDA_HOST_INTEGERS, float)
+CUDA_HOST_ATOMIC(atomicMin, update, (value < old ? value : old), CUDA_HOST_INTEGERS, long long)
+CUDA_HOST_ATOMIC(atomicMax, update, (value > old ? value : old), CUDA_HOST_INTEGERS, long long)
+CUDA_HOST_ATOMIC(atomicAnd, update, (old & value), CUDA_HOST_INTEGERS, long long)
+CUDA_HOST_ATOMIC(atomicOr, update, old | value, CUDA_HOST_INTEGERS, long long)
+CUDA_HOST_ATOMIC(atomicXor, update, old ^ value, CUDA_HOST_INTEGERS, long long)
+CUDA_HOST_ATOMIC(atomicInc, update, (old >= value ? 0 : old + 1), unsigned)
+CUDA_HOST_ATOMIC(atomicDec, update, (old == 0 || old > value ? value : old - 1), unsigned)
 #undef CUDA_HOST_ATOMIC
 #undef CUDA_HOST_SCOPED
 
 #define CUDA_HOST_COMPARE(name, only_for_block)                                                \
     template <class T>                                                                         \
-    T name(T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {          \
+    cuda_host::IfAmong<T, CUDA_HOST_INTEGERS, unsigned short> name(                            \
+        T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {             \
         const auto change = [=](T old) { return old == expected ? value : old; };              \
         return cuda_host::update(address, change, cuda_host::Atomic::compare, only_for_block); \
     }
@@ -72,6 +92,7 @@ CUDA_HOST_COMPARE(atomicCAS, false)
 CUDA_HOST_COMPARE(atomicCAS_block, true)
 CUDA_HOST_COMPARE(atomicCAS_system, false)
 #undef CUDA_HOST_COMPARE
+#undef CUDA_HOST_INTEGERS
 
 inline void __threadfence() { cuda_host::via::fence(false); }
 inline void __threadfence_system() { cuda_host::via::fence(false); }

@@ -29,6 +29,8 @@ CUDA_HOST_FMA(double, fma, "vfmadd231sd")
 
 namespace cuda_host {
 
+enum class Rounding { rn, rz, rd, ru };  // to nearest, toward zero, down and up
+
 // Hides a value from the compiler, which then cannot fuse the operations on its two sides.
 template <class T>
 T rounded(T value) {
@@ -42,11 +44,13 @@ T rounded(T value) {
     return value;
 }
 
-// A GPU's conversions saturate, where C++ leaves the result undefined.
-template <class Integer>
-Integer saturated(double whole, Integer lowest, Integer highest) {
-    if (__builtin_isnan(whole)) return 0;
-    return whole <= double(lowest) ? lowest : whole >= double(highest) ? highest : Integer(whole);
+// A GPU's conversions saturate, where C++ leaves the result undefined. NaN gives 0, or if either type has 64
+// bits, the highest bit.
+template <class Integer, class Float>
+Integer saturated(Float whole, Integer lowest, Integer highest) {
+    if (__builtin_isnan(whole))
+        return sizeof(Integer) + sizeof(Float) == 8 ? 0 : Integer(1ull << (8 * sizeof(Integer) - 1));
+    return whole <= Float(lowest) ? lowest : whole >= Float(highest) ? highest : Integer(whole);
 }
 
 }  // namespace cuda_host
@@ -102,24 +106,28 @@ inline double __hiloint2double(int high, int low) {
     return cuda_host::same_bits<double>(uint64_t(high) << 32 | unsigned(low));
 }
 
-#define CUDA_HOST_TO_INTEGER(name, From, To, lowest, highest)                                   \
-    inline To name##_rn(From x) { return cuda_host::saturated<To>(rint(x), lowest, highest); }  \
-    inline To name##_rz(From x) { return cuda_host::saturated<To>(x, lowest, highest); }        \
-    inline To name##_rd(From x) { return cuda_host::saturated<To>(floor(x), lowest, highest); } \
-    inline To name##_ru(From x) { return cuda_host::saturated<To>(ceil(x), lowest, highest); }
+#define CUDA_HOST_TO_INTEGER(name, From, To, lowest, highest)                                         \
+    inline To name##_rn(From x) { return cuda_host::saturated<To, From>(rint(x), lowest, highest); }  \
+    inline To name##_rz(From x) { return cuda_host::saturated<To, From>(x, lowest, highest); }        \
+    inline To name##_rd(From x) { return cuda_host::saturated<To, From>(floor(x), lowest, highest); } \
+    inline To name##_ru(From x) { return cuda_host::saturated<To, From>(ceil(x), lowest, highest); }
 CUDA_HOST_TO_INTEGER(__float2int, float, int, INT_MIN, INT_MAX)
 CUDA_HOST_TO_INTEGER(__float2uint, float, unsigned, 0, UINT_MAX)
 CUDA_HOST_TO_INTEGER(__float2ll, float, long long, LLONG_MIN, LLONG_MAX)
+CUDA_HOST_TO_INTEGER(__float2ull, float, unsigned long long, 0, ULLONG_MAX)
 CUDA_HOST_TO_INTEGER(__double2int, double, int, INT_MIN, INT_MAX)
 CUDA_HOST_TO_INTEGER(__double2uint, double, unsigned, 0, UINT_MAX)
 CUDA_HOST_TO_INTEGER(__double2ll, double, long long, LLONG_MIN, LLONG_MAX)
+CUDA_HOST_TO_INTEGER(__double2ull, double, unsigned long long, 0, ULLONG_MAX)
 #undef CUDA_HOST_TO_INTEGER
 
 inline float __int2float_rn(int x) { return float(x); }
 inline float __uint2float_rn(unsigned x) { return float(x); }
 inline float __ll2float_rn(long long x) { return float(x); }
+inline float __ull2float_rn(unsigned long long x) { return float(x); }
 inline float __double2float_rn(double x) { return float(x); }
 inline double __int2double_rn(int x) { return x; }
 inline double __uint2double_rn(unsigned x) { return x; }
 inline double __ll2double_rn(long long x) { return double(x); }
+inline double __ull2double_rn(unsigned long long x) { return double(x); }
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

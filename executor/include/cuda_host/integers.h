@@ -23,6 +23,17 @@ CUDA_HOST_BOTH_SIGNS(long long, unsigned long long)
 
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+inline long long llmin(long long a, long long b) { return min(a, b); }
+inline long long llmax(long long a, long long b) { return max(a, b); }
+inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
+inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
+
+inline unsigned __sad(int a, int b, unsigned sum) { return sum + max(a, b) - min(a, b); }
+inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + max(a, b) - min(a, b); }
+inline int __hadd(int a, int b) { return int((int64_t(a) + b) >> 1); }
+inline int __rhadd(int a, int b) { return int((int64_t(a) + b + 1) >> 1); }
+inline unsigned __uhadd(unsigned a, unsigned b) { return unsigned((uint64_t(a) + b) >> 1); }
+inline unsigned __urhadd(unsigned a, unsigned b) { return unsigned((uint64_t(a) + b + 1) >> 1); }
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
@@ -30,6 +41,16 @@ inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
 inline int __ffs(int x) { return __builtin_ffs(x); }
 inline int __ffsll(long long x) { return __builtin_ffsll(x); }
+
+// The position of the nth set bit from `base` upwards, or for a negative n downwards.
+inline unsigned __fns(unsigned mask, unsigned base, int n) {
+    if (n == 0) return base < 32 && mask >> base & 1 ? base : ~0u;
+    const int direction = n > 0 ? 1 : -1;
+    for (unsigned bit = base; bit < 32; bit += direction) {
+        if (mask >> bit & 1 && (n -= direction) == 0) return bit;
+    }
+    return ~0u;
+}
 
 inline unsigned __brev(unsigned x) {
     x = (x & 0x55555555u) << 1 | (x >> 1 & 0x55555555u);
@@ -47,6 +68,7 @@ inline int __mul24(int a, int b) {
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __mulhi(int a, int b) { return int(int64_t(a) * b >> 32); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t(a) * b >> 32); }
+inline long long __mul64hi(long long a, long long b) { return int64_t(__int128_t(a) * b >> 64); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
     return uint64_t(__uint128_t(a) * b >> 64);
 }

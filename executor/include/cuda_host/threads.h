@@ -6,6 +6,7 @@
 
 #include "vectors.h"
 #include "watched.h"
+#include "ways.h"
 
 extern __thread CUDA_HOST_FIXED uint3 threadIdx, blockIdx;
 extern __thread CUDA_HOST_FIXED dim3 blockDim, gridDim;
@@ -28,6 +29,10 @@ extern __thread Meeting met;
 uint64_t absent_lane_value(unsigned lane);
 
 [[noreturn]] void trap();
+
+// compile/branches.awk puts these where a source tests __CUDA_ARCH__.
+bool is_on_device() noexcept;
+void take_host_branch(const char* file, unsigned line, bool lacks_order) noexcept;
 
 template <class To, class From>
 To same_bits(From from) {
@@ -76,13 +81,11 @@ inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicat
 inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 inline void __syncwarp(unsigned mask = ~0u) { cuda_host::via::meet_warp(mask, 0); }
 
-// With an empty mask nobody is waited for. Lanes at an earlier line go first, so that a warp comes together
-// again after a branch, as it usually does on a GPU.
+// A meeting with an empty mask is a turn: it holds the lanes that are furthest behind. So a warp comes
+// together again after a branch, as it usually does on a GPU.
 inline unsigned __activemask(unsigned line = __builtin_LINE()) {
-    do {
-        cuda_host::via::meet_warp(0, line);
-    } while (cuda_host::lanes_with([=](uint64_t other) { return other < line; }));
-    return cuda_host::lanes_with([=](uint64_t other) { return other == line; });
+    cuda_host::via::meet_warp(0, cuda_host::wish_at(cuda_host::Wish::learn_active_lanes, line));
+    return cuda_host::met.lanes;
 }
 
 template <class T>
@@ -92,12 +95,23 @@ unsigned __match_any_sync(unsigned mask, T value) {
     return cuda_host::lanes_with([=](uint64_t other) { return other == own; }) & mask;
 }
 
+template <class T>
+unsigned __match_all_sync(unsigned mask, T value, int* all_match) {
+    const unsigned matching = __match_any_sync(mask, value);
+    *all_match = matching == (cuda_host::met.lanes & mask);
+    return *all_match ? mask : 0;
+}
+
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
     cuda_host::via::meet_warp(mask, predicate != 0);
     return cuda_host::met.votes & mask;
 }
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, !predicate) == 0; }
+inline int __uni_sync(unsigned mask, int predicate) {
+    const unsigned votes = __ballot_sync(mask, predicate);
+    return votes == 0 || votes == (cuda_host::met.lanes & mask);
+}
 
 // The unary + widens a char or a short, as CUDA's overloads do.
 template <class T>
@@ -155,6 +169,16 @@ template <class T>
 T __reduce_max_sync(unsigned mask, T value) {
     return cuda_host::reduce(mask, value, [](T a, T b) { return b > a ? b : a; });
 }
+#define CUDA_HOST_REDUCE(name, sign)                                                            \
+    inline unsigned name(unsigned mask, unsigned value) {                                       \
+        return cuda_host::reduce(mask, value, [](unsigned a, unsigned b) { return a sign b; }); \
+    }
+CUDA_HOST_REDUCE(__reduce_and_sync, &)
+CUDA_HOST_REDUCE(__reduce_or_sync, |)
+CUDA_HOST_REDUCE(__reduce_xor_sync, ^)
+#undef CUDA_HOST_REDUCE
+
+inline void __nanosleep(unsigned) {}  // a GPU may wake at once, too
 
 [[noreturn]] inline void __trap() { cuda_host::trap(); }
 

@@ -80,6 +80,7 @@ def profile_engines(assignment: Assignment, scratch: Path) -> dict[str, list[Jso
     directory, program, result = assignment.directory, scratch / "small_run", scratch / "profile.json"
     sources = [*directory.glob("*.cu"), *directory.glob("ladder/*.cu")]
     build: list[str | Path] = [SCRIPTS / "nvcc-cpu", "--check=traffic", "-std=c++17", f"-I{ROOT}", *sources]
+    build.append("-U__CUDA_ARCH__")  # the kernels' host branches are written for the executor
     succeed("building ladder/small_run.cu", [*build, "-o", program], directory)
     profile: list[str | Path] = [sys.executable, SCRIPTS / "cuda-labs", "profile", "--json", result, program]
     profiles = {}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .log import NOWHERE, Line, Log
 
-WARNINGS = ("unwritten-output", "same-value-race")
+WARNINGS = ("unwritten-output", "same-value-race", "cast", "shift", "host-branch")
 BAD_ADDRESSES = (
     "out-of-bounds",
     "use-after-free",
@@ -38,6 +38,7 @@ class Fact(Flag):
     OTHER_WRITES = 8
     ALL_UNWRITTEN = 16
     BY_HOST = 32
+    HIDES_ORDER = 64
 
 
 @dataclass
@@ -203,6 +204,8 @@ def _rank(finding: Finding, strays: set[tuple[int, Line]]) -> tuple[bool, int, b
 
 
 def _explains(root: Finding, effect: Finding) -> bool:
+    if Fact.HIDES_ORDER in root.facts and effect.kind in ("race", "same-value-race", "unwritten-read"):
+        return root.kernel == effect.kernel
     if root.kind == "barrier" and Fact.IN_ONE_BLOCK in effect.facts and root.operation == effect.operation:
         return True
     if effect.kind in ("unwritten-read", "same-value-race"):
