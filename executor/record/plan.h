@@ -1,4 +1,4 @@
-// What a grader asks of a recorded run. scripts/cuda_labs/watched/recording.py writes it, a wish a line.
+// What a grader asks of a recorded run. scripts/cuda_labs/watched/recording.py writes it.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +26,10 @@ struct Plan {
     // Of a launch with more threads than this, only a few blocks are checked, or are run at all.
     uint64_t most_checked = UINT64_MAX, most_run = UINT64_MAX;
     uint64_t most_fetches = UINT64_MAX;  // the run ends at so many copies to the host in a row
-    unsigned grid_side = 0;              // if not 0, every grid is cut down to this in x and y
-    size_t piece_bytes = 0;              // if not 0, an allocation is recorded as buffers of this size
+    // Or it ends when, after this launch, so many bytes have been copied to the host.
+    uint64_t last_launch = UINT64_MAX, enough_bytes = 0;
+    unsigned grid_side = 0;  // if not 0, every grid gets this side in x and y
+    size_t piece_bytes = 0;  // if not 0, an allocation is recorded as buffers of this size
     std::vector<Trial> trials;
 };
 
@@ -38,18 +40,19 @@ inline Plan read_plan(const std::string& folder) {
     char word[16];
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the grader has written the numbers
     for (unsigned long long one = 0, two = 0; fscanf(file, "%15s %llu %llu", word, &one, &two) == 3;) {
-        const std::string wish = word;
-        if (wish == "skip") plan.skips_launches = true;
-        if (wish == "typed") plan.ends_with_stdin = true;
-        if (wish == "check") plan.most_checked = one;
-        if (wish == "run") plan.most_run = one;
-        if (wish == "fetches") plan.most_fetches = one;
-        if (wish == "grid") plan.grid_side = unsigned(one);
-        if (wish == "piece") plan.piece_bytes = one;
-        if (wish == "trial") plan.trials.push_back({unsigned(one), unsigned(two), {}});
-        if (wish == "buffer" || wish == "argument") {
+        const std::string name = word;
+        if (name == "skip") plan.skips_launches = true;
+        if (name == "typed") plan.ends_with_stdin = true;
+        if (name == "check") plan.most_checked = one;
+        if (name == "run") plan.most_run = one;
+        if (name == "fetches") plan.most_fetches = one;
+        if (name == "enough") plan.last_launch = one, plan.enough_bytes = two;
+        if (name == "grid") plan.grid_side = unsigned(one);
+        if (name == "piece") plan.piece_bytes = one;
+        if (name == "trial") plan.trials.push_back({unsigned(one), unsigned(two), {}});
+        if (name == "buffer" || name == "argument") {
             plan.trials.back().changes.push_back(
-                {wish == "buffer", unsigned(one), folder + "/data-" + std::to_string(two)});
+                {name == "buffer", unsigned(one), folder + "/data-" + std::to_string(two)});
         }
     }
     fclose(file);

@@ -21,6 +21,20 @@
 namespace cuda_host::watched {
 namespace {
 
+// The first of a grid's side, the last two, and those where a grid that is too large may stop being needed.
+bool is_landmark(unsigned index, unsigned side) {
+    return index == 0 || index + 2 >= side || (index >= 7 && (index & (index + 1)) == 0);
+}
+
+// A sample lies along the first row and column of blocks, and in the far corner.
+bool block_is_in_sample() {
+    const bool is_last =
+        blockIdx.x + 1 == gridDim.x && blockIdx.y + 1 == gridDim.y && blockIdx.z + 1 == gridDim.z;
+    if (is_last || blockIdx.z > 0) return is_last;
+    return (blockIdx.y == 0 && is_landmark(blockIdx.x, gridDim.x)) ||
+           (blockIdx.x == 0 && is_landmark(blockIdx.y, gridDim.y));
+}
+
 class Recorder : public Plugin {
   public:
     explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
@@ -71,19 +85,28 @@ class Recorder : public Plugin {
         note(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
                   copy.rows * copy.row_bytes, digest, copy.from));
         fetches_ = from && !to ? fetches_ + 1 : 0;
-        if (fetches_ == plan_.most_fetches) _exit(0);
-        if (fetches_ == 1 && plan_.ends_with_stdin && feof(stdin) && ++late_results_ == 4) _exit(0);
+        if (fetches_ && launches_ >= plan_.last_launch) fetched_bytes_ += copy.rows * copy.row_bytes;
+        if (fetches_ == plan_.most_fetches || (fetched_bytes_ && fetched_bytes_ >= plan_.enough_bytes))
+            end_early();
+        if (fetches_ == 1 && plan_.ends_with_stdin && feof(stdin) && ++late_results_ == 4) end_early();
+    }
+
+    void run_ends() override { note_host_accesses(); }
+    void note_host_accesses() { note(text("host\t%zu", host_accesses)); }
+
+    [[noreturn]] void end_early() {
+        run_ends();
+        _exit(0);
     }
 
     // This comes before the launch takes the lock, which a forked process could not take again.
     bool preparing(KernelCall& call) override {
         ++launches_;
-        fetches_ = 0;
+        fetches_ = fetched_bytes_ = 0;
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
         const Lock lock(watch_mutex);
         dim3& grid = call.shape.grid;
-        if (const unsigned side = plan_.grid_side)
-            grid = {std::min(grid.x, side), std::min(grid.y, side), grid.z};
+        if (plan_.grid_side) grid.x = grid.y = plan_.grid_side;
         const dim3 block = call.shape.block;
         std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
                                 block.x, block.y, block.z);
@@ -93,6 +116,7 @@ class Recorder : public Plugin {
             for (size_t i = 0; argument.type == Argument::value && i < argument.bytes; ++i)
                 line += text("%02x", static_cast<const unsigned char*>(argument.address)[i]);
         }
+        note_host_accesses();
         note(line);
         in_kernel_ = !plan_.skips_launches;
         return !plan_.skips_launches;
@@ -101,9 +125,9 @@ class Recorder : public Plugin {
     Depth wants_block() override {
         const uint64_t blocks = uint64_t(gridDim.x) * gridDim.y * gridDim.z;
         const uint64_t threads = blocks * blockDim.x * blockDim.y * blockDim.z;
-        const uint64_t index = blockIdx.x + gridDim.x * (blockIdx.y + uint64_t(gridDim.y) * blockIdx.z);
-        const bool is_sample = index % (blocks / 3 + 1) == 0 || index + 1 == blocks;
+        const bool is_sample = block_is_in_sample();
         stores_.reset();
+        stored_by_block_ = 0;
         if (!is_sample && threads > plan_.most_run) return Depth::skipped;
         ++counts_.blocks;
         const bool is_checked = plan_.most_checked > 0 && (is_sample || threads <= plan_.most_checked);
@@ -119,8 +143,14 @@ class Recorder : public Plugin {
         if (&region != last_region_) last_number_ = number_of(site.region);
         last_region_ = &region;
         Buffer& buffer = buffers_[last_number_ - 1 + piece_of(region, address)];
-        (changes(site.access) ? buffer.stored : buffer.loaded) += bytes;
-        if (changes(site.access) && !stores_[running_thread()]) {
+        if (!changes(site.access)) {
+            buffer.loaded += bytes;
+            return;
+        }
+        buffer.stored += bytes;
+        stored_by_block_ += bytes;
+        counts_.most_stored = std::max(counts_.most_stored, stored_by_block_);
+        if (!stores_[running_thread()]) {
             stores_[running_thread()] = true;
             ++counts_.storing_threads;
         }
@@ -129,8 +159,8 @@ class Recorder : public Plugin {
     void stopping(Stop, cudaError_t, const char*) override { counts_.faulted = true; }
 
     void launched(const KernelCall&) override {
-        std::string line = text("launched\t%d\t%zu\t%zu\t%zu", counts_.faulted, counts_.blocks,
-                                counts_.storing_threads, counts_.shared_loaded);
+        std::string line = text("launched\t%d\t%zu\t%zu\t%zu\t%zu", counts_.faulted, counts_.blocks,
+                                counts_.storing_threads, counts_.shared_loaded, counts_.most_stored);
         for (size_t i = 0; i < buffers_.size(); ++i) {
             Buffer& buffer = buffers_[i];
             if (buffer.loaded || buffer.stored)
@@ -256,10 +286,11 @@ class Recorder : public Plugin {
     const Region* last_region_ = nullptr;
     unsigned last_number_ = 0, launches_ = 0, fetches_ = 0, late_results_ = 0;
     static inline volatile sig_atomic_t in_kernel_ = false;
+    size_t fetched_bytes_ = 0, stored_by_block_ = 0;
     std::bitset<max_block_threads> stores_;  // by the threads of this block
     struct {
         bool faulted;
-        size_t blocks, storing_threads, shared_loaded;
+        size_t blocks, storing_threads, shared_loaded, most_stored;
     } counts_{};
 };
 

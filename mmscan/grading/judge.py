@@ -1,116 +1,84 @@
-"""Judges a scan of matrices by its launches, at sizes that it takes and that the CPU can watch."""
+"""Judges a scan at the course's two sizes of B, with so few blocks that the CPU can watch them all."""
 
 from __future__ import annotations
 
-import contextlib
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 
-from cuda_labs.handin.archives import BadHandin
-from cuda_labs.handin.recorded import Survey, Watched
-from cuda_labs.handin.running import filled
-from cuda_labs.handin.sources import constants, with_number
-from cuda_labs.judge.by_launch import Bench, Verdict, no_launch
-from cuda_labs.watched.recording import Plan
-from phases import PHASES, Scan
+from cuda_labs.judge.interface import BadHandin, Observation, Plan, Program, Verdict, no_result, observe
 
-PROGRAM = "MMScanCUDA"
-FEW, MANY = 5, 16  # blocks: what G is changed to, and the most that are watched for races
+from .discover import MANY_BLOCKS, count_blocks, few_blocks, own_blocks, own_side
+from .phases import COLUMNS, PHASES, find_scan
+
 MOST_BYTES_LOADED = 500_000_000  # by a run with its own G, which then takes some seconds
-G_NAMES = "G|GRID|GRID_SIZE|BLOCKS|NUM_BLOCKS"
 
 
-def judge(bench: Bench) -> Iterator[Verdict]:
-    given = {**constants(bench.makefiles), **constants(bench.code)}
-    own = next((value for name, value in given.items() if re.fullmatch(G_NAMES, name)), 0)
-    few, side = own if 3 <= own <= MANY else FEW, min(given.get("S", 16), 32)
-
-    def build(blocks: int) -> Runner:
-        def edit(text: bytes) -> bytes:
-            # The course's wrapper runs on the CPU without -DCUDA, and a Makefile may build that one first.
-            text = re.sub(rb"(?m)^(#\s*if)(?:def\s+CUDA|\s+defined[ (]+CUDA\)?)(?=\s*$)", rb"\1 1", text)
-            text = with_number(text, G_NAMES, blocks)[0]
-            return re.sub(rb"(?m)(^G *[:?]?= *|-D ?G=|define\s+G\s+)\d+\b", rb"\g<1>%d" % blocks, text)
-
-        return Runner(bench, bench.build(PROGRAM, edit=edit), blocks, side)
-
-    # The course's two sizes of B, or the multiples of S below them.
-    runner = build(few)
-    verdict = runner.verdict(32 - 32 % side)
-    if verdict.passed:
-        verdict = with_larger(verdict, runner, 64 - 64 % side) if runner.blocks <= MANY else verdict
-    elif own > MANY:  # something else in it may count on its own G; a small B tells that quickly
-        small = max(16 - 16 % side, side)
-        quick = runner.verdict(small)
-        loaded = sum(launch.bytes_loaded for launch in quick.surveys[0].record.launches)
-        with contextlib.suppress(BadHandin):
-            affordable = loaded * own / runner.blocks <= MOST_BYTES_LOADED
-            if not quick.passed and affordable and (other := build(own).verdict(small)).passed:
-                verdict = other
+def judge(program: Program) -> Iterator[Verdict]:
+    try:
+        few = Grid.of(program, few_blocks(program))
+    except BadHandin:  # it builds only with its own G
+        few = Grid.of(program, own_blocks(program))
+    verdict = few.verdict(b=32)
+    if verdict.passed and few.blocks <= MANY_BLOCKS:
+        verdict = with_larger_matrices(verdict, few)
+    elif not verdict.passed and own_blocks(program) not in (0, few.g) and not program.recipe.takes("g"):
+        verdict = with_its_own_g(verdict, few)
     yield verdict
 
 
-def with_larger(verdict: Verdict, runner: Runner, b: int) -> Verdict:
-    """The program may refuse that size, but a GPU must not refuse its launches."""
-    n = 2 * runner.blocks  # another length of a block's run, too
-    survey = runner.run(n, b, runner.plan)
-    if scanning := Scan.of(survey, n, b):
-        larger = scanning.verdict()
-        for name in (name for name in PHASES if larger.marks[name][0]):
-            larger.marks[name] = True, f"{verdict.marks[name][1]}\n{larger.marks[name][1]}"
-        return replace(larger, surveys=[*verdict.surveys, survey])
-    if refusals := [one["headline"] for one in survey.findings if one["kind"] == "refused-launch"]:
-        verdict.marks["clean"] = False, f"{refusals[0]}\n{survey.command}"
-        verdict.surveys.append(survey)
+@dataclass(frozen=True)
+class Grid:
+    """The program with one value of G."""
+
+    program: Program
+    g: int
+    blocks: int  # as seen: the G that we give it may not reach its launches
+
+    @staticmethod
+    def of(program: Program, g: int) -> Grid:
+        return Grid(program, g, count_blocks(program, g) or g)
+
+    def run(self, b: int, matrices_a_block: int) -> tuple[Observation, int, int]:
+        """Also N and B. B is the multiple of S that is next to `b`."""
+        side = own_side(self.program)
+        n, b = matrices_a_block * self.blocks, max(b - b % side, side)
+        plan = Plan() if self.blocks <= MANY_BLOCKS else Plan(check=2048)
+        return observe(self.program, plan, n=n, b=b, g=self.g, s=side), n, b
+
+    def verdict(self, b: int) -> Verdict:
+        run, n, b = self.run(b, 3 if self.blocks <= MANY_BLOCKS else 2)
+        scan = find_scan(run, n, b)
+        return scan.verdict() if scan else no_result(run, COLUMNS)
+
+
+def with_larger_matrices(verdict: Verdict, grid: Grid) -> Verdict:
+    """Each block gets another number of matrices, too."""
+    run, n, b = grid.run(64, matrices_a_block=2)
+    if scan := find_scan(run, n, b):
+        larger = scan.verdict()
+        for phase in filter(larger.earns, PHASES):
+            larger.mark(phase, "", f"{verdict.marks[phase][1]}\n{larger.marks[phase][1]}")
+        larger.evidence[:0] = verdict.evidence
+        return larger
+    verdict.evidence.append(run)
+    if refusals := [one.headline for one in run.mistakes if one.kind == "refused-launch"]:
+        verdict.mark("clean", f"{refusals[0]}\n{run.command}")
+    else:
+        verdict.review.append(f"it could not be run at B = {b}")
     return verdict
 
 
-@dataclass
-class Runner:
-    """Finds a command line that a program takes. Many refuse an N that their G does not divide."""
-
-    bench: Bench
-    program: Watched
-    blocks: int
-    side: int
-    form: str = ""  # once it is known
-
-    @property
-    def n(self) -> int:
-        return self.blocks * (3 if self.blocks <= MANY else 2)
-
-    @property
-    def plan(self) -> Plan:
-        return Plan() if self.blocks <= MANY else Plan(check=2048)
-
-    def run(self, n: int, b: int, plan: Plan) -> Survey:
-        values = {"n": n, "b": b, "g": self.blocks, "s": self.side}
-        return self.program.survey(
-            filled(self.form, values), filled(self.bench.help.stdin or "", values), plan
-        )
-
-    def find_form(self, b: int) -> None:
-        """Runs without kernels show how many blocks it launches."""
-        given = self.bench.help.arguments
-        forms = ["{n} {b}", "{n} {b} {g} {s}"] if given is None else [given]
-        for n, form in product((self.n, 2000, 2048) if self.program.mentions("<<<") else (), forms):
-            self.form = form
-            survey = self.run(n, b, Plan(skip=True))
-            if survey.record.launches:
-                self.blocks = max(launch.blocks for launch in survey.record.launches)
-                if self.blocks == n:  # it has cut its grid down to N
-                    launches = self.run(4000, self.side, Plan(skip=True)).record.launches
-                    self.blocks = max((launch.blocks for launch in launches), default=n)
-                return
-            if survey.stopped or survey.record.buffers:  # it took the size, and launched nothing
-                return
-        self.form = forms[0]
-
-    def verdict(self, b: int) -> Verdict:
-        if not self.form:
-            self.find_form(b)
-        survey = self.run(self.n, b, self.plan)
-        scanning = Scan.of(survey, self.n, b)
-        return scanning.verdict() if scanning else no_launch(survey, (*PHASES, "clean"))
+def with_its_own_g(verdict: Verdict, few: Grid) -> Verdict:
+    """Our change of G may be what breaks it. A small B tells that quickly."""
+    own = own_blocks(few.program)
+    quick = few.verdict(b=16)
+    if quick.passed:  # so the change does no harm
+        return verdict
+    if quick.evidence[0].record.bytes_loaded * own / few.blocks > MOST_BYTES_LOADED:
+        verdict.review.append("it was judged only in a copy with a smaller G")
+        return verdict
+    unchanged = Grid.of(few.program, own).verdict(b=16)
+    if own >= 3 and any(unchanged.earns(column) and not quick.earns(column) for column in PHASES):
+        verdict = unchanged if unchanged.passed else verdict
+        verdict.review.append("it fails only in a copy with a smaller G")
+    return verdict

@@ -1,161 +1,184 @@
-"""Judges each phase of one run by itself, on matrices that do not commute.
+"""The rubric of a scan. A phase must be right after those before it, or on what they should have left.
 
-A phase is right if it is right after the phases before it, or on what those should have left.
+phase-1   each block leaves the product of its matrices
+phase-2   those products are scanned, inclusively or exclusively
+phase-3   it leaves the whole scan, starting from phase 2's result
+clean     there is no race and no overrun, and a phase is right
 """
 
 from __future__ import annotations
 
-import random
-from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate
 
-from cuda_labs.handin.recorded import Survey
-from cuda_labs.judge.by_launch import Verdict
-from cuda_labs.watched.recording import Buffer, Launch, Outcome, Trial
+from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, Trial, Verdict, race_or_overrun
+
+from .matrices import Matrix, flat, identity, random_matrices, scan, scan_backwards
 
 PHASES = ("phase-1", "phase-2", "phase-3")
-
-# One power of two in each row and column, as (column, value) by row: every product is exact in float.
-Matrix = list[tuple[int, float]]
+COLUMNS = (*PHASES, "clean")
 
 
-def random_matrices(count: int, side: int) -> list[Matrix]:
-    """Each takes back the scales that the one before gave, so that no product overflows."""
-    chance = random.Random(1)
-    scales = [[2.0 ** chance.randint(-2, 2) for _ in range(side)] for _ in range(count + 1)]
-    orders = (chance.sample(range(side), side) for _ in range(count))
-    return [
-        [(j, scales[n + 1][j] / scales[n][i]) for i, j in enumerate(order)] for n, order in enumerate(orders)
+def find_scan(run: Observation, n: int, b: int) -> Scan | None:
+    """Phases 1 and 3 have the N matrices in hand, and phase 2 comes between. Warm-ups come before."""
+    launches = [launch for launch in run.record.launches if launch.finished]
+    with_all = [one for one in launches if any(buffer.size >= 4 * n * b * b for buffer in one.buffers)]
+    working = [one for one in with_all if one.loaded or not one.stored]  # the others only clear a buffer
+    if not working:
+        return None
+    repeats = [one for one in working if (one.kernel, one.given) == (working[0].kernel, working[0].given)]
+    first = repeats[-1]
+    later = [one for one in working if one.number > first.number and one.blocks > 1]
+    third = ([one for one in later if one.stored] or later)[-1:]
+    second = [
+        one for one in launches if first.number < one.number and not (third and one.number >= third[0].number)
     ]
+    return Scan(run, n, b, first, second, third)
 
 
-def scan(matrices: Sequence[Matrix], backwards: bool = False) -> list[Matrix]:
-    def times(left: Matrix, right: Matrix) -> Matrix:
-        return [(right[k][0], value * right[k][1]) for k, value in left]
-
-    return list(accumulate(matrices, (lambda left, right: times(right, left)) if backwards else times))
-
-
-def flat(matrices: Sequence[Matrix]) -> bytes:
-    side = len(matrices[0])
-    values = array("f", bytes(4 * len(matrices) * side * side))
-    for row, (column, value) in enumerate(entry for matrix in matrices for entry in matrix):
-        values[row * side + column] = value
-    return values.tobytes()
-
-
-@dataclass
 class Scan:
-    survey: Survey
-    n: int
-    b: int
-    phases: list[list[Launch]]  # a phase that is missing has no launch
+    """One run. A phase that is missing has no launch."""
 
-    @staticmethod
-    def of(survey: Survey, n: int, b: int) -> Scan | None:
-        """Phases 1 and 3 have the N matrices in hand, and phase 2 comes between. Warm-ups come before."""
-        launches = [launch for launch in survey.record.launches if launch.finished]
-        long = [one for one in launches if any(buffer.size >= 4 * n * b * b for buffer in one.buffers)]
-        working = [one for one in long if one.loaded or not one.stored]  # the others only clear a buffer
-        if not working:
-            return None
-        first = [one for one in working if (one.kernel, one.given) == (working[0].kernel, working[0].given)][
-            -1
-        ]
-        later = [one for one in working if one.number > first.number and one.blocks > 1]
-        third = ([one for one in later if one.stored] or later)[-1:]
-        between = launches[first.number : third[0].number - 1 if third else None]
-        return Scan(survey, n, b, [[first], between, third])
-
-    @property
-    def blocks(self) -> int:
-        return self.phases[0][0].blocks
-
-    def long(self, buffer: Buffer) -> bool:
-        return buffer.size >= 4 * self.n * self.b * self.b
-
-    def holds(self, outcome: Outcome | None, phase: int, matrices: Sequence[Matrix]) -> Buffer | None:
-        """The buffer in which that phase left them, in a row. An exclusive scan starts one place later."""
-        written = {buffer for launch in self.phases[phase] for buffer in launch.stored}
-        if not outcome or not outcome.ended or not matrices:
-            return None
-        wanted = flat(matrices)
-        return next(
-            (one for one in written if outcome.content(one).find(wanted) % (4 * self.b**2) == 0), None
-        )
+    def __init__(
+        self, run: Observation, n: int, b: int, first: Launch, second: list[Launch], third: list[Launch]
+    ):
+        self.run, self.n, self.b = run, n, b
+        self.first, self.second, self.third = first, second, third
+        self.x = random_matrices(n, b)
+        length = max(n // first.blocks, 1)
+        self.shares = [self.x[start : start + length] for start in range(0, n, length)]  # of each block
+        self.totals = [scan(share)[-1] for share in self.shares]
+        self.inputs = self.buffers_of_x()
+        trials = self.trials()
+        self.outcomes: dict[str, Outcome] = dict(zip(trials, run.try_out(list(trials.values()))))
 
     def verdict(self) -> Verdict:
-        (first,), second, third = self.phases
-        record, length = self.survey.record, max(self.n // self.blocks, 1)
-        x = random_matrices(self.n, self.b)
-        runs = [x[start : start + length] for start in range(0, self.n, length)]
-        totals = [scan(run)[-1] for run in runs]
-        prefixes, y = scan(totals), scan(x)
-
-        # X may have been copied into Y too, for a phase 3 that works in place.
-        inputs = [one for one in first.loaded if self.long(one)] or [
-            one for one in first.given if self.long(one)
-        ][:1]
-        sent = {copy.digest for copy in record.copies if copy.to in inputs} - {""}
-        inputs += [copy.to for copy in record.copies if copy.to and copy.digest in sent]
-        start = dict.fromkeys(inputs, flat(x))
-        trials = {
-            f"after {i}": Trial(first, phase[-1], start) for i, phase in enumerate(self.phases) if phase
-        }
-        if second:
-            read = {one for launch in second for one in launch.loaded if one not in inputs}
-            given = read.intersection(first.buffers) or read.difference(*(launch.stored for launch in second))
-            trials["alone 1"] = Trial(second[0], second[-1], dict.fromkeys(given, flat(totals)))
-        if third:
-            short = [one for one in third[0].loaded if one not in inputs and not self.long(one)]
-            scanned = [one for one in first.stored if self.long(one) and one in third[0].loaded]
-            within = dict.fromkeys(scanned, flat([matrix for run in runs for matrix in scan(run)]))
-            identity = [(i, 1.0) for i in range(self.b)]
-            for name, known in (("alone 2", prefixes), ("shifted 2", [identity, *prefixes])):
-                trials[name] = Trial(
-                    third[0], third[0], {**start, **within, **dict.fromkeys(short, flat(known))}
-                )
-            taken = set(third[0].loaded) - {*inputs, *scanned, *third[0].stored}
-            trials["misled"] = Trial(third[0], third[0], {**start, **within, **dict.fromkeys(taken, flat(x))})
-        outcomes = dict(zip(trials, self.survey.try_out(list(trials.values()))))
-
-        # Nobody needs the last block's product.
-        wanted = [totals[:-1] or totals, prefixes[:-1] or prefixes, y]
-        backwards: list[list[Matrix]] = [
-            [scan(run, True)[-1] for run in runs[:-1]],
-            scan(totals, True)[:-1],
-            [],
-        ]
-        tasks = ["each block's product", "the scan of the blocks' products", "the scan of X"]
-        faults = []
-        for i, phase in enumerate(self.phases):
-            tried = [outcomes.get(f"{how} {i}") for how in ("after", "alone", "shifted")]
-            name = f"{phase[0].kernel} does not leave {tasks[i]}" if phase else f"no launch makes {tasks[i]}"
-            hint = ": it multiplies in the wrong order" * any(
-                self.holds(one, i, backwards[i]) for one in tried
-            )
-            faults.append("" if any(self.holds(one, i, wanted[i]) for one in tried) else name + hint)
-        if not faults[2] and self.holds(outcomes["misled"], 2, y):
-            faults[2] = f"{third[0].kernel} does not start from what phase 2 leaves"
-        if not any(faults) and not self.holds(outcomes["after 2"], 2, y):
+        faults = [self.fault_of_phase_1(), self.fault_of_phase_2(), self.fault_of_phase_3()]
+        is_right_as_a_whole = self.leaves(self.third, scan(self.x), "1 to 3")
+        if not any(faults) and not is_right_as_a_whole:
             faults[2] = "each phase is right by itself, but one does not read what the one before it writes"
 
-        needed, void = 4 * self.n * self.b**2, ""
-        if (copied := record.filled(inputs[0], first)) < needed:
-            faults[0] = f"only {copied:,} of X's {needed:,} bytes are copied to the device"
-        if third and third[0].stored and not self.survey.stopped:
-            fetched = max(record.fetched(one, third[0]) for one in third[0].stored)
-            void = "no kernel computed the result: Y is never copied back" * (not fetched)
-            if fetched < needed:
-                faults[2] = faults[2] or f"only {fetched:,} of Y's {needed:,} bytes are copied back"
+        verdict = Verdict([self.run])
+        for column, fault, launches in zip(PHASES, faults, ([self.first], self.second, self.third)):
+            ran = ", ".join(dict.fromkeys(map(str, launches))) or "no launch"
+            failure = f"{fault}\n{self.run.command}\n  {ran}" if fault else ""
+            verdict.mark(column, failure, f"Right with {self.run.command.removeprefix('$ ')}: {ran}")
+        unclean = race_or_overrun([self.run])
+        if all(faults) and not unclean:
+            unclean = "it counts once a phase does"
+        verdict.mark("clean", unclean, "No race and no overrun.")
 
-        verdict = Verdict({}, [self.survey], void=void)
-        for name, fault, phase in zip(PHASES, faults, self.phases):
-            command, ran = self.survey.command, ", ".join(dict.fromkeys(map(str, phase))) or "no launch"
-            text = f"{fault}\n{command}\n  {ran}" if fault else f"Right with {command[2:]}: {ran}"
-            verdict.marks[name] = (not fault, text)
-        unclean = verdict.race_or_overrun() or "it counts once a phase does" * all(faults)
-        verdict.marks["clean"] = (not unclean, unclean or "No race and no overrun.")
+        if self.bytes_copied_back() == 0:
+            verdict.void = "no kernel computed the result: Y is never copied back"
+        if any(faults) and is_right_as_a_whole:
+            verdict.review.append(
+                "the whole scan is right, but not in the three phases that the judge expects"
+            )
+        elif any(faults) and not self.is_plain:
+            verdict.review.append("the judge may not understand its launches")
         return verdict
+
+    def fault_of_phase_1(self) -> str:
+        copied = self.run.record.filled(self.inputs[0], self.first)
+        if copied < self.bytes_of_x:
+            return f"only {copied:,} of X's {self.bytes_of_x:,} bytes are copied to the device"
+        backwards = [scan_backwards(share)[-1] for share in self.shares]
+        return self.fault([self.first], "each block's product", self.totals, backwards, "1")
+
+    def fault_of_phase_2(self) -> str:
+        task = "the scan of the blocks' products"
+        return self.fault(self.second, task, scan(self.totals), scan_backwards(self.totals), "1 and 2", "2")
+
+    def fault_of_phase_3(self) -> str:
+        if not self.third:
+            return "no launch makes the scan of X"
+        kernel, y = self.third[0].kernel, scan(self.x)
+        if not self.leaves(self.third, y, "1 to 3", "3 after an inclusive scan", "3 after an exclusive scan"):
+            return f"{kernel} does not leave the scan of X"
+        if self.leaves(self.third, y, "3 after nonsense"):
+            return f"{kernel} does not start from what phase 2 leaves"
+        fetched = self.bytes_copied_back()
+        if fetched is not None and fetched < self.bytes_of_x:
+            return f"only {fetched:,} of Y's {self.bytes_of_x:,} bytes are copied back"
+        return ""
+
+    def fault(
+        self, phase: list[Launch], task: str, right: list[Matrix], backwards: list[Matrix], *trials: str
+    ) -> str:
+        """Of phase 1 or 2. Nobody needs the last block's matrix."""
+        if not phase:
+            return f"no launch makes {task}"
+        if self.leaves(phase, right[:-1] or right, *trials):
+            return ""
+        hint = ": it multiplies in the wrong order" if self.leaves(phase, backwards[:-1], *trials) else ""
+        return f"{phase[0].kernel} does not leave {task}{hint}"
+
+    def leaves(self, phase: list[Launch], matrices: Sequence[Matrix], *trials: str) -> bool:
+        """Whether it leaves them in a row in one of these trials. They may start at any matrix."""
+        if not matrices:
+            return False
+        wanted, written = flat(matrices), {buffer for launch in phase for buffer in launch.stored}
+        outcomes = [
+            self.outcomes[name] for name in trials if name in self.outcomes and self.outcomes[name].ended
+        ]
+        places = (outcome.content(buffer).find(wanted) for outcome in outcomes for buffer in written)
+        return any(place % (4 * self.b**2) == 0 for place in places)
+
+    def trials(self) -> dict[str, Trial]:
+        """By the phases that they run."""
+        x = dict.fromkeys(self.inputs, flat(self.x))
+        trials = {"1": Trial(self.first, self.first, x)}
+        if self.second:
+            read = {one for launch in self.second for one in launch.loaded if one not in self.inputs}
+            written = {one for launch in self.second for one in launch.stored}
+            products = read.intersection(self.first.buffers) or read - written
+            trials["1 and 2"] = Trial(self.first, self.second[-1], x)
+            trials["2"] = Trial(self.second[0], self.second[-1], dict.fromkeys(products, flat(self.totals)))
+        for third in self.third:
+            # Phase 1 may have scanned each block's matrices, so that phase 3 only multiplies by a prefix.
+            scanned = [one for one in self.first.stored if self.holds_all(one) and one in third.loaded]
+            start = x | dict.fromkeys(
+                scanned, flat([matrix for share in self.shares for matrix in scan(share)])
+            )
+            prefixes = [one for one in third.loaded if one not in self.inputs and not self.holds_all(one)]
+            inclusive = scan(self.totals)
+            trials["1 to 3"] = Trial(self.first, third, x)
+            for name, known in (("inclusive", inclusive), ("exclusive", [identity(self.b), *inclusive])):
+                trials[f"3 after an {name} scan"] = Trial(
+                    third, third, start | dict.fromkeys(prefixes, flat(known))
+                )
+            from_phase_2 = set(third.loaded) - {*start, *third.stored}
+            trials["3 after nonsense"] = Trial(
+                third, third, start | dict.fromkeys(from_phase_2, flat(self.x))
+            )
+        return trials
+
+    def buffers_of_x(self) -> list[Buffer]:
+        """X may have been copied into Y too, for a phase 3 that works in place."""
+        inputs = (
+            list(filter(self.holds_all, self.first.loaded))
+            or list(filter(self.holds_all, self.first.buffers))[:1]
+        )
+        copies = self.run.record.copies
+        sent = {copy.digest for copy in copies if copy.to in inputs and copy.digest}
+        return inputs + [copy.to for copy in copies if copy.to and copy.digest in sent]
+
+    def bytes_copied_back(self) -> int | None:
+        """None if there is no result, or if the run was stopped first."""
+        if not self.third or not self.third[0].stored or self.run.finished.stopped:
+            return None
+        return max(self.run.record.fetched(one, self.third[0]) for one in self.third[0].stored)
+
+    @property
+    def is_plain(self) -> bool:
+        """One launch for each phase, on buffers that hold N matrices of floats, or about G."""
+        launches = [self.first, *self.second, *self.third]
+        counts = {buffer.size / (4 * self.b**2) for launch in launches for buffer in launch.buffers}
+        blocks = self.first.blocks
+        return len(self.second) == len(self.third) == 1 and counts <= {self.n, blocks - 1, blocks, blocks + 1}
+
+    @property
+    def bytes_of_x(self) -> int:
+        return 4 * self.n * self.b**2
+
+    def holds_all(self, buffer: Buffer) -> bool:
+        return buffer.size >= self.bytes_of_x

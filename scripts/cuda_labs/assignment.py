@@ -1,20 +1,22 @@
-"""An assignment is a directory with reference cases. What the tools know of it, they read from there."""
+"""An assignment is a directory with an assignment.json. What the tools know of it, they read from there."""
 
 from __future__ import annotations
 
+import difflib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .errors import Failure, UsageError
+from .text import read_text
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 ROOT = SCRIPTS.parent
 
 
 @dataclass(frozen=True)
-class Case:
+class ReferenceCase:
     """A row of a cases file; scripts/run-cases describes the columns."""
 
     name: str
@@ -31,22 +33,33 @@ class Assignment:
     def name(self) -> str:
         return self.directory.name
 
-    def section(self, key: str) -> Any:
-        """One top-level entry of assignment.json."""
+    @property
+    def description(self) -> dict[str, Any]:
+        """Its assignment.json."""
         path = self.directory / "assignment.json"
         try:
-            return json.loads(path.read_text(encoding="utf-8"))[key]
-        except (FileNotFoundError, KeyError):
-            raise Failure(f'{self.name} has no "{key}" in its assignment.json') from None
-        except (ValueError, TypeError) as error:
-            raise Failure(f"{path} is not a JSON object: {error}") from None
+            content = json.loads(read_text(path)) if path.is_file() else {}
+        except json.JSONDecodeError as error:
+            raise Failure(f"{path}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
+        if not isinstance(content, dict):
+            raise Failure(f"{path} is not a JSON object")
+        return content
 
-    def cases(self, course: bool = False) -> list[Case]:
+    def section(self, key: str) -> Any:
+        """One top-level entry of assignment.json."""
+        description = self.description
+        if key not in description:
+            alike = difflib.get_close_matches(key, description, 1)
+            hint = f'; is "{alike[0]}" meant to be that?' if alike else ""
+            raise Failure(f'{self.name} has no "{key}" in its assignment.json{hint}')
+        return description[key]
+
+    def cases(self, course: bool = False) -> list[ReferenceCase]:
         """The cases on our own inputs, or on the course's files."""
         return read_cases(self.directory / "reference" / ("course-cases.tsv" if course else "cases.tsv"))
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path) -> list[ReferenceCase]:
     cases = []
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
         fields = [field for field in line.split("\t") if field]
@@ -54,7 +67,7 @@ def read_cases(path: Path) -> list[Case]:
             continue
         if len(fields) != 4 or not fields[1].isdecimal():
             raise Failure(f"{path}:{number}: expected name, points, arguments and expected, between tabs")
-        cases.append(Case(fields[0], int(fields[1]), tuple(fields[2].split()), fields[3]))
+        cases.append(ReferenceCase(fields[0], int(fields[1]), tuple(fields[2].split()), fields[3]))
     return cases
 
 
@@ -68,7 +81,8 @@ def all_assignments() -> list[Assignment]:
 
 def find_assignment(word: str) -> Assignment:
     """By its name, or by the path of its directory (`.` from inside it)."""
-    for directory in (ROOT / word, Path(word)) if word not in (".", "..") else (Path(word),):
+    is_path = word in (".", "..") or "/" in word.rstrip("/")
+    for directory in [Path(word)] if is_path else [ROOT / word, Path(word)]:
         if is_assignment(directory):
             return Assignment(directory.resolve())
     names = ", ".join(assignment.name for assignment in all_assignments())

@@ -164,19 +164,63 @@ class Scoring(GradeTest):
             book = self.grade("odd", "--again", env={"NVCC": str(self.dir / "nvcc")})
             self.assert_grades(book, {"odd": expected})
 
-    def test_a_verdict_of_its_own_is_labelled_and_has_no_score(self):
-        self.settings(
-            {"checks": [{"name": "verify", "program": "copy"}], "passed": "PASSED", "failed": "FAILED"}
+    def test_a_stored_description_with_self_reports_names_the_upgrade(self):
+        reports = {"checks": [{"name": "verify", "program": "copy"}], "passed": "PASSED", "failed": "FAILED"}
+        self.put(handin(folder="good/"))
+        self.settings(reports)
+        self.grade("good", status=1)
+        self.assertIn('Replace them by "solution" and "cases"', self.done.stderr)
+        self.settings({**GRADING, **reports, "my own comment": ""})
+        self.assert_grades(self.grade("good"), {"good": ("90",)})
+        self.assertIn("are no longer read", self.done.stderr)
+
+    def test_what_the_grader_cannot_tell_goes_to_review(self):
+        classes = {
+            "right": handin(),
+            "wrong": handin(HALF),
+            "other-order": handin('cat "$2" > "$1"'),
+            "untidy-end": handin(f"{RIGHT}; exit 3"),
+            "upside-down": handin('tac "$1" > "$4"'),
+            "no-library": {**handin(), "Makefile": "copy:\n\tc++ -shared -x c++ /dev/null -labsent\n"},
+            "twice": {**handin(folder="a/"), **handin(HALF, "b/")},
+        }
+        self.put(
+            {f"class/{name}/{file}": text for name, files in classes.items() for file, text in files.items()}
         )
-        self.put({**handin("echo PASSED", "task/own/"), **handin("echo PASSED", "c/yes/")})
-        self.put({**handin("echo FAILED; echo PASSED", "c/no/"), **handin("true", "c/silent/")})
-        book = self.grade("c")
-        self.assert_grades(
-            book, {"yes": ("", "self-reported"), "no": ("", "a failure"), "silent": ("", "no verdict")}
-        )
+        book = self.grade("class")
         self.assertEqual(
-            [book[name]["verify"] for name in ("yes", "no", "silent")], ["passed", "failed", "failed"]
+            {name: (row["score"], row["review"]) for name, row in book.items()},
+            {
+                "right": ("90", ""),
+                "wrong": ("60", ""),
+                "other-order": ("0", "no way to run it was found"),
+                "untidy-end": ("0", "its output is right, but it ended with exit status 3"),
+                "upside-down": ("30", "it writes the right numbers, in another order or form"),
+                "no-library": ("0", "it could not be built, which may not be the code's fault"),
+                "twice": ("90", "it holds several programs"),
+            },
         )
+
+    def test_the_recipe_is_written_down_and_serves_as_help(self):
+        self.put(handin('cat "$1" > "$2"', "short/"))
+        self.grade("short")
+        recipe = self.read("task-grades/short/recipe.txt")
+        self.assertEqual(recipe, "build: make copy\narguments: {1} {out}\n")
+        self.write("task-grades/short/help.txt", recipe)
+        self.assert_grades(self.grade("short"), {"short": ("90", "help.txt")})
+
+        self.put(handin('#define SIDE 1\ngrep -q "SIDE 2$" "$0" && cat "$1" > mine.csv', "short/"))
+        self.write("task-grades/short/help.txt", "constants: SIDE=2\noutput: mine.csv\n")
+        self.assert_grades(self.grade("short"), {"short": ("90",)})
+
+    def test_a_provided_file_replaces_the_students_or_is_added(self):
+        needs = {"Makefile": "copy:\n\tcat copy.cu part.h > copy && chmod +x copy\n"}
+        self.put(
+            {f"class/{name}/{file}": text for name in "ab" for file, text in (handin("") | needs).items()}
+        )
+        self.put({"class/a/part.h": "exit 1\n", "given/part.h": RIGHT})
+        self.assert_grades(self.grade("class"), {"a": ("0",), "b": ("0",)})
+        self.assert_grades(self.grade("class", "--provide", "given/part.h"), {"a": ("90",), "b": ("90",)})
 
     def test_the_makefile_is_fitted_to_the_machine(self):
         lines = "CC := /a/nvcc -V\nCUDA = /a/nvcc\nCUDA_ROOT = /absent\nGENCODE = absent\n" + MAKEFILE
@@ -202,7 +246,7 @@ class Scoring(GradeTest):
 
     def test_confine_stands_before_each_build_and_run(self):
         self.put(handin(f'[ -d "$JAIL" ] && {RIGHT}', "good/"))
-        self.put({"good/Makefile": MAKEFILE + '\ttest "$$JAIL/handin" = "$$PWD"\n'})
+        self.put({"good/Makefile": MAKEFILE + '\ttest "$$JAIL" -ef ../..\n'})
         self.assert_grades(self.grade("good", "--confine", "env JAIL={dir}"), {"good": ("90",)})
 
 
@@ -214,6 +258,24 @@ class Submissions(GradeTest):
         self.put({"drift.zip": zipped({**files, "x/y/driver.cc": ""}), "zip.tar.gz": zipped(handin())})
         said = ("not named NAME.tar.gz", "shipped copy.o")
         self.assert_grades(self.grade("drift.zip", "zip.tar.gz"), {"drift": ("90", *said), "zip": ("90",)})
+
+    def test_a_link_to_a_file_inside_is_kept(self):
+        files = handin(folder="x/")
+        files["x/real/copy.sh"] = files.pop("x/copy.cu")
+        soft, hard = tarfile.TarInfo(), tarfile.TarInfo()
+        soft.type, soft.linkname = tarfile.SYMTYPE, "real/copy.sh"
+        hard.type, hard.linkname = tarfile.LNKTYPE, "x/real/copy.sh"
+        self.put(
+            {
+                "soft.tar.gz": tarred({"x/copy.cu": soft, **files}),
+                "hard.tar.gz": tarred({**files, "x/copy.cu": hard}),
+            }
+        )
+        self.put(files)
+        (self.dir / "x/copy.cu").symlink_to(self.dir / "x/real/copy.sh")
+        book = self.grade("soft.tar.gz", "hard.tar.gz", "x")
+        self.assert_grades(book, dict.fromkeys(("soft", "hard", "x"), ("90",)))
+        self.assertEqual({row["notes"] for row in book.values()}, {""})
 
     def test_a_course_that_leaves_the_names_free_takes_any_report(self):
         self.settings({**GRADING, "archive_named": False})

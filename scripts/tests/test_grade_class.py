@@ -144,7 +144,7 @@ class Downloads(GradeTest):
         )
         link = zipfile.ZipInfo("assignment_7_export/submission_12/link")
         link.external_attr = (stat.S_IFLNK | 0o777) << 16
-        self.put({"class.zip": zipped({**files, link: "copy.cu"})})
+        self.put({"class.zip": zipped({**files, link: "../submission_11/Last-First.tar.gz"})})
         self.assertIn("left out", self.grade("class.zip")["'=1+1"]["notes"])
 
     def test_folders_and_archives_with_their_reports_beside_them(self):

@@ -1,8 +1,9 @@
-"""Really builds and grades, for each assignment: our hand-in (the control), the starter, and grading/handins/.
+"""Really builds and grades each assignment's control, its starter, and its grading/handins/.
 
 That folder holds a hand-in with the course's habits as *.in files. Its variants.json derives others by
-`replace` and `without`, and gives the `points` of each row and what the feedback `says` or `hides`.
-Those marked `thorough` run only with ALL_SHAPES=1. All run under --strict, so right ones must be clean.
+`replace`, `without` and `add`. It gives the `points` of each row, what the feedback `says` or `hides`, and
+words of the `review`, without which the row must be released. Those marked `thorough` run only with
+ALL_SHAPES=1, as in CI. All run under --strict, so right ones must be clean.
 CUDA_LABS_DEVICE=gpu grades on the GPU.
 """
 
@@ -42,9 +43,9 @@ class Handins:
                 self.assertIn(old, "".join(files.values()))
                 files = {file: text.replace(old, new) for file, text in files.items()}
             (self.dir / name / "wrapper").mkdir(parents=True)
-            for file, text in files.items():
-                if file not in variant.get("without", []):
-                    self.write(f"{name}/wrapper/{file}", text)
+            files = {file: text for file, text in files.items() if file not in variant.get("without", [])}
+            for file, text in (files | variant.get("add", {})).items():
+                self.write(f"{name}/wrapper/{file}", text)
         return variants
 
     def write_starter(self):
@@ -94,6 +95,8 @@ class Handins:
         header, *lines = csv.reader(self.read("grades.csv").splitlines())
         rows = {line[0]: line[1 : header.index("notes") + 1] for line in lines}
 
+        reviews = {line[0]: line[header.index("review")] for line in lines}
+
         *marks, score, _, notes = rows["starter"]
         self.assertNotIn("does not build", notes)
         self.assertEqual({*marks, score}, {"0"}, notes)
@@ -103,6 +106,8 @@ class Handins:
                 score = variant["score"] if "score" in variant else sum(variant["points"])
                 cells = ["" if number is None else f"{number:g}" for number in (*variant["points"], score)]
                 self.assertEqual(rows[name][:-2], cells, feedback)
+                self.assertEqual(bool(reviews[name]), "review" in variant, feedback)
+                self.assertIn(variant.get("review", ""), reviews[name])
                 for words in variant["says"]:
                     self.assertIn(words, feedback)
                 for words in [*variant.get("hides", []), "wrapper/", "?:0"]:

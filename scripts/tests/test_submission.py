@@ -10,7 +10,7 @@ import sys
 import tarfile
 import zipfile
 
-from cuda_labs.submission.contents import Rules, read_sources
+from cuda_labs.submission.contents import ArchiveRules, read_sources
 from cuda_labs.written import RECORD
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
@@ -180,5 +180,5 @@ class StudentsCode(SubmissionTest):
         (self.source / "driver.cc").write_text("// mine")
         (self.source / "Makefile").write_text("all: driver.cc my_driver.cc")
         with contextlib.redirect_stderr(io.StringIO()):
-            files = read_sources(Rules("a.tar", ["driver.cpp", "Makefile"]), self.source)
+            files = read_sources(ArchiveRules("a.tar", ["driver.cpp", "Makefile"]), self.source)
         self.assertEqual(files, {"driver.cpp": b"// mine", "Makefile": b"all: driver.cpp my_driver.cc"})

@@ -7,7 +7,6 @@ import io
 import os
 import unittest
 
-from cuda_labs.handin.sources import with_constant, with_number
 from cuda_labs.sweep.own_code import PRINTED_TIME, with_finer_time
 from cuda_labs.sweep.own_experiment import printed_seconds
 from cuda_labs.written import OURS, OWN, replace_file
@@ -193,32 +192,6 @@ class WrittenFiles(ToyTest):
 
 
 class StudentSource(unittest.TestCase):
-    def test_only_the_definition_of_the_constant_changes(self):
-        for before, after in (
-            ("constexpr int side = 16;", "constexpr int side = 4;"),
-            ("const unsigned side=(2 * 8), other = 3; // 16", "const unsigned side=4, other = 3; // 16"),
-            ("static int const side{8};", "static int const side{4};"),
-            ("#define side 8// threads\r\n", "#define side 4// threads\r\n"),
-            ("// int side = 8;\nint side = 64 / 8;", "// int side = 8;\nint side = 4;"),
-        ):
-            self.assertEqual(with_constant(before.encode(), "side", 4), (after.encode(), 1))
-        for text in (
-            b"int sides = 8;",
-            b"/* int side = 8; */",
-            b'puts("int side = 8;");',
-            b"extern int side;",
-        ):
-            self.assertEqual(with_constant(text, "side", 4), (text, 0))
-
-    def test_a_common_name_counts_only_with_a_plain_number(self):
-        for before, after in (
-            ("#define N (256) // side", "#define N (4) // side"),
-            ("int n = 8, m = 9;", "int n = 4, m = 9;"),
-            ("FLAGS = -DN=100 -O3\nMORE = -DN=$(N)\n", "FLAGS = -DN=4 -O3\nMORE = -DN=4\n"),
-            ("int n = 0; for (int n = 2; n < 9; n++) {} int N = 8 * side;", None),
-        ):
-            self.assertEqual(with_number(before.encode(), "N|n", 4)[0].decode(), after or before)
-
     def test_a_time_needs_its_unit_and_one_line_of_its_own(self):
         self.assertEqual(printed_seconds("CPU", "GPU: 1 s\nCPU for 64x64: 2.5e2 milliseconds"), 0.25)
         for output in ("CPU: 12", "CPU: 1 s\nCPU: 2 s", "CPU: 3 steps"):

@@ -12,7 +12,7 @@ from .. import manifest
 from ..assignment import ROOT, Assignment, find_assignment
 from ..files import check_writable, scratch_directory
 from ..handin.archives import pack
-from ..handin.building import write_own_handin
+from ..handin.solution import write_own_handin
 from ..judge.feedback import ORIGIN
 from ..judge.rubric import Rubric, load_rubric
 from ..manifest import Files, under
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _files_in(folder: Path, rubric: Rubric) -> list[Path]:
     """The inputs and outputs that the rubric takes from there."""
-    named = [part for row in rubric.rows for part in (*row.words, row.expected) if isinstance(part, Path)]
+    named = [path for case in rubric.cases for path in (*case.inputs.values(), case.expected_file) if path]
     return [path for path in named if path.is_relative_to(folder.absolute())]
 
 

@@ -56,6 +56,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for kind, what in (("one", "one hand-in"), ("class", "a class")):
         add(f"--{kind}", dest="each_is", action="store_const", const=kind, help=f"each SUBMISSION is {what}")
     add("--data", type=Path, metavar="DIR", help="the course's own files, in place of our stand-ins")
+    add(
+        "--provide",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add it to each hand-in, in place of its own",
+    )
     add("--device", choices=DEVICES, help="cpu builds with nvcc-cpu (default: auto, or $CUDA_LABS_DEVICE)")
     add("--exact", action="store_true", help="demand the expected bytes")
     add("--strict", action="store_true", help="the checker's errors cost points, even with the right output")
@@ -89,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
     book = Book(arguments.csv, out, arguments.writeup) if arguments.csv else None
 
     with scratch_directory() as scratch:
-        rubric = load_rubric(assignment, scratch, arguments.data, arguments.exact)
+        rubric = load_rubric(assignment, scratch, arguments.data, arguments.exact, arguments.provide)
         submissions = find_submissions(
             arguments.submissions, proper_sources(rubric), [out, *outputs], each_is
         )
@@ -132,6 +140,7 @@ def _typed_options(arguments: argparse.Namespace) -> str:
     """A folder is named without its path, since students read this."""
     words = [f"--timeout {arguments.timeout:g}", f"--memory {arguments.memory}"]
     words += [f"--{name}" for name in ("exact", "strict") if getattr(arguments, name)]
+    words += [f"--provide {path.name}" for path in arguments.provide]
     if arguments.data:
         words.append(f"--data {shlex.quote(arguments.data.resolve().name)}")
     return " ".join(words)

@@ -10,6 +10,7 @@ import argparse
 
 from ..errors import UsageError
 from ..files import scratch_directory
+from ..handin.recipe import RECIPE, read_recipe
 from ..handin.sources import copy_code
 from ..options import chosen_device
 from ..review.review import failed_own_test, next_step, review, screen
@@ -30,10 +31,16 @@ def run(arguments: argparse.Namespace) -> int:
         )
     with scratch_directory() as scratch:
         copy_code(folder.source, scratch)
-        grade = review(folder, scratch, chosen_device(arguments.device), data)
+        grade = review(
+            folder, scratch, chosen_device(arguments.device), data, read_recipe(folder.source / RECIPE)
+        )
     step = next_step(grade)
     fault = "" if step else failed_own_test(folder)
     step = "mend that, and then run `make review` again" if fault else step
-    praise = "Every case passes, but see the notes." if grade.notes else "Nothing is wrong that we can find."
+    praise = (
+        "Every case passes, but see the notes."
+        if grade.notes or grade.remarks
+        else "Nothing is wrong that we can find."
+    )
     print(*filter(None, [screen(folder, grade), fault, f"Next: {step}." if step else praise]), sep="\n\n")
     return 1 if step else 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..errors import Failure, note
 from ..files import check_writable
 from ..handin.archives import pack
-from ..handin.sources import code_digest
+from ..handin.constants import code_digest
 from ..report.drawing import require_matplotlib
 from ..report.report import is_ours, is_outdated, make_report, report_path, warn_of_questions
 from ..student.author import BLANK, Author, add_author_arguments, read_author

@@ -10,11 +10,11 @@ import os
 import re
 from pathlib import Path
 
-from ..assignment import ROOT
+from ..assignment import ROOT, Assignment
 from ..errors import Failure, note
 from ..files import scratch_directory
-from ..handin.building import write_own_handin
-from ..student.folder import Folder, add_folder_arguments, read_folder
+from ..handin.solution import write_own_handin
+from ..student.folder import add_folder_arguments, read_folder
 from ..sweep.copies import Copies
 from ..sweep.plan import SweepPlan, load_plan
 from ..sweep.profiler import Profiler
@@ -36,13 +36,13 @@ def run(arguments: argparse.Namespace) -> int:
     if not plan.small:
         raise Failure(f'"sweep" in {folder.assignment.name}/assignment.json has no "small" problem')
     with scratch_directory() as scratch:
-        source = folder.source or write_own_handin(folder.assignment, scratch / "ours")
-        copies = Copies(folder.assignment, source, "cpu", scratch, counting=True)
-        profiler = Profiler(copies, plan)
-        if not folder.source:
-            _use_our_lines(folder, copies)
+        if folder.source:
+            copies = Copies(folder.assignment, plan, folder.source, "cpu", scratch, counting=True)
+        else:
+            copies = _with_our_lines(folder.assignment, plan, scratch)
+        profiler = Profiler(copies)
         problem = plan.small[0]
-        side = int(arguments.block or _own_side(copies, plan) or problem.shapes()[0][plan.side])
+        side = int(arguments.block or _own_side(copies) or problem.shapes()[0][plan.side])
         note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
         try:
             done = profiler.run(problem, plan.with_side(problem, side)).finished
@@ -59,18 +59,22 @@ def run(arguments: argparse.Namespace) -> int:
     return done.status if done.status >= 0 else FAILURE_STATUS
 
 
-def _own_side(copies: Copies, plan: SweepPlan) -> str:
-    code = b"\n".join(copies.texts.values()).decode(errors="replace")
-    found = [re.search(rf"(?m)^[\w #]*\b{name}\b *=? *(\d+)\b", code) for name in plan.constants.values()]
-    return found[0][1] if found and found[0] else ""
+def _own_side(copies: Copies) -> int:
+    values = copies.handin.constants.values
+    return next((values[name] for name in copies.plan.constants.values() if name in values), 0)
 
 
-def _use_our_lines(folder: Folder, copies: Copies) -> None:
+def _with_our_lines(assignment: Assignment, plan: SweepPlan, scratch: Path) -> Copies:
     """The hand-in is joined from several files, so its lines are not those that a reader of ours sees."""
-    directory = folder.assignment.directory
-    for name, joined in copies.texts.items():
-        if name.endswith(".cu") and (directory / name).is_file():
-            main = b'#include "handin/main.cpp"\n' * (b"int main(" in joined)
-            copies.texts[name], copies.source = (directory / name).read_bytes() + main, Path()
+    source = write_own_handin(assignment, scratch / "ours")
+    for joined in source.glob("*.cu"):
+        if (own := assignment.directory / joined.name).is_file():
+            main = b'#include "handin/main.cpp"\n' if b"int main(" in joined.read_bytes() else b""
+            joined.write_bytes(own.read_bytes() + main)
+    copies = Copies(assignment, plan, source, "cpu", scratch, counting=True, is_ours=True)
+    copies.source = Path()
     known = copies.machine.environment.get("CPATH") or os.environ.get("CPATH")
-    copies.machine.environment["CPATH"] = os.pathsep.join(filter(None, [str(directory), str(ROOT), known]))
+    copies.machine.environment["CPATH"] = os.pathsep.join(
+        filter(None, [str(assignment.directory), str(ROOT), known])
+    )
+    return copies

@@ -40,11 +40,7 @@ def add_up(results: Sequence[Result]) -> Totals:
 def _mistakes(grade: Grade) -> list[str]:
     """A finding counts by its kind, since its own words differ from one hand-in to the next."""
     errors = [finding for finding in grade.findings if finding["severity"] == "error"]
-    headlines = [finding["headline"] for finding in grade.findings]
-    own = grade.mistakes
-    if not own and not grade.passed and not grade.incomplete:
-        own = [note for note in grade.notes if note not in headlines]
-    return list(dict.fromkeys([*own, *(f"check: {finding['kind']}" for finding in errors)]))
+    return list(dict.fromkeys([*grade.mistakes, *(f"check: {finding['kind']}" for finding in errors)]))
 
 
 def spread(scores: Sequence[float], out_of: float) -> str:

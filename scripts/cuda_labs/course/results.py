@@ -12,7 +12,7 @@ from ..handin.archives import some
 from ..handin.submissions import Submission
 from ..judge.feedback import EXCUSED, HIDDEN, ORIGIN, Ruling, feedback, for_student, gradescope, write_files
 from ..judge.grade import Grade
-from ..judge.rubric import PROBE, PROBE_ANSWER
+from ..judge.table_cases import PROBE, PROBE_ANSWER
 from ..written import RECORD, last_written_as, origin_of, replace_file
 
 SAVED, FEEDBACK, FOR_GRADESCOPE = "grade.json", "feedback.txt", "results.json"

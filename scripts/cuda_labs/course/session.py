@@ -17,7 +17,7 @@ from ..child import MIB
 from ..errors import note
 from ..handin.archives import BadHandin
 from ..handin.machine import choose_gpu, find_gpu
-from ..handin.recipe import HELP, NO_HELP, Help, read_help
+from ..handin.recipe import HELP, Recipe, read_recipe
 from ..handin.sources import kernels_digest
 from ..handin.submissions import BadDownload, Submission, file_digests
 from ..judge.base import Judge
@@ -36,7 +36,7 @@ class Unpacked:
     files: dict[str, str]  # the digest of each
     notes: list[str]
     damage: BadHandin | None
-    help: Help
+    help: Recipe
     fingerprint: str
 
 
@@ -64,7 +64,7 @@ class Session:
 
     @contextlib.contextmanager
     def unpacked(self, submission: Submission) -> Iterator[Unpacked]:
-        help = read_help(self.out / submission.folder)
+        help = read_recipe(self.out / submission.folder / HELP)
         with tempfile.TemporaryDirectory(dir=self.scratch) as home:
             tree, damage = Path(home) / "handin", None
             try:
@@ -125,7 +125,7 @@ class Session:
                 grade = _unjudged(judge, f"cannot be read from the download: {handin.damage}")
             elif handin.damage:
                 grade = judge.failed(handin.damage)
-                grade.review.append("its archive cannot be opened: was it downloaded whole?")
+                grade.review = ["its archive cannot be opened: was it downloaded whole?"]
             else:
                 # The build changes the tree, so these come first.
                 kernels = kernels_digest(handin.tree)
@@ -133,10 +133,6 @@ class Session:
                 grade = judge.grade(handin.tree, handin.help)
                 grade.kernels = kernels
                 grade.remarks += remarks
-        if not grade.review and grade.needs_gpu:
-            grade.review.append("needs a real GPU")
-        if not (grade.review or grade.passed or any(name.endswith(".cu") for name in handin.files)):
-            grade.review.append("no .cu file was found: is the work somewhere else?")
         return self.signed(grade, submission, handin)
 
     def after_crash(self, judge: Judge, submission: Submission, crash: Crash) -> Grade:
@@ -146,7 +142,7 @@ class Session:
 
     def signed(self, grade: Grade, submission: Submission, handin: Unpacked) -> Grade:
         """Adds whose it is, and how it came about."""
-        helped = [] if handin.help == NO_HELP else [f"run as its {HELP} says"]
+        helped = [] if handin.help == Recipe() else [f"run as its {HELP} says"]
         return replace(
             grade,
             name=submission.name,

@@ -20,7 +20,7 @@ from typing import IO
 
 from ..child import MIB
 
-MOST_BYTES, MOST_ENTRIES, DEEPEST = 1024 * MIB, 10_000, 32
+MOST_BYTES, MOST_ENTRIES, DEEPEST, LONGEST_LINK = 1024 * MIB, 10_000, 32, 4096
 SUFFIXES = (".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar", ".zip", ".gz")
 RESULTS_MARK = ".cuda-labs-grades"  # in a directory of our results, which may lie among the hand-ins
 TOOLS_MARK = "starter.mk"  # in a starter's folder of our tools, which a student may hand in with the rest
@@ -40,9 +40,10 @@ DAMAGE = (
 class BadHandin(Exception):
     """It cannot be unpacked or built. The message is a note of one line; `detail` is for the student."""
 
-    def __init__(self, message: str, detail: str = "") -> None:
+    def __init__(self, message: str, detail: str = "", is_certain: bool = False) -> None:
         super().__init__(message)
         self.detail = detail
+        self.is_certain = is_certain  # that the student's code is at fault, and not this machine or a guess
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Entry:
     size: int
     mode: int
     open: Callable[[], IO[bytes] | None]
+    link: str = ""  # where a link leads, from its own folder
 
     @property
     def is_file(self) -> bool:
@@ -83,14 +85,19 @@ def entries(source: Path) -> Iterator[Entry]:
             for member in tar:
                 if not member.isdir():
                     mode = stat.S_IMODE(member.mode) | (stat.S_IFREG if member.isfile() else stat.S_IFLNK)
-                    yield Entry(member.name, member.size, mode, partial(tar.extractfile, member))
+                    link = member.linkname
+                    if member.islnk():  # a hard link names its file from the top of the archive
+                        link = os.path.relpath(f"/{link}", os.path.dirname(f"/{member.name}"))
+                    yield Entry(member.name, member.size, mode, partial(tar.extractfile, member), link)
     elif zipfile.is_zipfile(source):
         with zipfile.ZipFile(source) as archive:
             for info in archive.infolist():
                 name, mode = info.filename.replace("\\", "/"), info.external_attr >> 16
                 if not name.endswith("/"):
                     mode |= 0 if stat.S_IFMT(mode) else stat.S_IFREG
-                    yield Entry(name, info.file_size, mode, partial(archive.open, info))
+                    is_link = stat.S_ISLNK(mode) and info.file_size < LONGEST_LINK
+                    link = os.fsdecode(archive.read(info)) if is_link else ""
+                    yield Entry(name, info.file_size, mode, partial(archive.open, info), link)
     else:
         raise BadHandin(f"{source.name} is not a tar or zip archive")
 
@@ -114,12 +121,19 @@ def _directory_entries(top: Path) -> Iterator[Entry]:
         for path in (Path(folder, name) for name in sorted(files + folders)):
             status = path.lstat()
             if not stat.S_ISDIR(status.st_mode):
-                yield Entry(str(path.relative_to(top)), status.st_size, status.st_mode, partial(_open, path))
+                link = (
+                    os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
+                    if path.is_symlink()
+                    else ""
+                )
+                name = str(path.relative_to(top))
+                yield Entry(name, status.st_size, status.st_mode, partial(_open, path), link)
 
 
 def unpack(source: Path, target: Path, only: Mapping[str, str] | None = None) -> list[str]:
     """Copies everything, or `only` these names to new ones. Returns notes on what it left out."""
     refused: list[str] = []
+    links: dict[str, str] = {}
     room, left = MOST_BYTES, MOST_ENTRIES
     target.mkdir(parents=True, exist_ok=True)
     try:
@@ -131,10 +145,15 @@ def unpack(source: Path, target: Path, only: Mapping[str, str] | None = None) ->
             room, left = room - entry.size, left - 1
             if room < 0 or left < 0:
                 raise BadHandin(f"holds more than {MOST_BYTES // MIB} MiB or {MOST_ENTRIES:,} files")
-            if name.startswith("/") or ".." in parts or not 0 < len(parts) <= DEEPEST or not entry.is_file:
+            if name.startswith("/") or ".." in parts or not 0 < len(parts) <= DEEPEST:
+                refused.append(name)
+            elif entry.link:
+                links[name] = entry.link
+            elif not entry.is_file:
                 refused.append(name)
             elif not is_clutter(name):
                 _copy(entry, target / name)
+        refused += _copy_linked_files(links, target, room)
     except DAMAGE as error:
         raise BadHandin(f"{source.name} is damaged ({error})") from None
     except OSError as error:
@@ -146,6 +165,22 @@ def unpack(source: Path, target: Path, only: Mapping[str, str] | None = None) ->
             shutil.rmtree(mark.parent, ignore_errors=True)
             refused = [name for name in refused if mark.parent not in (target / name).parents]
     return [f"left out, as a link or a path that leads outside: {some(refused)}"] if refused else []
+
+
+def _copy_linked_files(links: Mapping[str, str], target: Path, room: int) -> list[str]:
+    """A link to a file inside becomes a copy of it. Returns the other links."""
+    refused = []
+    for name, link in links.items():
+        inside = os.path.normpath(os.path.join(os.path.dirname(name), link))
+        file = target / inside
+        is_inside = not os.path.isabs(inside) and ".." not in Path(inside).parts
+        if is_inside and file.is_file() and file.stat().st_size <= room and not (target / name).exists():
+            room -= file.stat().st_size
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, target / name)
+        else:
+            refused.append(name)
+    return refused
 
 
 def _copy(entry: Entry, path: Path) -> None:

@@ -1,9 +1,7 @@
-"""Runs a hand-in that was built for the checker, and collects its findings and the record of its launches."""
+"""Runs a program that was built for the checker, and collects its mistakes and the record of its launches."""
 
 from __future__ import annotations
 
-import re
-import shlex
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,108 +9,129 @@ from pathlib import Path
 from typing import Any
 
 from ..child import Finished
-from ..watched.findings import find_mistakes
+from ..watched.findings import Finding, find_mistakes
 from ..watched.log import LOG_VARIABLE, Line, Log
 from ..watched.recording import RECORD_VARIABLE, Outcome, Plan, Record, Trial, read_outcome, read_record
-from .building import NeedsGpu
-from .machine import Machine
-from .sources import all_code, project_folder
-
-Finding = dict[str, Any]  # as in the JSON of `cuda-labs check`, with "cause", "headline" and "text"
+from .building import Build, CannotTell, NeedsGpu
+from .program import Program
+from .recipe import Values, setting
+from .self_report import reported_failure
+from .sources import project_folder
 
 
 @dataclass(frozen=True)
-class Watched:
-    executable: Path
-    tree: Path  # its sources
-    home: Path  # the directory that it may write in
-    machine: Machine
-    seconds: float
+class Mistake:
+    """A finding of the checker, as a grade keeps it."""
 
-    @property
-    def code(self) -> str:
-        return all_code(self.tree)
+    kind: str
+    file: str
+    line: int
+    is_error: bool
+    headline: str
+    text: str
+    counts_on_lockstep: bool
+    saved: dict[str, Any]  # as in the JSON of `cuda-labs check`, with "headline" and "text"
 
-    def mentions(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.code))
 
-    def prepare(self, plan: Plan, trials: Sequence[Trial] = ()) -> tuple[Path, dict[str, str]]:
-        """A folder for one run, and the variables that the run needs."""
-        folder = Path(tempfile.mkdtemp(prefix="record-", dir=self.home))
-        plan.write(folder, trials)
-        return folder, {RECORD_VARIABLE: str(folder), LOG_VARIABLE: str(folder / "log")}
+class Recording:
+    """A folder for one run's plan, record and log."""
 
-    def findings(self, folder: Path) -> list[Finding]:
+    def __init__(self, program: Program, plan: Plan, trials: Sequence[Trial] = ()) -> None:
+        self.program, self.plan = program, plan
+        self.folder = Path(tempfile.mkdtemp(prefix="record-", dir=program.handin.home))
+        self.variables = {RECORD_VARIABLE: str(self.folder), LOG_VARIABLE: str(self.folder / "log")}
+        plan.write(self.folder, trials)
+
+    def read(self, values: Values) -> tuple[Record, list[Mistake]]:
+        """After the run. Raises CannotTell if the checker did not see all of it."""
+        record = read_record(self.folder / "record")
+        if self.plan.skip:
+            return record, []
+        findings = self._findings(self.program.build(values))
+        if any(launch.threads > self.plan.most_checked for launch in record.launches):
+            # What the other blocks wrote is not known.
+            findings = [one for one in findings if not one.kind.startswith("unwritten")]
+        if record.is_sample:  # its own test must fail, perhaps by an assert
+            findings = [one for one in findings if one.kind != "crash" or one.kernel]
+        return record, list(map(_mistake, findings))
+
+    def _findings(self, build: Build) -> list[Finding]:
         def own(line: Line) -> Line:
             """A #line could name any file, which must not be quoted."""
             inside = line.path.is_relative_to(log.directory)
             return line if inside else Line(log.directory / "(elsewhere)" / line.path.name, line.number)
 
-        if (folder / "log").is_symlink() or not (folder / "log").is_file():
-            return []
-        log = Log(folder / "log", self.executable, project_folder(self.tree))
+        path = self.folder / "log"
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            raise CannotTell("the program has replaced the checker's log")
+        log = Log(path, build.executable, project_folder(build.tree))
         if log.needs_gpu:
             raise NeedsGpu(log.needs_gpu)
-        found = [
+        if log.gap:
+            raise CannotTell(log.gap)
+        return [
             replace(one, line=own(one.line), notes=[(own(line), text) for line, text in one.notes])
             for one in find_mistakes(log)
         ]
-        return [
-            {**one.as_json(), "cause": one.cause, "headline": one.headline(), "text": one.text()}
-            for one in found
-        ]
 
-    def run(
-        self, arguments: str, stdin: str, plan: Plan, trials: Sequence[Trial] = ()
-    ) -> tuple[Path, Finished]:
-        folder, variables = self.prepare(plan, trials)
-        command: list[str | Path] = [self.executable, *shlex.split(arguments)]
-        return folder, self.machine.run(command, folder, self.home, self.seconds, stdin, variables)
 
-    def survey(self, arguments: str, stdin: str, plan: Plan) -> Survey:
-        folder, finished = self.run(arguments, stdin, plan)
-        record, findings = read_record(folder / "record"), [] if plan.skip else self.findings(folder)
-        most = min(limit for limit in (plan.check, plan.run, float("inf")) if limit is not None)
-        if any(one.blocks * one.block[0] * one.block[1] * one.block[2] > most for one in record.launches):
-            # What the other blocks wrote is not known.
-            findings = [finding for finding in findings if not finding["kind"].startswith("unwritten")]
-        if record.is_sample:  # its own test must fail, perhaps by an assert
-            findings = [finding for finding in findings if finding["kind"] != "crash" or finding["kernel"]]
-        return Survey(self, arguments, stdin, plan, finished, record, findings)
+def _mistake(finding: Finding) -> Mistake:
+    headline, text = finding.headline(), finding.text()
+    saved: dict[str, Any] = {**finding.as_json(), "headline": headline, "text": text}
+    file, line = finding.line.file(finding.directory), finding.line.number
+    return Mistake(finding.kind, file, line, finding.is_error, headline, text, finding.may_be_lockstep, saved)
+
+
+def distinct(mistakes: Iterable[Mistake]) -> list[Mistake]:
+    """One mistake shows in many runs. Errors come first."""
+    first: dict[tuple[str, str, int], Mistake] = {}
+    for mistake in mistakes:
+        first.setdefault((mistake.kind, mistake.file, mistake.line), mistake)
+    return sorted(first.values(), key=lambda mistake: not mistake.is_error)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Observation:
     """A run on the program's own data."""
 
-    program: Watched
-    arguments: str
-    stdin: str
+    program: Program
+    values: Values
     plan: Plan
     finished: Finished
     record: Record
-    findings: list[Finding]
+    mistakes: list[Mistake]
+
+    @property
+    def changes(self) -> dict[str, int]:
+        """The student's constants that had other values in this run's copy."""
+        constants = self.program.handin.constants
+        changes = self.program.changes(self.values).items()
+        return {name: value for name, value in changes if name.isdecimal() or constants.defines(name)}
 
     @property
     def command(self) -> str:
-        typed = f"echo {' '.join(self.stdin.split())} | " * bool(self.stdin)
-        return f"$ {typed}./{self.program.executable.name} {self.arguments}".rstrip()
+        built = f"    # built with {setting(self.changes)}" if self.changes else ""
+        return f"$ {self.program.command(self.values)}{built}"
 
     @property
-    def stopped(self) -> bool:
-        return self.finished.stopped
+    def fails_its_own_test(self) -> bool:
+        if self.finished.stopped or self.record.is_sample:
+            return False
+        return bool(self.finished.problem or reported_failure(self.finished.stdout + self.finished.stderr))
 
     def try_out(self, trials: Sequence[Trial]) -> list[Outcome]:
         """Runs it again in the same way, as far as the last trial."""
         if not trials:
             return []
-        folder, _ = self.program.run(self.arguments, self.stdin, replace(self.plan, check=0), trials)
-        return [read_outcome(folder, number, one) for number, one in enumerate(trials)]
+        recording = Recording(self.program, replace(self.plan, check=0), trials)
+        finished = self.program.run(self.values, recording.folder, recording.variables)
+        if finished.stopped:
+            self.program.handin.comments.doubts.append(f"on the grader's data it {finished.problem}")
+        return [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
 
 
-def distinct(findings: Iterable[Finding]) -> list[Finding]:
-    """One mistake shows in many runs. Errors come first."""
-    first: dict[tuple[str, str, int], Finding] = {}
-    for finding in findings:
-        first.setdefault((finding["kind"], finding["file"], finding["line"]), finding)
-    return sorted(first.values(), key=lambda finding: str(finding["severity"]))
+def observe(program: Program, plan: Plan, **values: object) -> Observation:
+    """`values` fill the braces of its recipe. It is built first, if need be."""
+    recording = Recording(program, plan)
+    finished = program.run(values, recording.folder, recording.variables)
+    return Observation(program, values, plan, finished, *recording.read(values))

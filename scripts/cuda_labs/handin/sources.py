@@ -1,34 +1,44 @@
-"""A directory of source files: which they are, the constants in them, and whether they have changed."""
+"""A directory of source files: which they are, what they define, and whether they have changed."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+CMAKE_LISTS = "CMakeLists.txt"
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
-SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", *CPP_SUFFIXES)
-COMMENT_OR_STRING = rb'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
+SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", ".inl", ".inc", *CPP_SUFFIXES)
+COMMENT_OR_STRING = r'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
 DEFINED = r"\s*\([^(){};]*\)\s*(?:try\s*)?\{"
 KERNEL = rf"__global__[^;{{}}]*?(\w+){DEFINED}"
 
 
+def is_source(name: str) -> bool:
+    return Path(name).suffix in SUFFIXES
+
+
+def is_build_file(path: Path) -> bool:
+    return path.name in (*MAKEFILES, CMAKE_LISTS) or path.suffix in (".mk", ".cmake")
+
+
+def is_code(path: Path) -> bool:
+    """A source, or a file that says how to build."""
+    return (
+        path.is_file() and not path.name.startswith(".") and (path.suffix in SUFFIXES or is_build_file(path))
+    )
+
+
 def source_files(directory: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(directory.iterdir())
-        if path.is_file()
-        and not path.name.startswith(".")
-        and (path.suffix in SUFFIXES or path.name in MAKEFILES)
-    ]
+    return sorted(filter(is_code, directory.iterdir()))
 
 
 def code_of(text: str) -> str:
     """Without comments, and with empty strings."""
-    return re.sub(COMMENT_OR_STRING.decode(), lambda match: '""' if match[0][0] == '"' else " ", text)
+    return re.sub(COMMENT_OR_STRING, lambda match: '""' if match[0][0] == '"' else " ", text)
 
 
 def read_code(path: Path) -> str:
@@ -41,7 +51,7 @@ def all_sources(tree: Path) -> list[Path]:
 
 def project_folder(tree: Path) -> Path:
     """The one that holds all sources and Makefiles, below any folders that only wrap it."""
-    files = [path for path in tree.rglob("*") if path.suffix in SUFFIXES or path.name in MAKEFILES]
+    files = filter(is_code, tree.rglob("*"))
     return Path(os.path.commonpath([path.parent for path in files] or [tree]))
 
 
@@ -55,69 +65,50 @@ def entry_points(text: str) -> set[str]:
     return {match[1] or match[2] for match in re.finditer(rf"{KERNEL}|\b(main){DEFINED}", code_of(text))}
 
 
+def blanked(text: str, pattern: str) -> str:
+    """With spaces in place of each match, so that the rest stays where it is."""
+    return re.sub(pattern, lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+
+
+def closing(code: str, opening: int) -> int:
+    """The place of the bracket that closes the one at `opening`, or the end."""
+    depth = 0
+    for bracket in re.compile("[{}]" if code[opening] == "{" else "[()]").finditer(code, opening):
+        depth += 1 if bracket[0] == code[opening] else -1
+        if not depth:
+            return bracket.start()
+    return len(code)
+
+
+def device_functions(code: str) -> Iterator[tuple[str, range]]:
+    """The qualifier of each, and the places of its body."""
+    for match in re.finditer(r"(__global__|__device__)[^;{}]*\)[\w\s]*\{", code):
+        yield match[1], range(match.end(), closing(code, match.end() - 1))
+
+
 def kernels_digest(tree: Path) -> str:
     """The same for hand-ins whose device code differs only in spacing and comments. Empty for a starter."""
     bodies: dict[str, set[str]] = {"__global__": set(), "__device__": set()}
     for code in map(read_code, all_sources(tree)):
-        for match in re.finditer(r"(__global__|__device__)[^;{}=]*\)\s*\{", code):
-            depth, end = 1, len(code)
-            for brace in re.finditer("[{}]", code[match.end() :]):
-                depth += 1 if brace[0] == "{" else -1
-                if not depth:
-                    end = match.end() + brace.start()
-                    break
-            bodies[match[1]].add("".join(code[match.end() : end].split()))
+        for qualifier, body in device_functions(code):
+            bodies[qualifier].add("".join(code[body.start : body.stop].split()))
     if not any(bodies["__global__"]):
         return ""
     return hashlib.sha256(ascii(sorted(set.union(*bodies.values()))).encode()).hexdigest()
-
-
-def constants(code: str) -> dict[str, int]:
-    """Macros, -D options and variables that start as a plain number."""
-    start = (
-        r"#[ \t]*define[ \t]+(\w+)[ \t]+\(?|\b(?:int|unsigned|long|auto|size_t)\s+(\w+)\s*[={]\s*|-D ?(\w+)="
-    )
-    found = re.findall(
-        rf"(?m)(?:{start}|^(\w+) *[:?]?= *)([1-9]\d*)[uUlL]*\)?(?=[ \t]*(?:[;,}}]|$)|[ \t]+[-$\w.]{{2}})",
-        code,
-    )
-    return {"".join(names): int(value) for *names, value in reversed(found)}
-
-
-def with_constant(source: bytes, name: str, value: int) -> tuple[bytes, int]:
-    """Gives a new value to each definition of an integer constant or a macro, and counts them."""
-    word = re.escape(name.encode())
-    start = (
-        rb"(?:int|unsigned|long|short|auto|size_t|int32_t|const)\s+%s\s*[={]\s*|#[ \t]*define[ \t]+%s[ \t]+"
-    )
-    pattern = COMMENT_OR_STRING + rb"|(" + start % (word, word) + rb")(?:[^;,})/\r\n(]|\([^)]*\)|/(?![/*]))+"
-    count = sum(1 for match in re.finditer(pattern, source) if match[1])
-    return re.sub(pattern, lambda match: b"%s%d" % (match[1], value) if match[1] else match[0], source), count
-
-
-def with_number(source: bytes, names: str, value: int) -> tuple[bytes, int]:
-    """The same for each constant or -D option whose name fits a pattern.
-
-    A name such as `n` or `size` is common, so only a plain number from 2 is taken for the constant.
-    """
-    word = b"(?:%s)" % names.encode()
-    start = (
-        rb"\b(?:int|unsigned|long|auto|size_t|const)\s+%s\s*[={]\s*|#[ \t]*define[ \t]+%s[ \t]+\(?|-D ?%s="
-    )
-    number = rb"(?:[2-9]|[1-9]\d+)(?=[uUlL]*\)?[ \t]*(?:[;,}\r\n]|//|/\*|\Z)|[ \t]+[-$\w.]{2})|\$\(\w+\)"
-    pattern = COMMENT_OR_STRING + rb"|\bfor\s*\([^;]*|(%s)(?:%s)" % (start % (word, word, word), number)
-    count = sum(1 for match in re.finditer(pattern, source) if match[1])
-    return re.sub(pattern, lambda match: b"%s%d" % (match[1], value) if match[1] else match[0], source), count
 
 
 def copy_code(source: Path, target: Path) -> None:
     """Sources and Makefiles, also those in folders, but not a starter's tools."""
     for path in source_files(source):
         (target / path.name).write_bytes(path.read_bytes())
-    for folder in source.iterdir():
-        if folder.is_dir() and not (folder.is_symlink() or folder.name.startswith(".") or is_tools(folder)):
+    for folder in filter(Path.is_dir, source.iterdir()):
+        if not (folder.is_symlink() or folder.name.startswith(".") or is_tools(folder) or _is_cmakes(folder)):
             (target / folder.name).mkdir()
             copy_code(folder, target / folder.name)
+
+
+def _is_cmakes(folder: Path) -> bool:
+    return folder.name == "CMakeFiles" or (folder / "CMakeCache.txt").is_file()
 
 
 def is_tools(folder: Path) -> bool:
@@ -129,11 +120,3 @@ def digest(parts: Iterable[bytes]) -> str:
     for part in parts:
         whole.update(part)
     return whole.hexdigest()[:8]
-
-
-def code_digest(directory: Path, constants: Iterable[str]) -> str:
-    """The swept constants do not count: a student sets them to the best values afterwards."""
-    texts = [path.read_bytes() for path in source_files(directory) if path.name not in MAKEFILES]
-    for name in constants:
-        texts = [with_number(with_constant(text, name, 0)[0], name, 0)[0] for text in texts]
-    return digest(texts)

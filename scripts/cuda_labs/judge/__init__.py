@@ -1,6 +1,11 @@
-"""The ways to judge a hand-in. "grading" in assignment.json chooses one.
+"""Gives one hand-in its grade: right, wrong, or "a person must look". docs/judging.md has the rules.
 
-outputs    by the file that it writes; origin then asks whether its kernels computed that
-launches   by what its kernels do with the grader's data, under the assignment's own grading/judge.py
-claims     by what it says of itself, which earns no points
+settings, rubric             "grading" in assignment.json, and what is to be run
+table_cases, listed_cases    the cases of a cases.tsv; those of a teacher's own assignment
+grader, base                 sets up the assignment's judge; what both judges share
+by_output, origin, steps     judges what a program writes, and then whether its kernels computed that
+control                      the solution goes first, and supplies the expected outputs
+by_launch, interface         judges what the kernels do, by the assignment's own grading/judge.py
+grade, feedback, names       the result, its text, and the remarks on the files' names
+single                       all that for a student's own code
 """

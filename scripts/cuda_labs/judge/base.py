@@ -1,4 +1,4 @@
-"""What every judge has and does."""
+"""What both judges have and do."""
 
 from __future__ import annotations
 
@@ -8,16 +8,20 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..handin.archives import BadHandin
-from ..handin.building import Builder, NeedsGpu, write_own_handin
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.handin import Handin, open_handin
 from ..handin.machine import Machine
-from ..handin.recipe import NO_HELP, Help
-from ..handin.recorded import Finding
+from ..handin.recipe import RECIPE, Recipe
+from ..handin.recorded import Mistake
 from .grade import Grade, Mark
 from .rubric import Rubric
 
 # The host executor lets these pass, and a GPU ends the program.
 FATAL = ("host-pointer", "device-pointer")
 MOST_FINDINGS_IN_NOTES = 3
+NO_WAY_TO_RUN = "no way to run it was found"
+UNTRUSTED = "our own hand-in fails here, so no grade from this machine could be trusted"
+UNGUIDED = Recipe()
 
 
 @dataclass
@@ -30,52 +34,63 @@ class Judge(ABC):
     strict: bool
 
     @abstractmethod
-    def judge(self, tree: Path, help: Help, notes: list[str]) -> Grade:
-        """`notes` are kept even if it raises BadHandin or NeedsGpu."""
+    def run_control(self) -> None:
+        """Before anyone is graded, the worked solution must pass."""
 
-    def grade(self, tree: Path, help: Help = NO_HELP) -> Grade:
-        """Builds in `tree`, and runs beside it."""
-        notes: list[str] = []
+    @abstractmethod
+    def judge(self, handin: Handin, help: Recipe) -> tuple[Grade, Recipe]:
+        """Also returns the recipe by which it ran."""
+
+    def grade(self, tree: Path, help: Recipe = UNGUIDED) -> Grade:
+        """`tree` is a copy that may be changed, in a directory that the hand-in may write in."""
+        handin = open_handin(tree, self.rubric.program, self.rubric.provided)
         try:
-            grade = self.judge(tree, help, notes)
-        except (BadHandin, NeedsGpu) as error:
+            grade, recipe = self.judge(handin, help)
+            grade.files[RECIPE] = recipe.text().encode(errors="surrogateescape")
+        except (BadHandin, NeedsGpu, CannotTell) as error:
             grade = self.failed(error)
-        grade.notes = list(dict.fromkeys(grade.notes + notes))
+
+        comments = handin.comments
+        grade.review += comments.review
+        if not grade.passed:
+            grade.review += comments.doubts
+        grade.notes = list(dict.fromkeys(grade.notes + comments.notes))
+        grade.remarks = list(dict.fromkeys(grade.remarks + comments.remarks))
+        grade.review = list(dict.fromkeys(grade.review))
         return grade
 
-    def builder(self, tree: Path, machine: Machine, help: Help, notes: list[str]) -> Builder:
-        return Builder(tree, machine, self.rubric.settings.get("nvcc_flags", "").split(), help.build, notes)
-
-    def failed(self, error: BadHandin | NeedsGpu) -> Grade:
+    def failed(self, error: BadHandin | NeedsGpu | CannotTell) -> Grade:
         """The result of a hand-in that never ran."""
-        device = self.machine.device
-        marks = [Mark(name, points, False) for name, points in self.rubric.columns.items()]
+        hidden = {case.name for case in self.rubric.cases if case.hidden}
+        marks = [
+            Mark(name, points, False, hidden=name in hidden) for name, points in self.rubric.columns.items()
+        ]
+        grade = Grade("", self.machine.device, marks, [str(error)])
         if isinstance(error, BadHandin):
-            return Grade("", device, marks, [str(error)], error.detail)
-        return Grade(
-            "", device, [replace(mark, passed=None) for mark in marks], [f"needs a real GPU: {error}"]
-        )
-
-    def run_control(self) -> None:
-        """Our own hand-in must pass."""
-        self.require(self.grade(write_own_handin(self.rubric.assignment, self.scratch / "control")))
-
-    @staticmethod
-    def require(control: Grade) -> None:
-        if not control.passed:
-            raise Failure(
-                "our own hand-in fails here, so no grade from this machine could be trusted:\n"
-                + control.why_it_failed()
-            )
+            grade.advice, grade.mistakes = error.detail, ["does not build"]
+            if not error.is_certain:
+                grade.review.append("it could not be built, which may not be the code's fault")
+            return grade
+        grade.marks = [replace(mark, passed=None) for mark in marks]
+        if isinstance(error, NeedsGpu):
+            grade.notes, grade.review = [f"needs a real GPU: {error}"], ["needs a real GPU"]
+        else:
+            grade.unjudged, grade.review = True, ["this machine failed to judge it"]
+        return grade
 
 
-def fatal_reason(findings: list[Finding]) -> str:
-    reasons = (finding["headline"] for finding in findings if finding["kind"] in FATAL)
-    return next((f"{reason}, which ends the program on a GPU" for reason in reasons), "")
+def require(control: Grade) -> None:
+    if not control.passed:
+        raise Failure(f"{UNTRUSTED}:\n{control.why_it_failed()}")
 
 
-def add_findings(grade: Grade, findings: list[Finding]) -> None:
-    """They come before every guess."""
-    grade.findings = findings
-    shown = [finding["headline"] for finding in findings[:MOST_FINDINGS_IN_NOTES]]
+def fatal_reason(mistakes: list[Mistake]) -> str:
+    fatal = (one.headline for one in mistakes if one.kind in FATAL)
+    return next((f"{headline}, which ends the program on a GPU" for headline in fatal), "")
+
+
+def add_findings(grade: Grade, mistakes: list[Mistake]) -> None:
+    """They come before every other note."""
+    grade.findings = [one.saved for one in mistakes]
+    shown = [one.headline for one in mistakes[:MOST_FINDINGS_IN_NOTES]]
     grade.notes[:0] = [line for line in shown if not any(line in note for note in grade.notes)]

@@ -1,148 +1,110 @@
-"""Judges by what the kernels do. What is right, `judge(bench)` in the assignment's grading/judge.py knows.
-
-It builds the hand-in for the checker and surveys a run. Then it tries the launches out on data of its own.
-"""
+"""Judges by what the kernels do. What is right, the assignment's grading/judge.py knows: see interface.py."""
 
 from __future__ import annotations
 
-import runpy
-import shlex
-import shutil
+import importlib
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Optional
+from types import ModuleType
 
+from ..errors import Failure
 from ..handin.archives import BadHandin
-from ..handin.building import Builder, NeedsGpu
-from ..handin.recipe import HELP, Help
-from ..handin.recorded import Finding, Survey, Watched, distinct
-from ..handin.sources import MAKEFILES, all_code, all_sources
-from .base import Judge, add_findings, fatal_reason
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.discover.command_line import unlaunched_kernels
+from ..handin.handin import Handin
+from ..handin.program import Program
+from ..handin.recipe import Recipe
+from ..handin.recorded import Observation, distinct
+from ..handin.solution import write_own_handin
+from .base import Judge, add_findings, fatal_reason, require
 from .grade import Grade, Mark
-
-Edit = Optional[Callable[[bytes], bytes]]
-RACES_AND_OVERRUNS = (
-    "race",
-    "barrier",
-    "shuffle",
-    "out-of-bounds",
-    "use-after-free",
-    "misaligned",
-    "null-pointer",
-)
+from .interface import Verdict
+from .rubric import Rubric
 
 
-@dataclass
-class Verdict:
-    """On one program. A failed mark's text starts with a line that gives the reason."""
-
-    marks: dict[str, tuple[bool, str]]
-    surveys: list[Survey] = field(default_factory=list)  # those that count
-    notes: list[str] = field(default_factory=list)
-    void: str = ""  # a reason why all of it is worth nothing
-
-    @property
-    def findings(self) -> list[Finding]:
-        return distinct(finding for survey in self.surveys for finding in survey.findings)
-
-    @property
-    def passed(self) -> bool:
-        return not self.void and all(passed for passed, _ in self.marks.values())
-
-    def race_or_overrun(self) -> str:
-        return next((one["headline"] for one in self.findings if one["kind"] in RACES_AND_OVERRUNS), "")
+def assignments_module(rubric: Rubric, name: str = "") -> ModuleType:
+    """Its judge, or a module beside that. Their folder becomes a package, so they can import each other."""
+    path = rubric.assignment.directory / rubric.settings["judge"]
+    if not path.is_file():  # format 2 names handin/judge.py
+        path = rubric.assignment.directory / "grading" / path.name
+    package = f"grading in {path.parent}".replace(".", "_")
+    sys.modules.setdefault(package, ModuleType(package)).__path__ = [str(path.parent)]
+    try:
+        return importlib.import_module(f"{package}.{name or path.stem}")
+    except ImportError as error:
+        raise Failure(f"cannot load the judge in {path.parent}: {error}. See docs/assignments.md.") from None
 
 
-def no_launch(survey: Survey, names: Iterable[str]) -> Verdict:
-    ending = f", and it {survey.finished.problem}" * bool(survey.finished.problem)
-    what = "its kernels leave no result" if survey.record.launches else "it runs no kernel"
-    text = f"{what}{ending}\n{survey.command}\n{survey.finished.tail(6)}"
-    verdict = Verdict(dict.fromkeys(names, (False, text.strip())), [survey])
-    if not (survey.record.launches or survey.findings) and survey.program.mentions("<<<"):
-        verdict.notes.append(f"it may need other arguments or answers, which a grader can give in {HELP}")
-    return verdict
-
-
-@dataclass
-class Bench:
-    """One hand-in, as a judge.py gets it."""
-
-    judge: ByLaunches
-    tree: Path
-    help: Help
-    notes: list[str]
-    built: dict[Path, tuple[str, str, Edit]] = field(default_factory=dict)  # by executable
-
-    @property
-    def code(self) -> str:
-        return all_code(self.tree)
-
-    @property
-    def makefiles(self) -> str:
-        return "\n".join(
-            path.read_text(errors="replace") for path in self.tree.rglob("*") if path.name in MAKEFILES
-        )
-
-    def copy(self, edit: Edit) -> Path:
-        tree = Path(tempfile.mkdtemp(dir=self.tree.parent)) / "handin"
-        shutil.copytree(self.tree, tree)
-        for path in (*all_sources(tree), *(path for path in tree.rglob("*") if path.name in MAKEFILES)):
-            path.write_bytes(edit(path.read_bytes()) if edit else path.read_bytes())
-        return tree
-
-    def build(self, program: str, source: str = "", edit: Edit = None) -> Watched:
-        """A copy, each of whose sources and Makefiles has gone through `edit`. It may raise BadHandin."""
-        builder = self.judge.builder(self.copy(edit), self.judge.checker, self.help, self.notes)
-        builder.home = self.tree.parent
-        builder.asks_nvcc = all(how[:2] != (program, source) for how in self.built.values())
-        executable = builder.build(program, source)
-        self.built[executable] = program, source, edit
-        return Watched(executable, builder.tree, builder.home, builder.machine, self.judge.seconds / 3)
+def discover(rubric: Rubric, program: Program) -> Program:
+    """Completes its recipe. The program must be on the checker's machine."""
+    found: Program = assignments_module(rubric, "discover").discover(program, rubric.nvcc_flags)
+    return found
 
 
 class ByLaunches(Judge):
     def run_control(self) -> None:
-        """Our own code needs no second opinion."""
-        Judge.run_control(replace(self, checker=replace(self.checker, real_nvcc=None)))
+        """Our own code needs no second opinion, and no file from the course."""
+        plain = replace(
+            self, checker=replace(self.checker, real_nvcc=None), rubric=replace(self.rubric, provided={})
+        )
+        require(
+            plain.grade(
+                write_own_handin(self.rubric.assignment, self.scratch / "control"), self.rubric.own_recipe
+            )
+        )
 
-    def judge(self, tree: Path, help: Help, notes: list[str]) -> Grade:
-        bench = Bench(self, tree, help, notes)
-        script = self.rubric.assignment.directory / self.rubric.settings["judge"]
-        if str(script.parent) not in sys.path:  # it may have modules beside it
-            sys.path.append(str(script.parent))
-        verdicts: list[Verdict] = list(runpy.run_path(str(script))["judge"](bench))
-        marks, reasons = {}, {}
-        for verdict in verdicts:
-            void = fatal_reason(verdict.findings) or verdict.void
-            for name, (passed, text) in verdict.marks.items():
-                text = f"{void}\n{text}" if void else text
-                marks[name] = Mark(name, self.rubric.columns[name], passed and not void, text)
-                if not marks[name].passed:
-                    reasons[name] = text.partition("\n")[0]
-        grade = Grade("", self.machine.device, [marks[name] for name in self.rubric.columns])
-        for reason in dict.fromkeys(reasons.values()):
-            grade.notes.append(f"{', '.join(name for name in reasons if reasons[name] == reason)}: {reason}")
-        add_findings(grade, distinct(finding for verdict in verdicts for finding in verdict.findings))
+    def judge(self, handin: Handin, help: Recipe) -> tuple[Grade, Recipe]:
+        program = discover(self.rubric, Program(handin, help, self.checker, self.seconds / 3, asks_nvcc=True))
+        verdicts: list[Verdict] = list(assignments_module(self.rubric).judge(program))
+        grade = self.mark(verdicts)
+        add_findings(grade, distinct(mistake for verdict in verdicts for mistake in verdict.mistakes))
         for verdict in verdicts:
             grade.notes += verdict.notes
-            if self.machine.device != "cpu" and verdict.surveys:
-                grade.notes.append(self.real_run(bench, verdict.surveys[0]))
+            grade.review += verdict.review + _doubts(verdict)
+            if self.machine.device != "cpu" and verdict.evidence:
+                grade.notes.append(self.real_run(verdict.evidence[0]))
+        if not grade.passed and len(verdicts) == 1:
+            launched = [launch.kernel for run in verdicts[0].evidence for launch in run.record.launches]
+            if launched and (idle := unlaunched_kernels(handin, launched)):
+                grade.review.append(f"its kernel {idle[0]} never ran")
+        return grade, program.recipe
+
+    def mark(self, verdicts: list[Verdict]) -> Grade:
+        marks: dict[str, Mark] = {}
+        reasons: dict[str, list[str]] = {}
+        for verdict in verdicts:
+            verdict.void = fatal_reason(verdict.mistakes) or verdict.void
+            for name, (_, text) in verdict.marks.items():
+                text = f"{verdict.void}\n{text}".strip()
+                marks[name] = Mark(name, self.rubric.columns[name], verdict.earns(name), text)
+                if not verdict.earns(name):
+                    reasons.setdefault(text.partition("\n")[0], []).append(name)
+        notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
+        grade = Grade("", self.machine.device, [marks[name] for name in self.rubric.columns], notes)
+        grade.mistakes = [f"fails {mark.name}" for mark in grade.marks if not mark.passed]
         return grade
 
-    def real_run(self, bench: Bench, survey: Survey) -> str:
-        """With the survey's constants, since its arguments may fit no others."""
-        program, source, edit = bench.built[survey.program.executable]
-        builder: Builder = self.builder(bench.copy(edit), self.machine, bench.help, [])
-        builder.home = bench.tree.parent
+    def real_run(self, run: Observation) -> str:
+        """With the same values, since its arguments may fit no others."""
+        program = run.program.on(self.machine).within(self.seconds)
+        name = run.program.build(run.values).executable.name
         try:
-            command: list[str | Path] = [builder.build(program, source), *shlex.split(survey.arguments)]
-        except (BadHandin, NeedsGpu) as error:
-            return f"for the {self.machine.device}, {program} {error}"
-        done = self.machine.run(command, builder.tree, builder.home, self.seconds, survey.stdin)
-        last = "".join(
-            f", and its last line is {line[:60]!r}" for line in done.stdout.strip().splitlines()[-1:]
-        )
-        return f"on the {self.machine.device}, {program} {done.problem or 'ran'}{last}"
+            done = program.run(run.values, Path(tempfile.mkdtemp(dir=program.handin.home)))
+        except (BadHandin, NeedsGpu, CannotTell) as error:
+            return f"for the {self.machine.device}, {name} {error}"
+        lines = done.stdout.strip().splitlines()
+        last = f", and its last line is {lines[-1][:60]!r}" if lines else ""
+        return f"on the {self.machine.device}, {name} {done.problem or 'ran'}{last}"
+
+
+def _doubts(verdict: Verdict) -> list[str]:
+    doubts = []
+    if verdict.passed and any(mistake.is_error for mistake in verdict.mistakes):
+        doubts.append("the result is right, but the checker finds an error")
+    if not verdict.passed:
+        doubts += [f"it {run.finished.problem}" for run in verdict.evidence if run.finished.stopped]
+        if any(mistake.counts_on_lockstep for mistake in verdict.mistakes):
+            doubts.append("it may count on a warp running in step, as a GPU's often does")
+    return doubts

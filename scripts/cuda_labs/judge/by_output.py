@@ -1,166 +1,200 @@
-"""Judges by the output file, row by row of the rubric."""
+"""Judges by what a program writes, case by case. origin.py then asks whether its kernels computed that."""
 
 from __future__ import annotations
 
 import re
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from ..handin.archives import BadHandin
-from ..handin.building import Builder, NeedsGpu, write_own_handin
-from ..handin.recipe import NO_HELP, Help
-from ..handin.recorded import Watched
-from ..handin.running import Form, Program, Row, Run
-from ..handin.sources import all_sources, read_code
-from .base import MOST_FINDINGS_IN_NOTES, Judge
+from ..compare.words import has_the_same_numbers
+from ..handin.cases import OUT, STDOUT, Case, CaseRun, Grid, kept_secret, run_case
+from ..handin.discover.build import find_build
+from ..handin.discover.command_line import find_form
+from ..handin.handin import Handin
+from ..handin.program import Program
+from ..handin.recipe import HELP, Recipe
+from .base import MOST_FINDINGS_IN_NOTES, NO_WAY_TO_RUN, Judge
+from .control import Control, run_control
 from .grade import Grade, Mark
 from .origin import Origin
-from .rubric import PROBE, PROBE_ANSWER, load_rubric
+from .table_cases import PROBE, PROBE_ANSWER
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
-CONTROL_SECONDS = 60
+PARITY_HINT = "right after an even number of steps and wrong after one: see which buffer is copied back"
+
+Runs = dict[str, list[CaseRun]]  # by the case's name
 
 
 @dataclass
 class ByOutputs(Judge):
-    control: Program | None = None
+    control: Control | None = None
 
     def run_control(self) -> None:
-        """Our own hand-in must pass. Then it supplies the outputs that nobody has published."""
-        tree = write_own_handin(self.rubric.assignment, self.scratch / "control")
-        builder = Builder(tree, self.machine)
-        try:
-            self.control = self.build(builder, NO_HELP)
-        except (BadHandin, NeedsGpu) as error:
-            return self.require(self.failed(error))
-        self.control.seconds = max(self.seconds, CONTROL_SECONDS)
-        if any(row.expected is None for row in self.rubric.rows):
-            self.require(self.run_rows(self.control, load_rubric(self.rubric.assignment, self.scratch).rows))
-        rows, probes = (tuple(map(self.answered, rows)) for rows in (self.rubric.rows, self.rubric.probes))
-        self.rubric = replace(self.rubric, rows=rows, probes=probes)
-        self.require(self.run_rows(self.control, rows))
+        self.control = run_control(self.rubric, self.machine, self.checker, self.scratch, self.seconds)
+        self.rubric = self.control.rubric
 
-    def answered(self, row: Row) -> Row:
-        if row.expected:
-            return row
-        assert self.control
-        run = self.control.run_row(replace(row, grids=row.grids[:1]))[0]
-        self.require(Grade("", "", [Mark(row.name, 0, run.passed, run.text())]))
-        path = Path(tempfile.mkdtemp(dir=self.scratch)) / "expected.csv"
-        path.write_bytes(run.output or b"")
-        return replace(row, expected=path)
-
-    def build(self, builder: Builder, help: Help) -> Program:
-        executable = builder.build(self.rubric.assignment.section("program"))
-        words = {word for path in all_sources(builder.tree) for word in re.findall(r"\w+", read_code(path))}
-        forms = sorted(self.rubric.forms, key=lambda form: form.likely_with not in words)
-        if help.arguments is not None:
-            forms = [Form(help.arguments)]
-        return Program(executable, builder.home, self.machine, forms, self.seconds, stdin=help.stdin or "")
-
-    def judge(self, tree: Path, help: Help, notes: list[str]) -> Grade:
-        builder = self.builder(tree, self.machine, help, notes)
-        builder.asks_nvcc = True
-        program = self.build(builder, help)
-        grade = self.run_rows(program, self.rubric.rows)
+    def judge(self, handin: Handin, help: Recipe) -> tuple[Grade, Recipe]:
+        built = find_build(
+            Program(handin, help, self.machine, self.seconds, asks_nvcc=True), self.rubric.nvcc_flags
+        )
+        program, runs = self.run_cases(built)
+        grade = self.mark(runs, has_form=program is not None)
         if self.control and not grade.score:  # a device that has failed since the control must cost nobody
-            first = self.rubric.rows[0]
-            self.require(self.run_rows(self.control, (replace(first, grids=first.grids[:1]),)))
-        stopped = any("was stopped" in note for note in grade.notes)
-        explained = (bool(grade.score) or not stopped) and self.watch(builder, program, grade)
-        for finding in grade.findings if self.machine.device == "cpu" and not grade.passed else []:
-            if finding["cause"] == "lockstep":  # which often works on a GPU, and never here
-                raise NeedsGpu(f"{finding['file']}:{finding['line']} may rely on a warp running in step")
-        if program.form and not stopped:
+            self.control.run_again()
+
+        stopped = any(run.finished.stopped for each in runs.values() for run in each)
+        explained = False
+        if self.rubric.settings.get("watch", True) and (grade.score or not stopped):
+            watched = (program or built.using(Recipe(arguments=self.rubric.forms[0].arguments))).on(
+                self.checker
+            )
+            solution = self.control.work if self.control else None
+            explained = Origin(self.rubric, watched, solution).examine(grade, self.strict)
+        if not program:
+            grade.review.append(NO_WAY_TO_RUN)
+            grade.notes.append(f"it may need other arguments or answers, which a grader can give in {HELP}")
+            return grade, built.recipe
+        if not stopped:
             self.run_probes(program, grade, explained)
-        if program.form and not program.form.has_grid:
+        if (
+            "grids" in self.rubric.settings
+            and not program.recipe.takes("grid")
+            and not program.recipe.takes("all")
+        ):
             grade.notes.append("striding not checked")
-        return grade
+        return grade, program.recipe
 
-    def watch(self, builder: Builder, program: Program, grade: Grade) -> bool:
-        """Builds it again for the checker. Returns whether the notes now name the cause of a failure."""
-        if not self.rubric.settings.get("watch", True):
-            return False
-        program.executable = builder.put_aside(program.executable)
-        try:
-            executable = builder.again_for(self.checker).build(self.rubric.assignment.section("program"))
-            watched = Watched(executable, builder.tree, builder.home, self.checker, self.seconds)
-            return Origin(self.rubric, program, watched).examine(grade, self.strict)
-        except (BadHandin, NeedsGpu) as error:
-            grade.notes.append(f"its kernels could not be watched: {error}")
-            return False
+    def run_cases(self, built: Program) -> tuple[Program | None, Runs]:
+        """Where runs are slow, the case `grids_on` speaks for the others at the grids where it is right."""
+        leading = self.rubric.settings.get("grids_on")
+        program: Program | None = None
+        runs: Runs = {}
+        for case in sorted(self.rubric.cases, key=lambda case: case.name != leading):
+            done: list[CaseRun] = []
+            with kept_secret(case, built):
+                if not program:
+                    program, done = find_form(built, self.rubric.forms, case)
+                if program:
+                    spared = [run.grid for run in runs.get(leading or "", []) if run.passed]
+                    done = _run_grids(program, case, done, spared, until_failure=leading in runs)
+            runs[case.name] = done
+        return program, runs
 
-    def run_rows(self, program: Program, rows: tuple[Row, ...]) -> Grade:
+    def mark(self, runs: Runs, has_form: bool) -> Grade:
         grade = Grade("", self.machine.device, [])
         reasons: dict[str, list[str]] = {}
-        printed = None
-        # Where runs are slow, one row speaks for the others on the smaller grids where it is right.
-        leading = {
-            row.name: program.run_row(row) for row in rows if row.name == self.rubric.settings.get("grids_on")
-        }
-        spared = [run.grid for runs in leading.values() for run in runs if run.passed]
-        for row in rows:
-            grids = row.grids
-            if leading:  # a failure ends the row, so the likely ones come first
-                grids = tuple(dict.fromkeys([*(grid for grid in grids if grid not in spared), grids[0]]))
-            runs = leading.get(row.name) or program.run_row(replace(row, grids=grids), bool(leading))
-            failed = [run for run in runs if not run.passed]
-            grade.marks.append(Mark(row.name, row.points, not failed, _feedback(runs, bool(program.form))))
-            if failed:
-                reasons.setdefault(_reason(runs), []).append(row.name)
-                if failed[0].verdict and failed[0].verdict.picture:
-                    grade.files[f"{row.name}.png"] = failed[0].verdict.picture()
-            if not runs[0].problem:
-                printed = runs[0].finished.stdout
+        for case in self.rubric.cases:
+            failed = next((run for run in runs[case.name] if not run.passed), None)
+            feedback = _feedback(runs[case.name], has_form)
+            grade.marks.append(Mark(case.name, case.points, not failed, feedback, hidden=case.hidden))
+            if not failed:
+                continue
+            grade.review += _doubts(case, failed)
+            if not case.hidden:
+                reasons.setdefault(_reason(case, runs[case.name], failed), []).append(case.name)
+            if failed.difference and failed.difference.picture:
+                grade.files[f"{case.name}.png"] = failed.difference.picture()
         grade.notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
-        start, also = self.rubric.settings["prints"], self.rubric.settings.get("also_prints", [])
-        if printed is not None and not any(line.startswith((start, *also)) for line in printed.splitlines()):
-            word = re.match(r"\s*([^\d\n]{0,30})", printed)
-            grade.notes.append(
-                f"prints {repr(word[1].strip()) if word and printed.strip() else 'nothing'}, not {start!r}"
-            )
+        grade.mistakes = list(reasons)
+        grade.remarks = self.remarks_on_the_time([run for each in runs.values() for run in each])
         return grade
+
+    def remarks_on_the_time(self, runs: list[CaseRun]) -> list[str]:
+        start, also = self.rubric.settings.get("prints"), self.rubric.settings.get("also_prints", [])
+        printed = next((run.finished.stdout for run in runs if not run.problem), None)
+        if (
+            not start
+            or printed is None
+            or any(line.startswith((start, *also)) for line in printed.splitlines())
+        ):
+            return []
+        label = re.split(r"[\d\n]", printed.strip())[0][:30].strip()
+        return [f"prints {repr(label) if printed.strip() else 'nothing'}, not {start!r}"]
 
     def run_probes(self, program: Program, grade: Grade, explained: bool) -> None:
         """After 100 steps a mistake is everywhere. The first probe that fails shows where it starts."""
         for probe in self.rubric.probes:
-            run = program.run_row(probe)[0]
-            if run.problem and probe is self.rubric.probes[0]:
-                return  # it fails on any input, which the rows' notes already say
-            if not run.passed:
-                free = " (it costs no points)" if grade.passed else ""
+            run = run_case(program, probe, probe.grids[0])
+            if run.passed:
+                continue
+            is_first = probe is self.rubric.probes[0]
+            if is_first and run.problem and not grade.score:
+                return  # it fails on any input, which the notes already say
+            hint = f"{probe.hint}{_cause(run)}"
+            if run.problem:
+                hint = f"on a small input ({probe.name}) it {run.problem}"
+            elif is_first and grade.passed:
+                hint = PARITY_HINT
+            if grade.passed:
+                grade.review.append("a probe fails")
+            if not explained:
                 place = min(len(grade.findings), MOST_FINDINGS_IN_NOTES)
-                grade.notes[place:place] = [f"{probe.hint}{_cause(run, ' ({})')}{free}"] * (not explained)
-                grade.advice = f"A small run shows it: {probe.name}.\n{run.text()}"
-                grade.advice += f"\nIts input is {PROBE}, and the right output is {PROBE_ANSWER}."
-                paths = {PROBE: probe.words[0], PROBE_ANSWER: probe.expected}
-                grade.files.update(
-                    (name, path.read_bytes()) for name, path in paths.items() if isinstance(path, Path)
-                )
-                return
+                grade.notes.insert(place, f"{hint} (it costs no points)" if grade.passed else hint)
+                grade.mistakes.append(hint if grade.passed else probe.hint)
+            grade.advice = f"A small run shows it: {probe.name}.\n{run.text()}"
+            grade.advice += f"\nIts input is {PROBE}, and the right output is {PROBE_ANSWER}."
+            grade.files |= {
+                PROBE: probe.inputs[PROBE].read_bytes(),
+                PROBE_ANSWER: (probe.expected or {})[OUT],
+            }
+            return
 
 
-def _only_small_grids_fail(runs: list[Run]) -> bool:
-    return runs[0].passed and runs[-1].grid == (1, 1) and bool(runs[-1].verdict) and not runs[-1].passed
+def _run_grids(
+    program: Program, case: Case, done: list[CaseRun], spared: Sequence[Grid], until_failure: bool
+) -> list[CaseRun]:
+    """Adds to the runs that are done. The grids that are likely to fail come first."""
+    values = [case.values(grid) for grid in case.grids]
+    takes_a_grid = program.recipe.words(values[0]) != program.recipe.words(
+        values[-1]
+    ) or program.recipe.takes("grid")
+    grids = [*(grid for grid in case.grids if grid not in spared), case.grids[0]]
+    runs = list(done)
+    for grid in dict.fromkeys(grids if takes_a_grid else case.grids[:1]):
+        if runs and (runs[-1].finished.stopped or (until_failure and not runs[-1].passed)):
+            break
+        if all(run.grid != grid for run in runs):
+            runs.append(run_case(program, case, grid))
+    return runs if takes_a_grid else [replace(run, grid=()) for run in runs]
 
 
-def _cause(run: Run, template: str) -> str:
-    return template.format(run.verdict.causes[0].split(":")[0]) if run.verdict and run.verdict.causes else ""
+def _doubts(case: Case, failed: CaseRun) -> list[str]:
+    """Why a person might yet give the points."""
+    if failed.finished.stopped:
+        return [f"it {failed.finished.problem}"]
+    if failed.outputs and not failed.differences:
+        return [f"its output is right, but it {failed.finished.problem}"]
+    expected = case.expected or {}
+    pairs = [(expected.get(name, b""), failed.outputs.get(name, b"")) for name in failed.differences]
+    if failed.difference and all(has_the_same_numbers(*pair) for pair in pairs):
+        return ["it writes the right numbers, in another order or form"]
+    return []
 
 
-def _reason(runs: list[Run]) -> str:
-    """A few words for the notes on why a row failed."""
-    if _only_small_grids_fail(runs):
+def _cause(run: CaseRun) -> str:
+    return f" ({run.difference.causes[0].split(':')[0]})" if run.difference and run.difference.causes else ""
+
+
+def _reason(case: Case, runs: list[CaseRun], failed: CaseRun) -> str:
+    """A few words for the notes."""
+    if runs[0].passed and runs[-1].grid == (1, 1) and runs[-1].difference:
         return STRIDE_HINT
-    first = next(run for run in runs if not run.passed)
-    return first.problem or f"wrong output{_cause(first, ' ({})')}"
+    if failed.problem:
+        return failed.problem
+    name = next(iter(failed.differences))
+    if name == OUT:
+        return f"wrong output{_cause(failed)}"
+    if name not in failed.outputs:
+        return f"{name} is missing"
+    if name not in (case.expected or {}):
+        return f"{name} is extra"
+    return "it prints something else" if name == STDOUT else f"{name} is wrong"
 
 
-def _feedback(runs: list[Run], form_known: bool) -> str:
-    if not form_known:
-        return "No form of the command line gave an output file.\n" + "\n".join(run.text() for run in runs)
-    right = ", ".join(f"{run.grid[0]}x{run.grid[1]}" for run in runs if run.passed and run.form.has_grid)
+def _feedback(runs: list[CaseRun], has_form: bool) -> str:
+    if not has_form:
+        return "\n".join(["No form of the command line gave an output file.", *(run.text() for run in runs)])
     lines = [run.text() for run in runs if not run.passed][:1]
-    lines += [f"Right with the grid {right}."] * bool(right)
+    if right := ["x".join(map(str, run.grid)) for run in runs if run.passed and run.grid]:
+        lines.append(f"Right with the grid {', '.join(right)}.")
     return "\n".join(lines) or "Right."

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..written import origin_of, replace_file
 from .grade import Grade, Mark
-from .rubric import PROBE, PROBE_ANSWER
+from .table_cases import PROBE, PROBE_ANSWER
 
 MOST_FINDINGS = 10
 ORIGIN = "the grader"
@@ -60,7 +60,7 @@ def verdict(grade: Grade, ruling: Ruling) -> str:
         return f"{ruling.score} of {grade.out_of}" + (" (provisional)" if ruling.review else "")
     if grade.incomplete:
         return "needs a real GPU" if grade.needs_gpu else "not graded"
-    return f"{'passed' if grade.passed else 'failed'} (self-reported)"
+    return "passed" if grade.passed else "failed"
 
 
 def for_student(grade: Grade) -> Grade:
@@ -118,7 +118,7 @@ def feedback(grade: Grade, ruling: Ruling, folder: Path) -> str:
         if (folder / f"{mark.name}.png").is_file():
             details += f"\n{mark.name}.png shows where."
         if details or (mark.hidden and counts):
-            result = f"{counts or 'none'} of {mark.points}" if mark.points else f"{counts} (self-reported)"
+            result = f"{counts or 'none'} of {mark.points}" if mark.points else counts
             parts.append(f"{mark.name}: {result}\n{textwrap.indent(details, '  ')}".rstrip())
     parts.append(f"Graded at {grade.date} by CUDA Labs {grade.version}, with {grade.options}.")
     return "\n\n".join(parts) + "\n"
@@ -133,7 +133,7 @@ def gradescope(grade: Grade, ruling: Ruling, folder: Path) -> str:
     output = [_overview(grade, ruling), *(f"{path.name}:\n{path.read_text().rstrip()}" for path in probes)]
     tests: list[dict[str, Any]] = [
         {
-            "name": mark.name if mark.points else f"{mark.name} (self-reported)",
+            "name": mark.name,
             "score": _points(counts) if mark.points else 0,
             "max_score": mark.points,
             "status": "passed" if counts == cell(replace(mark, passed=True)) else "failed",

@@ -20,7 +20,7 @@ class Mark:
     """The result of one column."""
 
     name: str
-    points: float  # 0 for a self-reported one
+    points: float
     passed: bool | None  # None: it needs a real GPU, or the grade is unjudged
     feedback: str = ""
     hidden: bool = False  # students see its points, but neither its name nor its feedback nor its picture
@@ -79,8 +79,12 @@ class Grade:
         for mark in marks:
             if mark.passed:
                 mark.passed, mark.feedback = False, f"The output is right, but {reason}."
-        which = f"{', '.join(mark.name for mark in marks)}: " * (len(marks) < len(self.marks))
-        self.notes[:0] = [which + reason] * bool(marks)
+        if len(marks) == len(self.marks):
+            self.notes.insert(0, reason)
+        elif marks:
+            self.notes.insert(0, f"{', '.join(mark.name for mark in marks)}: {reason}")
+        if marks:
+            self.mistakes.append(reason.partition(":")[0])
 
     def why_it_failed(self) -> str:
         """The notes, the advice and the first failed row."""

@@ -12,7 +12,6 @@ from ..handin.trial import try_machine
 from .base import Judge
 from .by_launch import ByLaunches
 from .by_output import ByOutputs
-from .claims import ByClaims
 from .rubric import Rubric
 
 
@@ -36,10 +35,10 @@ def make_judge(rubric: Rubric, gpu: Gpu | None, scratch: Path, options: Options)
             machine, memory_bytes=options.memory_mib * MIB, environment={**machine.environment, **threads}
         )
 
-    kinds: dict[str, type[Judge]] = {"judge": ByLaunches, "checks": ByClaims}
-    kind = next((kinds[key] for key in kinds if key in settings), ByOutputs)
-    watches = kind is not ByClaims and settings.get("watch", True)
+    by_launches = "judge" in settings
+    watches = by_launches or settings.get("watch", True)
     checker = prepare(None, scratch / "checker", True) if watches else None
-    machine = checker if checker and kind is ByLaunches and not gpu else prepare(gpu, scratch, False)
+    machine = checker if checker and by_launches and not gpu else prepare(gpu, scratch, False)
     try_machine(machine, scratch)
-    return kind(rubric, machine, checker or machine, scratch, options.seconds, options.strict)
+    parts = rubric, machine, checker or machine, scratch, options.seconds, options.strict
+    return ByLaunches(*parts) if by_launches else ByOutputs(*parts)

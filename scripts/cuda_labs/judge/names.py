@@ -36,10 +36,12 @@ def notes_on_names(rubric: Rubric, archive: str, tree: Path) -> list[str]:
 
 def proper_sources(rubric: Rubric) -> list[str]:
     """The names that the course gives to a hand-in's .cu files."""
-    try:
-        return [name for name in rubric.assignment.section("handin")["files"] if name.endswith(".cu")]
-    except Failure:  # each column is a program by itself
-        return [f"{name}.cu" for name in rubric.columns]
+    description, solution = rubric.assignment.description, rubric.settings.get("solution")
+    if "handin" in description:
+        return [name for name in description["handin"]["files"] if name.endswith(".cu")]
+    if solution:
+        return [path.name for path in (rubric.assignment.directory / solution).rglob("*.cu")]
+    return [f"{name}.cu" for name in rubric.columns]  # each column is a program by itself
 
 
 def _with_one_suffix(name: str) -> str:

@@ -1,26 +1,22 @@
-"""What is run and how it is judged: the rows with points, and "grading" in assignment.json.
-
-docs/graders.md describes the keys.
-"""
+"""What is run and how it is judged: "grading" in assignment.json, and the cases that it leads to."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-import sys
-import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..assignment import ROOT, Assignment, Case, find_data, read_cases
-from ..child import run_child
+from ..assignment import Assignment
 from ..compare.verdict import Rules
 from ..errors import Failure
-from ..handin.running import Form, Row
-
-HOT = 100
-PROBE, PROBE_ANSWER = "probe.csv", "probe-expected.csv"
+from ..handin.cases import Case
+from ..handin.discover.command_line import Form
+from ..handin.recipe import RECIPE, Recipe, read_recipe
+from . import listed_cases, table_cases
+from .settings import read_settings
 
 
 @dataclass(frozen=True)
@@ -28,96 +24,100 @@ class Rubric:
     assignment: Assignment
     settings: dict[str, Any]
     inputs: str  # a sentence on where they come from
-    rows: tuple[Row, ...] = ()
-    probes: tuple[Row, ...] = ()
-    forms: tuple[Form, ...] = ()
+    cases: tuple[Case, ...] = ()
+    probes: tuple[Case, ...] = ()
+    provided: Mapping[str, Path] = field(default_factory=dict)  # by their places in a hand-in
 
     @property
     def columns(self) -> dict[str, float]:
         """The points of each."""
-        claims = {check["name"]: 0 for check in self.settings.get("checks", [])}
-        return {**{row.name: row.points for row in self.rows}, **self.settings.get("points", {}), **claims}
+        return {case.name: case.points for case in self.cases} or dict(self.settings["points"])
+
+    @property
+    def program(self) -> str:
+        return str(self.assignment.description.get("program", self.assignment.name))
+
+    @property
+    def forms(self) -> list[Form]:
+        return [Form(**form) for form in self.settings.get("forms", [{"arguments": "{all}"}])]
+
+    @property
+    def nvcc_flags(self) -> list[str]:
+        return str(self.settings.get("nvcc_flags", "")).split()
+
+    @property
+    def own_recipe(self) -> Recipe:
+        """That of the worked solution and the starter, as far as the assignment states it."""
+        return read_recipe(self.assignment.directory / "handin" / RECIPE)
 
     def digest(self) -> str:
         """Changes with anything here that could change a grade."""
-        total = hashlib.sha256(json.dumps(self.settings).encode())
-        if "judge" in self.settings:
-            for path in sorted((self.assignment.directory / self.settings["judge"]).parent.glob("*.py")):
-                total.update(path.read_bytes())
-        for row in self.rows:
-            for part in (row.name, row.points, row.rules, *row.words, row.expected):
-                total.update(part.read_bytes() if isinstance(part, Path) else repr(part).encode())
+        files = dict(self.provided)
+        if solution := self.settings.get("solution"):
+            files |= {str(path): path for path in sorted((self.assignment.directory / solution).rglob("*"))}
+        total = hashlib.sha256(json.dumps([self.settings, self.program, list(self.provided)]).encode())
+        for case in self.cases:
+            total.update(repr((replace(case, inputs={}, expected_file=None), list(case.inputs))).encode())
+            files |= {str(path): path for path in case.inputs.values()}
+        for path in filter(Path.is_file, files.values()):
+            total.update(path.read_bytes())
         return total.hexdigest()
 
 
 def load_rubric(
-    assignment: Assignment, scratch: Path, data: Path | None = None, exact: bool = False
+    assignment: Assignment,
+    scratch: Path,
+    data: Path | None = None,
+    exact: bool = False,
+    provide: Sequence[Path] = (),
 ) -> Rubric:
+    """`data` holds the course's own files. `provide` adds to the files that each hand-in is given."""
     if data and not data.is_dir():
         raise Failure(f"--data {data} is not a directory")
-    settings = assignment.section("grading")
+    settings = read_settings(assignment)
     unused = "; --data is not used" if data else ""
-    if "checks" in settings:
-        return Rubric(assignment, settings, f"Each program reports on itself{unused}.")
+    cases: list[Case] = []
     if "judge" in settings:
-        return Rubric(assignment, settings, f"The kernels are tried on the grader's own data{unused}.")
-
-    if "generate" in settings:
-        files = answers = _generate(assignment.directory / settings["generate"], scratch / "generated")
-        cases, inputs = read_cases(files / "cases.tsv"), f"The input is generated{unused}."
+        inputs = f"The kernels are tried on the grader's own data{unused}."
+    elif "cases" in settings:
+        cases, inputs = (
+            listed_cases.load(assignment, settings),
+            f"The inputs are the assignment's own{unused}.",
+        )
+    elif "generate" in settings:
+        cases, inputs = (
+            table_cases.generate(assignment, settings, scratch),
+            f"The input is generated{unused}.",
+        )
     elif data:
-        files = answers = data
-        cases, inputs = assignment.cases(course=True), "The inputs are the course's own."
+        cases, inputs = table_cases.load(assignment, settings, data), "The inputs are the course's own."
     else:
-        files, answers = ROOT / "data", assignment.directory / "reference"
-        cases = assignment.cases()
+        cases = table_cases.load(assignment, settings)
         inputs = "The inputs are our stand-ins for the course's files (--data DIR supplies those)."
-    rows = [_row(case, settings, files, answers) for case in cases if case.points]
-    probes = [_probe(probe, settings, scratch) for probe in settings.get("probes", [])]
     if exact:
-        rows = [replace(row, rules=Rules(row.rules.kind)) for row in rows]
-    forms = tuple(Form(**form) for form in settings["forms"])
-    return Rubric(assignment, settings, inputs, tuple(rows), tuple(probes), forms)
-
-
-def _generate(script: Path, folder: Path) -> Path:
-    folder.mkdir(mode=0o700, exist_ok=True)  # a confined hand-in must not find the expected outputs
-    done = run_child([sys.executable, "-B", script, folder])
-    if done.problem:
-        raise Failure(f"{script} {done.problem}:\n{done.tail()}")
-    return folder
-
-
-def _row(case: Case, settings: dict[str, Any], files: Path, answers: Path) -> Row:
-    def find(folder: Path, name: str) -> Path:
-        if path := find_data(folder, name):
-            return path.absolute()
-        raise Failure(f"the row {case.name} needs {name}, which is not in {folder} or one level below it")
-
-    prefix = "{data}/"
-    words: tuple[str | Path, ...] = tuple(
-        find(files, word[len(prefix) :]) if word.startswith(prefix) else word for word in case.arguments
+        cases = [_demanding_the_bytes(case) for case in cases]
+    probes = table_cases.probes(settings, scratch)
+    return Rubric(
+        assignment, settings, inputs, tuple(cases), tuple(probes), _provided(assignment, settings, provide)
     )
-    rules = Rules(**{**settings["compare"], **settings.get("compare_rows", {}).get(case.name, {})})
-    expected = None if case.expected == "-" else find(answers, case.expected)
-    return Row(case.name, case.points, words, expected, rules, tuple((x, y) for x, y in settings["grids"]))
 
 
-def _probe(probe: dict[str, Any], settings: dict[str, Any], scratch: Path) -> Row:
-    """Writes its input, and its answer if the description `gives` one."""
-    (width, height), (grid_x, grid_y) = probe["size"], probe["grid"]
-    rules = Rules(**settings["compare"], size=(width, height))
+def _demanding_the_bytes(case: Case) -> Case:
+    exact = {
+        name: Rules(rules.kind) if isinstance(rules, Rules) else replace(rules, exact=True)
+        for name, rules in case.rules.items()
+    }
+    return replace(case, rules=exact)
 
-    def write(name: str, cells: list[list[int]]) -> Path:
-        """The cells are live in a list of cells. In a grid of zeros they are hot, or hold a third number."""
-        values = {(x, y): value[0] if value else HOT for x, y, *value in cells}
-        lines = [f"{x},{y}" for x, y in sorted(values)]
-        if rules.kind != "cells":
-            lines = [",".join(f"{values.get((x, y), 0):.1f}" for x in range(width)) for y in range(height)]
-        path = Path(tempfile.mkdtemp(dir=scratch)) / name
-        path.write_text("".join(line + "\n" for line in lines))
-        return path
 
-    words = (write(PROBE, probe["cells"]), *settings["probe_arguments"].format(x=width, y=height).split())
-    expected = write(PROBE_ANSWER, probe["gives"]) if "gives" in probe else None
-    return Row(probe["name"], 0, words, expected, rules, ((grid_x, grid_y),), probe["hint"])
+def _provided(assignment: Assignment, settings: dict[str, Any], further: Sequence[Path]) -> dict[str, Path]:
+    """A starter has no solution, and keeps these files in provided/."""
+    folder = assignment.directory / settings.get("solution", "provided")
+    files = {name: folder / name for name in settings.get("provided", [])}
+    files |= {path.name: path for path in further}
+    for name, path in files.items():
+        if ".." in Path(name).parts or Path(name).is_absolute():
+            raise Failure(f'"provided" names {name}, which is outside the solution')
+        if not path.is_file():
+            raise Failure(f"{path} is to be provided, but there is no such file")
+    return files

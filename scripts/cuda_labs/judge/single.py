@@ -8,36 +8,51 @@ from pathlib import Path
 from ..assignment import Assignment
 from ..files import scratch_directory
 from ..handin.archives import BadHandin
+from ..handin.cases import OUT, Case
 from ..handin.machine import choose_gpu
+from ..handin.recipe import Recipe
 from ..handin.serial import Serial
 from ..handin.submissions import Submission
-from .feedback import write_files
+from .base import UNGUIDED
 from .grade import Grade
 from .grader import Options, make_judge
 from .rubric import load_rubric
 
 
 def grade_one(
-    assignment: Assignment, source: Path, keep: Path, device: str = "auto", data: Path | None = None
+    assignment: Assignment,
+    source: Path,
+    device: str = "auto",
+    data: Path | None = None,
+    help: Recipe = UNGUIDED,
 ) -> Grade:
-    """`source` is a folder, an archive or a .cu file, and is only read. The files that the feedback names
-    go into the folder `keep`. It needs no worked solution.
-    """
+    """`source` is a folder, an archive or a .cu file, and is only read. A starter needs no solution."""
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, data)
-        serial = Serial(assignment, scratch)
-        rows, probes = (
-            tuple(replace(row, expected=row.expected or serial.answer(row.words)) for row in each)
-            for each in (rubric.rows, rubric.probes)
-        )
-        judge = make_judge(replace(rubric, rows=rows, probes=probes), choose_gpu(device), scratch, Options())
+        has_solution = "solution" in rubric.settings
+        if not has_solution:
+            serial = Serial(assignment, scratch)
+            cases, probes = (
+                tuple(_answered(case, serial) for case in each) for each in (rubric.cases, rubric.probes)
+            )
+            rubric = replace(rubric, cases=cases, probes=probes)
+        judge = make_judge(rubric, choose_gpu(device), scratch, Options())
+        if has_solution:
+            judge.run_control()
         tree = scratch / "own" / "handin"
         try:
             notes = Submission(source.name, source).unpack(tree)
-            grade = judge.grade(tree)
+            grade = judge.grade(tree, help)
             grade.notes += notes
         except BadHandin as error:
             grade = judge.failed(error)
     grade.name, grade.inputs = source.name, rubric.inputs
-    write_files(keep, grade)
     return grade
+
+
+def _answered(case: Case, serial: Serial) -> Case:
+    if case.expected is not None:
+        return case
+    return replace(
+        case, expected={OUT: serial.answer([case.inputs.get(word, word) for word in case.words]).read_bytes()}
+    )

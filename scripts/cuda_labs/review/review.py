@@ -9,9 +9,11 @@ from typing import Any
 
 from ..errors import Failure
 from ..files import scratch_directory
+from ..handin.recipe import RECIPE, Recipe
+from ..judge.base import UNGUIDED
 from ..judge.grade import Grade
-from ..judge.rubric import PROBE
 from ..judge.single import grade_one
+from ..judge.table_cases import PROBE
 from ..student.folder import Folder
 from ..sweep.copies import Copies
 from ..sweep.own_experiment import OwnExperiment
@@ -22,10 +24,11 @@ MOST_FINDINGS, MOST_LINES = 3, 16
 VERDICTS = {True: "ok", False: "FAILED", None: "no GPU"}
 
 
-def review(folder: Folder, handin: Path, device: str, data: Path | None) -> Grade:
+def review(folder: Folder, handin: Path, device: str, data: Path | None, help: Recipe = UNGUIDED) -> Grade:
     """The files that the feedback names go into folder.review, where they stay."""
-    with scratch_directory() as scratch:
-        grade = grade_one(folder.assignment, handin, scratch, device, data)
+    grade = grade_one(folder.assignment, handin, device, data, help)
+    if grade.passed or help != UNGUIDED:  # our guess matters only if it may be the trouble
+        grade.files.pop(RECIPE, None)
     for name, content in grade.files.items():
         folder.review.mkdir(parents=True, exist_ok=True)
         replace_file(folder.review / name, content, OWN)
@@ -38,7 +41,7 @@ def failed_own_test(folder: Folder) -> str:
         plan = load_plan(folder.assignment)
         if plan.experiment and folder.source:
             subject = OwnExperiment(
-                Copies(folder.assignment, folder.source, "cpu", scratch), plan, plan.experiment
+                Copies(folder.assignment, plan, folder.source, "cpu", scratch), plan.experiment
             )
             return subject.failed_test() if subject.from_starter else ""
     return ""
@@ -60,7 +63,9 @@ def screen(folder: Folder, grade: Grade) -> str:
         evidence = evidence.replace(
             "$ ./", "$ make && ./" if there == "." else f"$ make -C {there} && {there}/"
         )
-    notes = [f"note: {text}" for text in grade.notes if not _repeats_a_finding(text, grade)]
+    notes = [f"note: {text}" for text in grade.notes + grade.remarks if not _repeats_a_finding(text, grade)]
+    if grade.review and not grade.incomplete:
+        notes.append(f"A grader would look at it before giving that score: {'; '.join(grade.review)}.")
     files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
         grade.files
     )
@@ -90,6 +95,8 @@ def next_step(grade: Grade) -> str:
         return "review it on a GPU, as `sbatch submit.sh` does"
     if not grade.passed:
         return "start from the first note, and then run `make review` again"
+    if grade.review:
+        return "see what a grader would look at, and then run `make review` again"
     return ""
 
 

@@ -11,7 +11,7 @@ from .. import manifest
 from ..assignment import ROOT, Assignment
 from ..child import run_child
 from ..errors import Failure
-from ..handin.building import write_own_handin
+from ..handin.solution import write_own_handin
 from ..manifest import Files, files_in, under
 from .blanking import blanked
 from .templates import INCLUDE_LINE, template, with_cards

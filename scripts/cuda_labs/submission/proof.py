@@ -9,8 +9,12 @@ from ..assignment import SCRIPTS, Assignment
 from ..errors import Failure
 from ..files import scratch_directory
 from ..handin.archives import BadHandin, unpack
-from ..handin.building import Builder, NeedsGpu
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.discover.build import find_build
+from ..handin.handin import open_handin
 from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
+from ..handin.program import Program
+from ..handin.recipe import Recipe
 from ..handin.toolkit import find_nvcc
 from ..review.review import errors, review, screen
 from ..student.folder import Folder
@@ -49,11 +53,14 @@ def _prove_exactly(archive: Path, assignment: Assignment, device: str) -> Iterat
         tree = scratch / place / "handin"
         try:
             unpack(archive, tree)
-            return Builder(tree, machine).build(assignment.section("program"))
+            handin = open_handin(tree, assignment.section("program"), {})
+            return find_build(Program(handin, Recipe(), machine, CASES_SECONDS)).build({}).executable
         except BadHandin as error:
             raise Disproved(f"with {compiler}, the hand-in {error}\n{error.detail}".strip()) from None
         except NeedsGpu as error:
             raise Disproved(f"only a GPU node can prove this hand-in: {error}") from None
+        except CannotTell as error:
+            raise Disproved(f"this machine cannot prove this hand-in: {error}") from None
 
     gpu = choose_gpu(device)
     if not gpu and not find_nvcc():

@@ -1,75 +1,124 @@
-"""Copies of a student's sources with other constants, and their builds. Their directory is only read."""
+"""A student's recipe and builds, for the sweep and the profile. Their directory is only read."""
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from ..assignment import Assignment
 from ..errors import Failure, note
 from ..handin.archives import BadHandin
-from ..handin.building import Builder, NeedsGpu
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.discover.build import find_build
+from ..handin.handin import open_handin
 from ..handin.machine import choose_gpu, prepare_machine
-from ..handin.sources import source_files
+from ..handin.program import Program
+from ..handin.recipe import RECIPE, Recipe, Values, read_recipe, setting
+from ..handin.sources import copy_code
+from ..judge.by_launch import discover
+from ..judge.rubric import Rubric
+from ..judge.settings import read_settings
+from .plan import SweepPlan
 from .subject import REFUSAL, Refused, Wrong
 
-Texts = Mapping[str, bytes]
+DISCOVERY_SECONDS = 20
 
 
 class Copies:
     def __init__(
-        self, assignment: Assignment, source: Path, device: str, scratch: Path, counting: bool = False
+        self,
+        assignment: Assignment,
+        plan: SweepPlan,
+        source: Path,
+        device: str,
+        scratch: Path,
+        *,
+        counting: bool = False,
+        is_ours: bool = False,
     ) -> None:
         """With `counting`, the builds are for `cuda-labs profile`."""
-        self.assignment, self.source, self.scratch = assignment, source, scratch
-        self.texts = {path.name: path.read_bytes() for path in source_files(source)}
-        kernels = [name for name in self.texts if name.endswith(".cu")]
-        if not kernels:
+        self.assignment, self.plan, self.source, self.scratch = assignment, plan, source, scratch
+        self.rubric = Rubric(assignment, read_settings(assignment), "")
+        tree = scratch / "own" / "handin"
+        tree.mkdir(parents=True)
+        copy_code(source, tree)
+        self.handin = open_handin(tree, plan.program, {})
+        if not self.handin.cuda_files:
             raise Failure(f"there is no .cu file in {source}")
-        self.name = f"{', '.join(kernels)} in {source.resolve().name}/"
-        opencv = assignment.section("grading").get("opencv", False)
+        self.name = f"{', '.join(path.name for path in self.handin.cuda_files)} in {source.resolve().name}/"
+        self.given = self.rubric.own_recipe if is_ours else read_recipe(source / RECIPE)
+        opencv = self.rubric.settings.get("opencv", False)
         self.machine = prepare_machine(choose_gpu(device), scratch, opencv, check=counting)
         if counting:
             self.machine.environment["CUDA_LABS_GENCODE"] = "--check=traffic"
-        self.built: dict[tuple[bytes, ...], tuple[Path, Path]] = {}
-        self.builds_as_it_is = self.error_shown = False
+        self.error_shown = False
 
-    def write(self, texts: Texts) -> Path:
-        tree = Path(tempfile.mkdtemp(dir=self.scratch)) / "source"
-        tree.mkdir()
-        for name, text in texts.items():
-            (tree / name).write_bytes(text)
-        return tree
+    @cached_property
+    def program(self) -> Program:
+        """With the recipe that the grader would find, unless the folder has its own."""
+        program = Program(self.handin, self.given, self.machine, DISCOVERY_SECONDS)
+        with self.must_build():
+            if "judge" not in self.rubric.settings:
+                constants = {name: f"{{{value}}}" for value, name in self.plan.constants.items()}
+                program = program.using(Recipe(constants=setting(constants)))
+                return program if program.recipe.build else find_build(program, self.rubric.nvcc_flags)
+            if None in (self.given.build, self.given.constants, self.given.arguments):
+                checker = prepare_machine(None, self.scratch / "checker", check=True)
+                return discover(self.rubric, program.on(checker)).on(self.machine)
+            return program
 
-    def build(self, texts: Texts) -> tuple[Path, Path]:
-        """The executable, and the directory that it may write in."""
-        key = tuple(texts.values())
+    def require_settable(self) -> None:
+        """Each value of the sweep must have a way into the program."""
+        recipe, constants = self.program.recipe, self.handin.constants
+        if not self.plan.experiment:
+            for name in (name for value in self.plan.constants for name in recipe.constants_for(value)):
+                if not constants.defines(name):
+                    raise Failure(
+                        f"no source file in {self.source} defines {name}, "
+                        f"as `constexpr int {name} = 16;` does"
+                    )
+            return
+        names = self.plan.experiment.values
+        missing = [
+            name for name in names if not (recipe.takes(name.lower()) or recipe.constants_for(name.lower()))
+        ]
+        if missing:
+            lines = "".join(f"\n    #define {names[name].split('|')[0]} 16" for name in missing)
+            raise Failure(
+                f"cannot set {' and '.join(missing)} in {self.name}. Say how in a {RECIPE}, take "
+                f"the command line `./{self.plan.program} {' '.join(names)}`, or add and use:{lines}"
+            )
+
+    def built(self, program: Program, values: Values) -> Program:
+        """With these values in its constants, once it is seen to build so."""
+        program = program.with_constants(values)
         try:
-            self.built[key] = self.built.get(key) or self._build(texts)
+            program.build({})
+        except (NeedsGpu, CannotTell) as error:
+            raise self.failure(error) from None
         except BadHandin as error:
             if REFUSAL.search(str(error)):
                 raise Refused(str(error)) from None
-            self._require_sound_source()
-            # Another shape may still build. The compiler's whole message is shown once.
-            if not self.error_shown:
+            with self.must_build():
+                self.program.build({})
+            if not self.error_shown:  # another shape may still build
                 note(error.detail)
                 self.error_shown = True
             raise Wrong("it does not build with these values") from None
-        self.builds_as_it_is = True
-        return self.built[key]
+        return program
 
-    def _build(self, texts: Texts) -> tuple[Path, Path]:
-        tree = self.write(texts)
+    @contextmanager
+    def must_build(self) -> Iterator[None]:
         try:
-            return Builder(tree, self.machine).build(self.assignment.section("program")), tree.parent
-        except NeedsGpu as error:
-            raise Failure(f"{self.source} needs a real GPU: {error}") from None
+            yield
+        except (BadHandin, NeedsGpu, CannotTell) as error:
+            raise self.failure(error) from None
 
-    def _require_sound_source(self) -> None:
-        try:
-            if not self.builds_as_it_is:
-                self._build(self.texts)
-        except BadHandin as error:
-            raise Failure(f"{self.name} does not build:\n{error.detail or error}") from None
-        self.builds_as_it_is = True
+    def failure(self, error: Exception) -> Failure:
+        if isinstance(error, BadHandin):
+            return Failure(f"{self.name} does not build:\n{error.detail or error}")
+        if isinstance(error, NeedsGpu):
+            return Failure(f"{self.source} needs a real GPU: {error}")
+        return Failure(str(error))

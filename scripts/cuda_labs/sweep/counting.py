@@ -24,8 +24,9 @@ def add_counts(folder: Folder, plan: SweepPlan, rows: list[Timing], sources: Pat
         return
     note("Counting each shape's memory traffic on a small input, with no GPU.")
     try:
+        place, is_ours = scratch / "counts", not folder.source
         profiler = Profiler(
-            Copies(folder.assignment, sources, "cpu", scratch / "counts", counting=True), plan
+            Copies(folder.assignment, plan, sources, "cpu", place, counting=True, is_ours=is_ours)
         )
         contrast = None if folder.source else _build_contrast(folder, plan, scratch)
         runs = [_small_run(plan, row) for row in rows]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from ..compare.verdict import Rules
-from ..errors import Failure
-from ..handin.running import Form, Program, Row
+from ..handin.cases import OUT, Case
+from ..handin.discover.command_line import Form, find_form
+from ..handin.program import Program
 from ..handin.serial import Serial
-from ..handin.sources import with_constant
 from .copies import Copies
-from .plan import Problem, Shape, SweepPlan
+from .plan import Problem, Shape
 from .subject import Refused, Sample, Wrong, require_size, require_success
 
 RUN_SECONDS = 600
@@ -33,25 +35,18 @@ def with_finer_time(source: bytes) -> bytes:
     return re.sub(rb'cout\s*<<(?:[^;]*<<)?\s*"%s"\s*<<[^;]*' % label, finer, source)
 
 
-def with_shape(copies: Copies, plan: SweepPlan, shape: Shape) -> dict[str, bytes]:
-    texts = dict(copies.texts)
-    for parameter, value in zip(plan.parameters, shape):
-        name = plan.constants[parameter]
-        if not any(with_constant(text, name, value)[1] for text in texts.values()):
-            raise Failure(
-                f"no source file in {copies.source} defines {name}, as `constexpr int {name} = 16;` does"
-            )
-        texts = {file: with_constant(text, name, value)[0] for file, text in texts.items()}
-    return texts
+def forms_of(copies: Copies) -> list[Form]:
+    return [Form(**form) for form in copies.plan.forms] or copies.rubric.forms
 
 
-def forms_of(copies: Copies, plan: SweepPlan) -> list[Form]:
-    return [Form(**form) for form in plan.forms or copies.assignment.section("grading")["forms"]]
-
-
-def row_words(problem: Problem, shape: Shape, source: Path | None) -> list[str | Path]:
-    words = problem.words(problem.arguments, shape, {"input": source or "", "out": "", "scratch": "."})
-    return [Path(word) if word == str(source) else word for word in words]
+def case_of(copies: Copies, problem: Problem, shape: Shape, source: Path | None) -> Case:
+    """Without its expected output."""
+    inputs = {source.name: source} if source else {}
+    words = problem.words(
+        problem.arguments, shape, {"input": next(iter(inputs), ""), "out": "", "scratch": "."}
+    )
+    rules = Rules(**copies.rubric.settings["compare"])
+    return Case(problem.name, 0, tuple(words), inputs, {OUT: rules}, grids=(tuple(problem.grid(shape)),))
 
 
 class OwnCode:
@@ -59,47 +54,46 @@ class OwnCode:
 
     input = ""
 
-    def __init__(self, copies: Copies, plan: SweepPlan) -> None:
-        self.copies, self.plan, self.sources = copies, plan, copies.source
+    def __init__(self, copies: Copies) -> None:
+        self.copies, self.sources = copies, copies.source
         self.code = f"{copies.name}, timed by its own clock"
-        self.rules = Rules(**copies.assignment.section("grading")["compare"])
         self.serial = Serial(copies.assignment, copies.scratch)
-        self.answers: dict[str, Path] = {}
-        self.form: Form | None = None
+        self.answers: dict[str, bytes] = {}
 
-    def build(self, shape: Shape) -> Program:
-        texts = with_shape(self.copies, self.plan, shape)
-        executable, home = self.copies.build({file: with_finer_time(text) for file, text in texts.items()})
-        return Program(
-            executable, home, self.copies.machine, forms_of(self.copies, self.plan), RUN_SECONDS, self.form
-        )
+    @cached_property
+    def program(self) -> Program:
+        self.copies.require_settable()
+        return self.copies.program.edited(lambda _, text: with_finer_time(text)).within(RUN_SECONDS)
 
-    def answer(self, problem: Problem, arguments: list[str | Path]) -> Path:
+    def answer(self, problem: Problem, case: Case) -> bytes:
         if problem.name not in self.answers:
-            path = self.answers[problem.name] = self.serial.answer(arguments)
+            words = [case.inputs.get(word, word) for word in case.words]
+            self.answers[problem.name] = self.serial.answer(words).read_bytes()
             # A video states its own size, and the report must not give it another.
-            if self.rules.kind == "frame":
-                lines = path.read_bytes().splitlines()
-                require_size(problem, arguments[0], [(lines[0].count(b",") + 1) // 3, len(lines)])
+            if self.copies.rubric.settings["compare"].get("kind") == "frame":
+                lines = self.answers[problem.name].splitlines()
+                require_size(problem, words[0], [(lines[0].count(b",") + 1) // 3, len(lines)])
         return self.answers[problem.name]
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
         # The course's starter checks no launch, so this refusal would show only as a wrong result.
         if shape[0] ** 2 > MOST_THREADS:
             raise Refused(f"a block has at most {MOST_THREADS} threads")
-        program, (x, y), arguments = self.build(shape), problem.grid(shape), row_words(problem, shape, source)
-        row = Row(problem.name, 0, tuple(arguments), self.answer(problem, arguments), self.rules, ((x, y),))
-        run = program.run_row(row)[0]
-        self.form = program.form
+        program = self.copies.built(self.program, dict(zip(self.copies.plan.parameters, shape)))
+        case = case_of(self.copies, problem, shape, source)
+        found, (run, *_) = find_form(
+            program, forms_of(self.copies), replace(case, expected={OUT: self.answer(problem, case)})
+        )
+        if found:
+            self.program = self.program.using(found.recipe)
         require_success(run.finished, "it")
         if not run.passed:
             raise Wrong(
-                f"its output is wrong: {run.verdict.facts[0]}" if run.verdict else f"it {run.problem}"
+                f"its output is wrong: {run.difference.facts[0]}" if run.difference else f"it {run.problem}"
             )
         time = PRINTED_TIME.search(run.finished.stdout)
         if not time:
             raise Wrong("it prints no line such as `TIME: 0.012 s` or `Runtime: 0.012 s`")
         seconds = float(time[1]) / (1000 if time[2] else 1)
-        return Sample(
-            {"compute": seconds}, [x, y] if run.form.has_grid else [], run.command, run.finished.stdout
-        )
+        grid = list(run.grid) if self.program.recipe.takes("grid") else []
+        return Sample({"compute": seconds}, grid, run.command, run.finished.stdout)

@@ -10,19 +10,23 @@ import math
 import os
 import re
 import shlex
+import tempfile
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from ..assignment import SCRIPTS
 from ..errors import Failure
+from ..handin.program import Program
+from ..handin.recipe import filled, setting
 from ..handin.self_report import reported_failure
-from ..handin.sources import MAKEFILES
+from ..judge.grade import Grade
 from ..judge.single import grade_one
 from .copies import Copies
-from .launches import LOG_VARIABLE, TimedLaunch, read_launches, with_prefix, with_timed_launches
+from .launches import LOG_VARIABLE, TimedLaunch, read_launches, with_timed_launches
 from .one_result import Cover, one_result
-from .plan import Experiment, Problem, Shape, SweepPlan
-from .subject import REFUSAL, Refused, Sample, Wrong, require_success, require_time, shown
-from .values import Values
+from .plan import Experiment, Problem, Shape
+from .subject import REFUSAL, Refused, Sample, Wrong, require_success, require_time
 
 RUN_SECONDS = 3600  # the handout's loops take 20 minutes on the CPU for the largest product
 UNITS = {"s": 1, "sec": 1, "second": 1, "ms": 1e-3, "msec": 1e-3, "millisecond": 1e-3, "us": 1e-6, "µs": 1e-6}
@@ -35,38 +39,46 @@ def printed_seconds(label: str, output: str) -> float | None:
     return float(times[0][0]) * UNITS[times[0][1].lower()] if len(times) == 1 else None
 
 
+def values_of(experiment: Experiment, problem: Problem, shape: Shape) -> dict[str, int]:
+    """N, the tile's width and so on, by their names in the sweep."""
+    return dict(zip(experiment.values, map(int, problem.words(problem.arguments, shape, {}))))
+
+
+def for_recipe(values: dict[str, int]) -> dict[str, int]:
+    return {name.lower(): value for name, value in values.items()}
+
+
 class OwnExperiment:
-    def __init__(self, copies: Copies, plan: SweepPlan, experiment: Experiment) -> None:
-        self.copies, self.plan, self.experiment, self.sources = copies, plan, experiment, copies.source
-        self.values = Values(copies, experiment)
-        self.from_starter = self.values.from_starter
+    def __init__(self, copies: Copies, experiment: Experiment) -> None:
+        self.copies, self.plan, self.experiment, self.sources = copies, copies.plan, experiment, copies.source
+        text = "".join(path.read_text(errors="replace") for path in copies.handin.files)
+        has_our_main = all(words in text for words in (experiment.verdict, *experiment.kernel_times))
+        self.from_starter = has_our_main and all(
+            copies.program.recipe.takes(name.lower()) for name in experiment.values
+        )
         how = "timed by its own clock" if self.from_starter else "with each launch timed by CUDA events"
         self.code = f"{copies.name}, {how}"
         self.input = "what the program generates"
         self.faults: dict[int, str] = {}
 
-    def build(self, values: dict[str, int]) -> tuple[Path, Path]:
-        macros = "".join(f"#define {name} 1\n" for name in self.experiment.defines).encode()
-
-        def prepared(file: str, text: bytes) -> bytes:
-            if not self.from_starter:
-                return with_timed_launches(file, text)
-            return text if file in MAKEFILES else with_prefix(macros, text)
-
-        texts = self.values.sources(values)
-        return self.copies.build({file: prepared(file, text) for file, text in texts.items()})
+    @cached_property
+    def program(self) -> Program:
+        self.copies.require_settable()
+        program = self.copies.program.within(RUN_SECONDS)
+        if not self.from_starter:
+            return program.edited(with_timed_launches)
+        # Its arguments carry every value, so one build serves all shapes.
+        checking = setting(dict.fromkeys(self.experiment.defines, 1))
+        return replace(program, recipe=replace(program.recipe, constants=checking))
 
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
-        values = self.values.of(problem, shape)
-        executable, home = self.build(values)
-        words = self.values.words(values)
-        log = home / "launches.tsv"
+        values = values_of(self.experiment, problem, shape)
+        program = self.copies.built(self.program, for_recipe(values))
+        log = self.copies.handin.home / "launches.tsv"
         log.unlink(missing_ok=True)
         # Otherwise CUDA loads a kernel during its first launch, on the clock.
         variables = {"CUDA_MODULE_LOADING": "EAGER", LOG_VARIABLE: str(log)}
-        done = self.copies.machine.run(
-            [executable, *words], home, home, RUN_SECONDS, self.values.stdin(values), variables
-        )
+        done = program.run(for_recipe(values), log.parent, variables)
         launches = read_launches(log)
         for launch in launches:
             if REFUSAL.search(launch.error):
@@ -88,7 +100,7 @@ class OwnExperiment:
             seconds["compute"] = sum(launch.seconds for launch in counted)
             remark = _how_counted(counted, launches)
         output = "\n".join(done.stdout.splitlines()[-40:])
-        return Sample(seconds, [], shown(executable.name, words), output, done.seconds, remark)
+        return Sample(seconds, [], program.command(for_recipe(values)), output, done.seconds, remark)
 
     def failed_test(self) -> str:
         """What goes wrong at a size or a block side that the grader does not try, if anything."""
@@ -96,7 +108,8 @@ class OwnExperiment:
             try:
                 require_time(self.measure(Problem("", {}, words), (), None).seconds["compute"])
             except (Refused, Wrong) as error:
-                sources = [str(self.sources / name) for name in self.copies.texts if name.endswith(".cu")]
+                handin = self.copies.handin
+                sources = [str(self.sources / path.relative_to(handin.tree)) for path in handin.cuda_files]
                 check = shlex.join([os.path.relpath(SCRIPTS / "cuda-labs"), "check", *sources, "--"])
                 return (
                     f"But its own test fails with the arguments {words}: {error}.\n"
@@ -142,8 +155,7 @@ class OwnExperiment:
         """Once for each block side. The grader picks sizes that suit the CPU."""
         side = values[self.experiment.side]
         if side not in self.faults:
-            tree = self.copies.write(self.values.sources({self.experiment.side: side}))
-            grade = grade_one(self.copies.assignment, tree, tree.with_name("feedback"), "cpu")
+            grade = self.grade({self.experiment.side.lower(): side})
             marks = [mark for mark in grade.marks if mark.name not in self.experiment.other_marks]
             if any(mark.passed is None for mark in marks):
                 raise Failure(f"the results of {self.copies.name} cannot be checked: {grade.notes[0]}")
@@ -153,6 +165,17 @@ class OwnExperiment:
             raise Wrong(
                 f"its result is wrong (the grader fails {self.faults[side]}); `make review` says more"
             )
+
+    def grade(self, values: dict[str, int]) -> Grade:
+        """Of the program as if the student had left these values in it."""
+        recipe, tree = self.copies.program.recipe, Path(tempfile.mkdtemp(dir=self.copies.scratch))
+        for file, text in self.copies.handin.constants.changed(recipe.constant_values(values)).items():
+            (tree / file).parent.mkdir(parents=True, exist_ok=True)
+            (tree / file).write_bytes(text)
+        given = replace(
+            recipe, arguments=filled(recipe.arguments or "", values), stdin=filled(recipe.stdin or "", values)
+        )
+        return grade_one(self.copies.assignment, tree, "cpu", help=given)
 
 
 def _how_counted(counted: list[TimedLaunch], launches: list[TimedLaunch]) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 import sys
 import tempfile
 from dataclasses import dataclass, replace
@@ -12,14 +11,14 @@ from typing import Any
 
 from ..assignment import SCRIPTS
 from ..child import Finished
-from ..compare.verdict import Rules
-from ..handin.running import Program, Row
+from ..handin.discover.command_line import find_form
+from ..handin.program import Program
+from ..handin.recipe import Values
 from .copies import Copies
 from .inputs import stand_in
-from .own_code import forms_of, row_words, with_shape
-from .plan import Problem, Shape, SweepPlan
-from .subject import shown
-from .values import Values
+from .own_code import case_of, forms_of
+from .own_experiment import for_recipe, values_of
+from .plan import Problem, Shape
 
 RUN_SECONDS = 300
 
@@ -31,41 +30,48 @@ class Profile:
     kernels: list[dict[str, Any]]  # none, unless all went well
 
 
+@dataclass(frozen=True)
+class Profiled(Program):
+    result: Path = Path()
+    in_its_place: Path | None = None  # an executable that takes the same arguments
+
+    def start(self, values: Values) -> list[str | Path]:
+        executable = self.in_its_place or self.build(values).executable
+        return [sys.executable, SCRIPTS / "cuda-labs", "profile", "--json", self.result, executable, "--"]
+
+
 class Profiler:
     """`copies` must be made for counting."""
 
-    def __init__(self, copies: Copies, plan: SweepPlan) -> None:
-        self.copies, self.plan = copies, plan
-        self.values = Values(copies, plan.experiment) if plan.experiment else None
+    def __init__(self, copies: Copies) -> None:
+        self.copies, self.plan = copies, copies.plan
         self.inputs = {
             problem.name: stand_in(copies.assignment, problem, copies.scratch)
-            for problem in plan.small
+            for problem in self.plan.small
             if problem.input
         }
+        copies.require_settable()
 
     def run(self, problem: Problem, shape: Shape, executable: Path | None = None) -> Profile:
-        """`executable` stands in for the hand-in, and takes the same arguments."""
-        values = self.values.of(problem, shape) if self.values else {}
-        texts = self.values.sources(values) if self.values else with_shape(self.copies, self.plan, shape)
-        executable = executable or self.copies.build(texts)[0]
-        home = Path(tempfile.mkdtemp(dir=self.copies.scratch))
-        result, profiled = home / "profile.json", home / executable.name
-        words = [sys.executable, SCRIPTS / "cuda-labs", "profile", "--json", result, executable, "--"]
-        profiled.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
-        profiled.chmod(0o755)
-        if self.values:
-            command = shown(executable.name, self.values.words(values))
-            done = self.copies.machine.run(
-                [profiled, *self.values.words(values)], home, home, RUN_SECONDS, self.values.stdin(values)
-            )
+        """`executable` stands in for the hand-in."""
+        experiment = self.plan.experiment
+        values = (
+            for_recipe(values_of(experiment, problem, shape))
+            if experiment
+            else dict(zip(self.plan.parameters, shape))
+        )
+        folder = Path(tempfile.mkdtemp(dir=self.copies.handin.home))
+        built = self.copies.built(self.copies.program.within(RUN_SECONDS), values)
+        program = Profiled(**vars(built), result=folder / "profile.json", in_its_place=executable)
+        if experiment:
+            command, done = program.command(values), program.run(values, folder)
         else:
-            program = Program(
-                profiled, home, self.copies.machine, forms_of(self.copies, self.plan), RUN_SECONDS
-            )
-            arguments, (x, y) = row_words(problem, shape, self.inputs[problem.name]), problem.grid(shape)
-            run = program.run_row(Row(problem.name, 0, tuple(arguments), None, Rules("cells"), ((x, y),)))[0]
+            case = case_of(self.copies, problem, shape, self.inputs[problem.name])
+            run = find_form(program, forms_of(self.copies), case)[1][0]
             command, done = run.command, run.finished
         # The lines are those of the student's own files.
-        copy, own = f"{executable.parent}/", f"{self.copies.source}/".removeprefix("./")
+        copy, own = f"{built.build({}).tree}/", f"{self.copies.source}/".removeprefix("./")
         done = replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))
-        return Profile(command, done, [] if done.problem else json.loads(result.read_text())["kernels"])
+        return Profile(
+            command, done, [] if done.problem else json.loads(program.result.read_text())["kernels"]
+        )

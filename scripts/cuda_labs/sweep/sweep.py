@@ -17,7 +17,8 @@ from pathlib import Path
 from ..assignment import ROOT
 from ..errors import Failure, note
 from ..files import check_writable, scratch_directory
-from ..handin.sources import code_digest, is_tools
+from ..handin.constants import code_digest
+from ..handin.sources import is_tools
 from ..student.folder import Folder
 from ..written import set_aside
 from .copies import Copies
@@ -123,10 +124,10 @@ def _subject(
 ) -> AbstractContextManager[Subject]:
     if not folder.source:
         return contextlib.closing(OurProgram(plan, machine, scratch))
-    copies = Copies(folder.assignment, folder.source, machine.device, scratch)
+    copies = Copies(folder.assignment, plan, folder.source, machine.device, scratch)
     if plan.experiment:
-        return contextlib.nullcontext(OwnExperiment(copies, plan, plan.experiment))
-    return contextlib.nullcontext(OwnCode(copies, plan))
+        return contextlib.nullcontext(OwnExperiment(copies, plan.experiment))
+    return contextlib.nullcontext(OwnCode(copies))
 
 
 def _no_gpu(folder: Folder, machine: Hardware, settings: Settings) -> str:

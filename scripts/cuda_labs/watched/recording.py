@@ -28,6 +28,14 @@ class Copy:
     digest: str  # empty for a cudaMemset
     address: str  # of the source
 
+    @property
+    def is_from_the_host(self) -> bool:
+        return not self.source or self.source.on_host_too
+
+    @property
+    def is_download(self) -> bool:
+        return not self.is_from_the_host and (not self.to or self.to.on_host_too)
+
 
 @dataclass
 class Launch:
@@ -37,16 +45,32 @@ class Launch:
     block: tuple[int, ...]
     given: list[Buffer]  # those that its arguments point into
     values: dict[int, bytes]  # its other arguments, by their place
+    host_accesses_before: int
     finished: bool = False
     blocks_run: int = 0
     storing_threads: int = 0
     shared_loaded: int = 0
+    most_stored_by_a_block: int = 0
     loaded: dict[Buffer, int] = field(default_factory=dict)
     stored: dict[Buffer, int] = field(default_factory=dict)
 
     @property
     def blocks(self) -> int:
         return math.prod(self.grid)
+
+    @property
+    def threads(self) -> int:
+        return self.blocks * math.prod(self.block)
+
+    @property
+    def name(self) -> str:
+        """The kernel's, without a template's arguments."""
+        return self.kernel.partition("<")[0].strip()
+
+    @property
+    def computes(self) -> bool:
+        """Whether it reads more than it writes, which a kernel that only copies does not."""
+        return self.bytes_loaded > sum(self.stored.values())
 
     @property
     def buffers(self) -> list[Buffer]:
@@ -66,7 +90,9 @@ class Launch:
         }
 
     def __str__(self) -> str:
-        grid, block = ("x".join(map(str, size[: 2 + (size[2] > 1)])) for size in (self.grid, self.block))
+        grid, block = (
+            "x".join(map(str, size if size[2] > 1 else size[:2])) for size in (self.grid, self.block)
+        )
         return f"{self.kernel}<<<{grid}, {block}>>>"
 
 
@@ -75,6 +101,20 @@ class Record:
     launches: list[Launch] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     buffers: list[Buffer] = field(default_factory=list)
+    host_accesses: int = 0  # the loads and stores of the host's own code
+
+    @property
+    def bytes_loaded(self) -> int:
+        return sum(launch.bytes_loaded for launch in self.launches)
+
+    @property
+    def bytes_stored(self) -> int:
+        return sum(sum(launch.stored.values()) for launch in self.launches)
+
+    def events(self) -> list[Launch | Copy]:
+        """In the order of time."""
+        events: list[Launch | Copy] = [*self.launches, *self.copies]
+        return sorted(events, key=lambda event: event.after if isinstance(event, Copy) else event.number)
 
     @property
     def is_sample(self) -> bool:
@@ -120,6 +160,10 @@ class Outcome:
         """Empty if no kernel wrote to it."""
         return read_plain(self.files[buffer.number]) if buffer.number in self.files else b""
 
+    def contents_beside(self, buffer: Buffer) -> list[bytes]:
+        """Of all else that the kernels wrote to."""
+        return [read_plain(file) for number, file in self.files.items() if number != buffer.number]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -129,25 +173,34 @@ class Plan:
     check: int | None = None
     run: int | None = None
     fetches: int | None = None  # the run ends at so many copies to the host in a row
-    grid: int | None = None  # every grid is cut down to this in x and y
+    enough: tuple[int, int] | None = (
+        None  # the run ends when, after this launch, so many bytes are copied back
+    )
+    grid: int | None = None  # every grid gets this side in x and y
     piece: int | None = None  # an allocation is recorded as buffers of so many bytes
 
+    @property
+    def most_checked(self) -> float:
+        """The threads of the largest launch that is checked whole."""
+        return min(limit for limit in (self.check, self.run, math.inf) if limit is not None)
+
     def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
-        wishes = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
-        wishes += [
-            (name, most, 0)
-            for name in ("check", "run", "fetches", "grid", "piece")
-            if (most := getattr(self, name)) is not None
-        ]
+        """Each line is a name and two numbers, as executor/record/plan.h reads them."""
+        lines = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
+        for name in ("check", "run", "fetches", "grid", "piece"):
+            if (number := getattr(self, name)) is not None:
+                lines.append((name, number, 0))
+        if self.enough:
+            lines.append(("enough", *self.enough))
         files: dict[bytes, int] = {}
         for trial in trials:
-            wishes.append(("trial", trial.first.number, trial.last.number))
+            lines.append(("trial", trial.first.number, trial.last.number))
             changes = [("buffer", buffer.number, data) for buffer, data in trial.buffers.items()]
             changes += [("argument", place, data) for place, data in trial.arguments.items()]
-            wishes += [(what, number, files.setdefault(data, len(files))) for what, number, data in changes]
+            lines += [(what, number, files.setdefault(data, len(files))) for what, number, data in changes]
         for data, number in files.items():
             (folder / f"data-{number}").write_bytes(data)
-        (folder / "plan").write_text("".join(f"{name} {one} {two}\n" for name, one, two in wishes))
+        (folder / "plan").write_text("".join(f"{name} {one} {two}\n" for name, one, two in lines))
 
 
 def read_plain(path: Path) -> bytes:
@@ -171,7 +224,7 @@ def read_record(path: Path) -> Record:
             if event == "buffer":
                 record.buffers.append(Buffer(len(record.buffers) + 1, int(words[0]), words[1] == "1"))
             elif event in ("copy", "set"):
-                size, digest = int(words[2]), words[3] * (event == "copy")
+                size, digest = int(words[2]), words[3] if event == "copy" else ""
                 record.copies.append(
                     Copy(len(record.launches), buffer(words[0]), buffer(words[1]), size, digest, words[4])
                 )
@@ -179,14 +232,21 @@ def read_record(path: Path) -> Record:
                 given = list(filter(None, map(buffer, words[3].split())))
                 values = {place: bytes.fromhex(word) for place, word in enumerate(words[4:]) if word}
                 shape = numbers(words[1]), numbers(words[2])
-                record.launches.append(Launch(len(record.launches) + 1, words[0], *shape, given, values))
+                record.launches.append(
+                    Launch(len(record.launches) + 1, words[0], *shape, given, values, record.host_accesses)
+                )
             elif event == "launched":
                 last = record.launches[-1]
                 last.finished = True
                 last.blocks_run, last.storing_threads, last.shared_loaded = map(int, words[1:4])
-                for number, loaded, stored in map(numbers, words[4:]):
-                    for amounts, amount in ((last.loaded, loaded), (last.stored, stored)):
-                        amounts.update({record.buffers[number - 1]: amount} if amount else {})
+                last.most_stored_by_a_block = int(words[4])
+                for number, loaded, stored in map(numbers, words[5:]):
+                    if loaded:
+                        last.loaded[record.buffers[number - 1]] = loaded
+                    if stored:
+                        last.stored[record.buffers[number - 1]] = stored
+            elif event == "host":
+                record.host_accesses = int(words[0])
     return record
 
 

@@ -1,0 +1,127 @@
+"""The launches that make up one product, and how what they leave compares with the right result."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome
+
+from .matrices import Reading
+
+UNWRITTEN = b"\xa5" * 8  # what a trial puts into the result's buffer
+MOST_MULTIPLICATIONS = 2_200_000  # enough for every element at 128
+NEVER_WRITTEN = "part of the product is never written{}: see the grid and the guard"
+FEW_PLACES = 64  # by which the readings of a job are ranked
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Launches in a row of one kernel on the same buffers: a warm-up, repeats, or the parts of a product."""
+
+    launches: list[Launch]
+
+    @property
+    def main(self) -> Launch:
+        return max(self.launches, key=lambda launch: sum(launch.stored.values()))
+
+    @property
+    def result(self) -> Buffer:
+        return max(self.main.stored, key=self.main.stored.__getitem__)
+
+    @property
+    def is_sample(self) -> bool:
+        return any(launch.blocks_run < launch.blocks for launch in self.launches)
+
+    @property
+    def accumulates(self) -> bool:
+        """Then it counts on what its result held before."""
+        return self.result in self.main.loaded
+
+
+def find_jobs(run: Observation) -> Iterator[Job]:
+    rows: list[list[Launch]] = []
+    copied_after = {copy.after for copy in run.record.copies}
+    for launch in run.record.launches:
+        before = rows[-1][-1] if rows else launch
+        follows = before.number + 1 == launch.number and before.number not in copied_after
+        if follows and (before.kernel, before.given) == (launch.kernel, launch.given):
+            rows[-1].append(launch)
+        elif len(launch.buffers) >= 2:
+            rows.append([launch])
+    for row in rows:
+        only_repeats = all((one.grid, one.values) == (row[0].grid, row[0].values) for one in row)
+        job = Job(row[:2] if only_repeats and len(row) > 3 else row)
+        if job.main.finished and job.main.stored:
+            yield job
+
+
+class Result:
+    """What a trial of a job has left, under one reading."""
+
+    def __init__(self, job: Job, reading: Reading, outcome: Outcome) -> None:
+        self.job, self.reading, self.outcome = job, reading, outcome
+        self.got = reading.result(outcome.content(job.result))
+        self.blank = 0 if job.accumulates else array(reading.code, UNWRITTEN)[0]
+        self.is_complete = outcome.ended and len(self.got) == reading.m * reading.n
+        self.places: Sequence[int] = range(len(self.got))  # those that must be right
+        if job.is_sample:
+            self.places = self._written_places()
+
+    def _written_places(self) -> list[int]:
+        n = self.reading.n
+        rows = (
+            start for start in range(0, len(self.got), n) if self.got[start : start + n].count(self.blank) < n
+        )
+        return [place for start in rows for place in range(start, start + n) if self.got[place] != self.blank]
+
+    def _wrong_among(self, count: int) -> tuple[list[int], int]:
+        """Of about so many places, those that are wrong, and the count. An odd step meets all columns."""
+        places = self.places[:: len(self.places) // count | 1]
+        return [place for place in places if self.got[place] != self.reading.expected(place)], len(places)
+
+    def share_wrong(self) -> float:
+        if not self.is_complete or not self.places:
+            return 1
+        wrong, tried = self._wrong_among(FEW_PLACES)
+        return len(wrong) / tried
+
+    def fault(self) -> str:
+        """Empty if it is right."""
+        if not self.is_complete:
+            return "the kernel does not come to its end on the grader's matrices"
+        if gap := self._gap():
+            return gap
+        wrong, tried = self._wrong_among(max(MOST_MULTIPLICATIONS // self.reading.k, 1))
+        if not wrong:
+            return ""
+        row, column = divmod(wrong[0], self.reading.n)
+        got, expected = self.got[wrong[0]], self.reading.expected(wrong[0])
+        detail = f"Row {row}, column {column} is {got:g}, and should be {expected:g}."
+        if (
+            self.reading.code in "fd"
+            and any(self.got)
+            and all(self.got[place] % 1 == 0 for place in self.places)
+        ):
+            detail += " No element has a fraction: is the sum or a tile of type int?"
+        return f"{len(wrong):,} of {tried:,} elements are wrong\n{detail}"
+
+    def _gap(self) -> str:
+        """In a sample, the grid is too small if it falls short even if each block does as the busiest."""
+        if self.job.is_sample:
+            most = sum(launch.blocks * launch.most_stored_by_a_block for launch in self.job.launches)
+            if most < len(self.got) * self.reading.width or not self.places:
+                return NEVER_WRITTEN.format("")
+        elif self.blank and self.blank in self.got:
+            row, column = divmod(self.got.index(self.blank), self.reading.n)
+            return NEVER_WRITTEN.format(f", first in row {row}, column {column}")
+        return ""
+
+    def reaches_the_edges(self) -> bool:
+        """A sample holds the blocks at the grid's far ends, so it should write the last row and column."""
+        m, n = self.reading.m, self.reading.n
+        return not self.job.is_sample or (
+            any(place // n == m - 1 for place in self.places)
+            and any(place % n == n - 1 for place in self.places)
+        )
