@@ -42,7 +42,7 @@ class Examples(ProgramTest):
         unsteady = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / "game-of-life", self.dir / "game-of-life", symlinks=True, ignore=unsteady)
         # Links keep the tools where nvcc-cpu has built its runtime already.
-        for name in "VERSION", "common", "executor", "cuda-basics", "data", "scripts":
+        for name in "VERSION", "common", "executor", "cuda-basics", "data", "docs", "scripts":
             (self.dir / name).symlink_to(ROOT / name)
 
     def follow(self, page, heading, before="", status=0):
@@ -57,6 +57,9 @@ class Examples(ProgramTest):
 
     def test_a_first_grading(self):
         self.follow("graders.md", "A first run")
+
+    def test_an_assignment_of_ones_own(self):
+        self.follow("graders.md", "Your own assignment")
 
     def test_comparing_two_outputs(self):
         self.follow("graders.md", "Comparing two outputs", status=1)

@@ -3,7 +3,7 @@
 That folder holds a hand-in with the course's habits as *.in files. Its variants.json derives others by
 `replace`, `without` and `add`. It gives the `points` of each row, what the feedback `says` or `hides`, and
 words of the `review`, without which the row must be released. Those marked `thorough` run only with
-ALL_SHAPES=1, as in CI. All run under --strict, so right ones must be clean.
+ALL_HANDINS=1, as in CI. All run under --strict, so right ones must be clean.
 CUDA_LABS_DEVICE=gpu grades on the GPU.
 """
 
@@ -25,7 +25,7 @@ from cuda_labs.judge.grader import Options, make_judge
 from cuda_labs.judge.rubric import load_rubric
 from programs import ON_GPU, ProgramTest
 
-THOROUGH = os.environ.get("ALL_SHAPES") == "1"
+THOROUGH = "1" in (os.environ.get("ALL_HANDINS"), os.environ.get("ALL_SHAPES"))
 
 
 class Handins:
