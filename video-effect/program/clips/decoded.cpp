@@ -56,7 +56,8 @@ extern "C" int avcodec_receive_frame(void* decoder, FrameStart* frame) {
     thread_local const void* last_caller = nullptr;
     thread_local video::Receive receive = nullptr;
     const void* const caller = __builtin_return_address(0);
-    if (std::exchange(last_caller, caller) != caller) receive = video::ffmpegs_function(caller);
+    if (receive == nullptr || caller != last_caller) receive = video::ffmpegs_function(caller);
+    last_caller = caller;
     const int status = receive(decoder, frame);
     if (status >= 0) video::last_decoded = {frame->width, frame->height, video::layout_of(frame->format)};
     return status;
