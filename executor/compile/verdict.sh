@@ -62,7 +62,6 @@ ask_nvcc() {
         nvcc_error=$(grep -m1 -E 'error|fatal' "$work/nvcc-log") || true
     fi
     nvcc_status=$status
-    [[ ! ${CUDA_LABS_REAL_NVCC:-} ]] || { cat "$work/nvcc-log" && echo "status $status"; } | sed 's/^/real nvcc says: /'
 }
 
 # After a failed compilation. The table cannot know all of CUDA, nor see a mistake behind a missing header,
