@@ -21,7 +21,7 @@ from ..errors import UsageError, note
 from ..files import check_writable, write_whole
 from ..options import board_size
 from ..pictures import colours
-from ..pictures.content import Board, Content, Grid, Size
+from ..pictures.content import Board, Content, Size, ValueGrid
 from ..pictures.gif import encode_gif
 from ..pictures.painting import paint_board, paint_frame, paint_grid
 from ..pictures.scale import ENLARGE_TO, SHRINK_TO, Scale
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     def paint(content: Content) -> list[bytes]:
         if isinstance(content, Board):
             return paint_board(content, scale)
-        if isinstance(content, Grid):
+        if isinstance(content, ValueGrid):
             return paint_grid(content, scale, low, high)
         rows = paint_frame(content, scale)
         return list(map(colours.in_cube, rows)) if as_gif else rows

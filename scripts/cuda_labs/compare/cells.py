@@ -12,7 +12,7 @@ from operator import lt
 from ..errors import Failure, UsageError
 from .picture import LIVE, MISSING, WRONG, draw_cells
 from .table import Table
-from .verdict import Rules, Verdict, count
+from .verdict import Comparison, Rules, count
 
 Cell = tuple[int, int]
 
@@ -26,11 +26,11 @@ def is_cell_list(table: Table) -> bool:
     return table.first_that_is_no_cell() is None and len(_as_set(_keys(table))) == len(table.widths)
 
 
-def compare_cells(expected: Table, actual: Table, rules: Rules) -> Verdict:
+def compare_cells(expected: Table, actual: Table, rules: Rules) -> Comparison:
     if line := expected.first_that_is_no_cell():
         raise Failure(f"the expected file has the line {line[:40]!r}, which is not a cell's x,y")
     if line := actual.first_that_is_no_cell():
-        return Verdict(False, [f"the actual file has the line {line[:40]!r}, which is not a cell's x,y"])
+        return Comparison(False, [f"the actual file has the line {line[:40]!r}, which is not a cell's x,y"])
     if rules.border and not rules.size:
         raise UsageError("a list of cells does not say where its border is: add --size XxY")
 
@@ -41,7 +41,7 @@ def compare_cells(expected: Table, actual: Table, rules: Rules) -> Verdict:
     right, live = _as_set(wanted), _as_set(found)
     missing, extra = _without(right, live), _without(live, right)
     layers = {LIVE: right, MISSING: missing, WRONG: extra}
-    verdict = Verdict(
+    verdict = Comparison(
         wanted == found, [], picture=lambda: draw_cells({c: _cells(keys) for c, keys in layers.items()}, size)
     )
 

@@ -12,13 +12,13 @@ from .cells import compare_cells, is_cell_list
 from .grids import compare_grids
 from .reading import NotATable, plain_text, read_table
 from .table import DECIMAL_COMMAS, NO_LAST_LINE_END, Table
-from .verdict import Rules, Verdict, count
+from .verdict import Comparison, Rules, count
 
 
-def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) -> Verdict:
+def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) -> Comparison:
     """Raises Failure if the expected file is no table. An actual file that is none just differs."""
     if expected == actual and not draw:
-        return Verdict(True, ["every byte"])
+        return Comparison(True, ["every byte"])
     truncation = _truncation(expected, actual)  # before the tables take up the memory
     try:
         wanted = read_table(expected)
@@ -27,7 +27,7 @@ def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) ->
     try:
         found = read_table(actual)
     except NotATable as error:
-        return Verdict(False, [f"the actual file {error}"], truncation)
+        return Comparison(False, [f"the actual file {error}"], truncation)
 
     rules = replace(rules, kind=rules.kind or _kind(wanted if wanted.widths else found, rules))
     verdict = (compare_cells if rules.kind == "cells" else compare_grids)(wanted, found, rules)

@@ -13,12 +13,12 @@ from ..errors import UsageError
 from .picture import draw_marks
 from .table import Numbers, Table
 from .values import mark_row, rows_agree
-from .verdict import Rules, Verdict, count
+from .verdict import Comparison, Rules, count
 
 WIDEST_BORDER = 15  # half of the largest filter
 
 
-def compare_grids(expected: Table, actual: Table, rules: Rules) -> Verdict:
+def compare_grids(expected: Table, actual: Table, rules: Rules) -> Comparison:
     return _Differences(expected, actual, rules).verdict()
 
 
@@ -64,10 +64,10 @@ class _Differences:
         first, last = border * self.channels, (self.width - border) * self.channels
         return (row[first:last] for row in islice(table.rows(), border, self.height - border))
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Comparison:
         compared = sum(map(len, self.marks))
         values = count(compared, "value") + (" inside the border" if self.rules.border else "")
-        verdict = Verdict(self.same_shape and not self.wrong, [], picture=self.draw)
+        verdict = Comparison(self.same_shape and not self.wrong, [], picture=self.draw)
         if verdict.same:
             verdict.facts = [values + (f", none more than {self.largest:.6g} apart" if self.largest else "")]
             return verdict

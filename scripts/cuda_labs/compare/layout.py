@@ -18,7 +18,7 @@ DECLARED_SEPARATOR = re.compile(r'"?(?:sep|SEP|Sep)=(\\t|[,;\t |:])')
 
 
 @dataclass
-class Layout:
+class TableLayout:
     separator: str
     index_column: bool = False
     titles: dict[int, str] = field(default_factory=dict)  # by line number, as are the next
@@ -35,8 +35,8 @@ def _is_empty(line: str, separator: str) -> bool:
     return not line.strip(",; \t") or not any(text for text, _ in scan(line, separator))
 
 
-def settle_layout(text: str) -> Layout:
-    layout = Layout(_choose_separator(text))
+def settle_layout(text: str) -> TableLayout:
+    layout = TableLayout(_choose_separator(text))
     below = _lines_of(text)
     next(below, "")
     for number, line in enumerate(_lines_of(text), 1):

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 
 from ..text import decode
 from .fields import BLANKS, is_number, scan, why_failed
-from .layout import Layout, settle_layout
+from .layout import TableLayout, settle_layout
 from .table import DECIMAL_COMMAS, NO_LAST_LINE_END, Table
 
 PIECE = 1 << 16  # characters that are parsed at once
@@ -76,7 +76,7 @@ def _refuse_pattern(text: str) -> None:
 
 
 class _Reader:
-    def __init__(self, table: Table, layout: Layout) -> None:
+    def __init__(self, table: Table, layout: TableLayout) -> None:
         self.table, self.layout, self.separator = table, layout, layout.separator
         self.above = {*layout.titles, *layout.declarations}  # the numbers of the lines to skip
         self.first_comma: NotATable | None = None  # an error if there is a decimal point too

@@ -23,7 +23,7 @@ class Rules:
 
 
 @dataclass
-class Verdict:
+class Comparison:
     same: bool
     facts: list[str]  # the first is the summary
     causes: list[str] = field(default_factory=list)  # each is "name: explanation"

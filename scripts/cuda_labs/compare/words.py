@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import zip_longest
 
-from .verdict import Verdict, count
+from .verdict import Comparison, count
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?"
 # A number may touch a comma or a unit, as in "x=1.5ms,". Digits that end a name, as in "run2", belong to it.
@@ -36,21 +36,21 @@ class Word:
     context: str  # its whole line
 
 
-def compare_words(expected: bytes, actual: bytes, rules: WordRules) -> Verdict:
+def compare_words(expected: bytes, actual: bytes, rules: WordRules) -> Comparison:
     if expected == actual:
-        return Verdict(True, ["every byte"])
+        return Comparison(True, ["every byte"])
     if not _is_text(expected):
         return _compare_bytes(expected, actual)
     right, found = _kept_lines(expected, rules), _kept_lines(actual, rules)
     if [line for _, line in right] == [line for _, line in found]:
-        return Verdict(True, ["every line that counts"])
+        return Comparison(True, ["every line that counts"])
 
     wrong = [pair for pair in zip_longest(_words(right), _words(found)) if not _agree(*pair, rules)]
     if wrong:
-        return Verdict(False, [count(len(wrong), "word"), *_describe(*wrong[0])])
+        return Comparison(False, [count(len(wrong), "word"), *_describe(*wrong[0])])
     if rules.exact:
-        return Verdict(False, ["the words are equal, but not the bytes"])
-    return Verdict(True, ["every word"])
+        return Comparison(False, ["the words are equal, but not the bytes"])
+    return Comparison(True, ["every word"])
 
 
 def has_the_same_numbers(expected: bytes, actual: bytes) -> bool:
@@ -68,12 +68,12 @@ def _is_text(data: bytes) -> bool:
     return not re.search(rb"[\0-\x08]", data) and "\ufffd" not in data.decode(errors="replace")
 
 
-def _compare_bytes(expected: bytes, actual: bytes) -> Verdict:
+def _compare_bytes(expected: bytes, actual: bytes) -> Comparison:
     if len(expected) != len(actual):
-        return Verdict(False, [f"expected {count(len(expected), 'byte')}, got {len(actual):,}"])
+        return Comparison(False, [f"expected {count(len(expected), 'byte')}, got {len(actual):,}"])
     places = [place for place, (right, found) in enumerate(zip(expected, actual)) if right != found]
     first = f"first at byte {places[0]:,}: expected {expected[places[0]]}, got {actual[places[0]]}"
-    return Verdict(False, [count(len(places), "byte"), first])
+    return Comparison(False, [count(len(places), "byte"), first])
 
 
 def _kept_lines(data: bytes, rules: WordRules) -> list[tuple[int, str]]:

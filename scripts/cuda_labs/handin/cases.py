@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..child import Finished
 from ..compare.files import compare
-from ..compare.verdict import Rules, Verdict
+from ..compare.verdict import Comparison, Rules
 from ..compare.words import WordRules, compare_words
 from .program import Program
 from .recipe import Values, filled
@@ -56,7 +56,7 @@ class CaseRun:
     command: str
     finished: Finished
     outputs: Outputs
-    differences: Mapping[str, Verdict] = field(default_factory=dict)  # by output
+    differences: Mapping[str, Comparison] = field(default_factory=dict)  # by output
 
     @property
     def problem(self) -> str:
@@ -67,7 +67,7 @@ class CaseRun:
         return not self.problem and not self.differences
 
     @property
-    def difference(self) -> Verdict | None:
+    def difference(self) -> Comparison | None:
         """The first, if the program came to its end."""
         return None if self.problem else next(iter(self.differences.values()), None)
 
@@ -124,13 +124,13 @@ def kept_secret(case: Case, program: Program) -> Iterator[None]:
             before.rename(home)
 
 
-def find_differences(case: Case, expected: Outputs, outputs: Outputs) -> dict[str, Verdict]:
+def find_differences(case: Case, expected: Outputs, outputs: Outputs) -> dict[str, Comparison]:
     verdicts = {}
     for name in dict.fromkeys([*expected, *outputs]):
         if name not in outputs:
-            verdicts[name] = Verdict(False, ["the file is missing"])
+            verdicts[name] = Comparison(False, ["the file is missing"])
         elif name not in expected:
-            verdicts[name] = Verdict(False, ["the file is extra: the solution writes none of that name"])
+            verdicts[name] = Comparison(False, ["the file is extra: the solution writes none of that name"])
         else:
             verdicts[name] = _compare(expected[name], outputs[name], _rules_for(case, name))
     return {name: verdict for name, verdict in verdicts.items() if not verdict.same}
@@ -144,9 +144,9 @@ def _rules_for(case: Case, name: str) -> Rules | WordRules:
     return fitting[0] if fitting else WordRules()
 
 
-def _compare(expected: bytes, output: bytes, rules: Rules | WordRules) -> Verdict:
+def _compare(expected: bytes, output: bytes, rules: Rules | WordRules) -> Comparison:
     if len(output) > 16 * len(expected) + (1 << 24):  # reading it would take many times its size in memory
-        return Verdict(False, [f"expected {len(expected):,} bytes, got {len(output):,}"])
+        return Comparison(False, [f"expected {len(expected):,} bytes, got {len(output):,}"])
     return (
         compare(expected, output, rules)
         if isinstance(rules, Rules)

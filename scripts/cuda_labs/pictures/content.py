@@ -34,7 +34,7 @@ class Board:
 
 
 @dataclass
-class Grid:
+class ValueGrid:
     rows: list[Sequence[float]]
     size: Size
 
@@ -45,4 +45,4 @@ class Frame:
     size: Size
 
 
-Content = Union[Board, Grid, Frame]
+Content = Union[Board, ValueGrid, Frame]

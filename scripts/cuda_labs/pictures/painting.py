@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from .colours import ALL_LIVE, HOTTEST, NOT_FINITE
-from .content import Board, Frame, Grid
+from .content import Board, Frame, ValueGrid
 from .scale import Scale, interleaved
 
 
@@ -37,7 +37,7 @@ def _shade(share: float) -> int:
     return min(ALL_LIVE, math.ceil(ALL_LIVE * math.sqrt(share)))
 
 
-def paint_grid(grid: Grid, scale: Scale, low: float, high: float) -> list[bytes]:
+def paint_grid(grid: ValueGrid, scale: Scale, low: float, high: float) -> list[bytes]:
     """Indices into HEAT. A value that is not finite marks its whole pixel."""
     levels = [_levels(row, low, high) for row in grid.rows]
     rows = scale.averaged(levels)

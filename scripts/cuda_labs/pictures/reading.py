@@ -9,7 +9,7 @@ from itertools import islice
 from ..compare.reading import IsAPattern, NotATable, plain_text, read_table
 from ..compare.table import Table
 from ..errors import note
-from .content import FARTHEST, Board, Content, Frame, Grid, Size, Unreadable
+from .content import FARTHEST, Board, Content, Frame, Size, Unreadable, ValueGrid
 from .rle import read_rle
 
 
@@ -27,7 +27,7 @@ def read_content(name: str, data: bytes, kind: str | None) -> Content:
         note(f"show: {name} {table.doubt}")
     kind = kind or _kind(table)
     if kind == "grid":
-        return Grid(list(table.rows()), _shape(table))
+        return ValueGrid(list(table.rows()), _shape(table))
     return _board(table) if kind == "cells" else _frame(table)
 
 

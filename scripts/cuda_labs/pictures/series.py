@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..errors import Failure
 from ..files import read_input
-from .content import Board, Content, Frame, Grid, Size, Unreadable
+from .content import Board, Content, Frame, Size, Unreadable, ValueGrid
 from .reading import read_content
 
 # Files are kept in memory up to this many bytes in all. The rest are read again when they are drawn.
 KEPT_BYTES = 32 << 20
-KIND_OF = {Board: "cells", Grid: "grid", Frame: "frame"}
+KIND_OF = {Board: "cells", ValueGrid: "grid", Frame: "frame"}
 
 
 class Series:
@@ -75,11 +75,11 @@ class Series:
             )
         self.size = room
 
-    def _add_table(self, name: str, table: Grid | Frame, is_first: bool) -> None:
+    def _add_table(self, name: str, table: ValueGrid | Frame, is_first: bool) -> None:
         if not is_first and table.size != self.size:
             raise Failure(f"{spoken(name)} is {table.size}, but {spoken(self.names[0])} is {self.size}")
         self.size = table.size
-        for row in table.rows if isinstance(table, Grid) else []:
+        for row in table.rows if isinstance(table, ValueGrid) else []:
             finite = row if math.isfinite(sum(row)) else list(filter(math.isfinite, row))
             self.not_finite += len(row) - len(finite)
             if finite:

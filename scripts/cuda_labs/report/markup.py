@@ -39,10 +39,10 @@ class Block:
 
 
 def blocks(text: str, warn: Callable[[int, str], None] = lambda line, problem: None) -> list[Block]:
-    return list(_Reader(text, warn).blocks())
+    return list(_BlockReader(text, warn).blocks())
 
 
-class _Reader:
+class _BlockReader:
     def __init__(self, text: str, warn: Callable[[int, str], None]) -> None:
         self.lines, self.warn = text.split("\n"), warn
         self.at = 0

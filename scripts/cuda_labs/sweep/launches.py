@@ -18,7 +18,7 @@ REWRITE = ROOT / "executor" / "compile" / "rewrite"
 
 
 @dataclass(frozen=True)
-class Word:
+class ArgumentWord:
     """Eight bytes of a launch's arguments. For a pointer, also the first element before and after it."""
 
     value: str
@@ -35,7 +35,7 @@ class TimedLaunch:
     stream: str
     seconds: float
     error: str
-    words: tuple[Word, ...]
+    words: tuple[ArgumentWord, ...]
 
     @property
     def blocks(self) -> int:
@@ -67,7 +67,7 @@ def read_launches(log: Path) -> list[TimedLaunch]:
     launches = []
     for entry in log.read_text().splitlines() if log.exists() else []:
         kernel, line, x, y, threads, stream, seconds, error, arguments = entry.split("\t")
-        words = tuple(Word(*word.split(":")) for word in arguments.split())
+        words = tuple(ArgumentWord(*word.split(":")) for word in arguments.split())
         grid = (int(x), int(y))
         launches.append(
             TimedLaunch(kernel, int(line), grid, int(threads), stream, float(seconds), error, words)
