@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "executor/check/races.h"
-#include "executor/check/timeline.h"
+#include "executor/check/stream_races.h"
 #include "executor/check/unwritten.h"
 #include "executor/runtime/scheduler.h"
 
@@ -227,6 +227,7 @@ void host_access(const void* instruction, uintptr_t address, size_t bytes, Acces
             (region->freed ? report_freed : report_outside)(*region, place(), access, address,
                                                             std::max<size_t>(bytes, 1));
     } else if (!faulted) {
+        region->last_host_use = moment.operation;
         check_host_access(*region, instruction, address, bytes, access);
         if (!changes(access) && !region->starts_written && looks_fresh(address))
             host_reads_fresh(*region, instruction, address, bytes);

@@ -5,15 +5,22 @@
 #include "executor/check/copies.h"
 #include "executor/check/crashes.h"
 #include "executor/check/differences.h"
+#include "executor/check/leaks.h"
+#include "executor/check/missing_waits.h"
+#include "executor/check/objects.h"
 #include "executor/check/refusals.h"
 #include "executor/check/signals.h"
-#include "executor/check/timeline.h"
+#include "executor/check/stream_races.h"
 #include "executor/check/unwritten.h"
 
 namespace cuda_host::watched {
 namespace {
 
 class Checker : public Plugin {
+    void exiting() override {
+        report_lost_printing();
+        report_leaks();
+    }
     void run_ends() override { write_counts(); }
     void crashed(const void* instruction, int signal) override { report_crash(instruction, signal); }
 
@@ -22,7 +29,9 @@ class Checker : public Plugin {
     void region_added(Region& region) override {
         make_pages(region);
         make_fresh(region);
-        if (!stack_top) close_region(region);
+        if (stack_top) return;
+        close_region(region);
+        if (arena.holds(region.start)) note_allocation(region);
     }
     void region_removed(Region& region) override {
         settle_last_write();
@@ -35,11 +44,13 @@ class Checker : public Plugin {
     void host_accessed(const void* instruction, uintptr_t address, size_t bytes, Access access) override {
         host_access(instruction, address, bytes, access);
     }
+    void object_built(uintptr_t address, uintptr_t table) override { note_built_object(address, table); }
 
     // ---- The host's calls
 
+    void clock_read(Timer timer) override { check_clock(timer); }
     void copying(const Copy& copy) override { check_copy(copy); }
-    void copied(const Copy& copy) override { close_sides(copy); }
+    void copied(const Copy& copy) override { finish_copy(copy); }
     void refused(const Refusal& refusal) override {
         const Lock lock(watch_mutex);
         report_refusal(refusal);
@@ -47,6 +58,14 @@ class Checker : public Plugin {
     void stream_created(cudaStream_t stream, bool waits_for_default_stream) override {
         const Lock lock(watch_mutex);
         add_stream(stream, waits_for_default_stream);
+    }
+    void destroyed(const void* handle) override {
+        const Lock lock(watch_mutex);
+        forget_handle(handle);
+    }
+    void timed(cudaEvent_t stop) override {
+        const Lock lock(watch_mutex);
+        check_elapsed_time(stop);
     }
     void waited(const Wait& wait) override {
         const Lock lock(watch_mutex);
@@ -77,6 +96,7 @@ class Checker : public Plugin {
         for (Region* region : running().regions) close_region(*region);
     }
     void stopping(Stop stop, cudaError_t error, const char* reason) override {
+        follow({Wait::host_for_device});  // every later wait fails, and so is not seen
         report_stop(stop, error, reason);
     }
 
@@ -103,6 +123,7 @@ class Checker : public Plugin {
     void warp_met(unsigned mask, unsigned lanes) override { pass_meeting(mask, lanes); }
     void read_absent_lane(const Site& site, unsigned lane) override { report_absent_lane(site, lane); }
     void differs(const Difference& difference) override { report_difference(difference); }
+    void printed() override { note_printing(launch_); }
     void fenced(bool only_for_block) override { pass_fence(only_for_block); }
 
     void entered(Region& region, const Site& site) override {
@@ -117,6 +138,7 @@ class Checker : public Plugin {
         if (touch.signal || is_unlocking(touch)) return check_signal(touch);
         check_access(touch.region, touch.site, touch.address, touch.bytes, !changes(touch.site.access));
     }
+    void read_constant(const Site& site, uintptr_t address) override { check_virtual_call(site, address); }
     void strayed(Site& site, uintptr_t address, size_t bytes) override { check_stray(site, address, bytes); }
     void misaligned(const void* instruction, uintptr_t address, size_t alignment) override {
         report_misaligned(instruction, address, alignment);

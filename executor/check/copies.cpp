@@ -1,6 +1,8 @@
 #include "executor/check/copies.h"
 
-#include "executor/check/timeline.h"
+#include "executor/check/downloads.h"
+#include "executor/check/objects.h"
+#include "executor/check/stream_races.h"
 #include "executor/check/unwritten.h"
 
 namespace cuda_host::watched {
@@ -8,10 +10,17 @@ namespace {
 
 bool is_device(const Region* region) { return region && region->is_device_only(); }
 
-// The host waits for a copy that it could see the end of, unless that is async and its memory is pinned.
+bool is_host(const Region* region) { return !region || region->space == Space::pinned; }
+
+// The host waits for a copy that it could see the end of, unless that is async and the GPU takes part.
 bool host_waits(const Copy& copy, const Region* to, const Region* from) {
-    if (copy.async) return !to;
-    return !is_device(to) || (copy.from && !is_device(from));
+    if (copy.async) return !to || (copy.from && is_host(to) && is_host(from));
+    return !is_device(to) || (copy.from && from && !is_device(from));
+}
+
+// Such a copy waits for the earlier work of its stream, and returns once the data is on its way.
+bool is_staged(const Copy& copy, const Region* to, const Region* from) {
+    return !copy.async && is_device(to) && copy.from && !from;
 }
 
 // The runtime takes what it does not know for ordinary host memory, and any variable for a symbol.
@@ -53,8 +62,17 @@ Region* region_of_all_rows(const Copy& copy, const void* start, size_t pitch) {
 }  // namespace
 
 void check_copy(const Copy& copy) {
-    const Operation operation = issue(copy.stream, here(), 0);
-    const bool waits = host_waits(copy, live_region_at(copy.to), live_region_at(copy.from));
+    Region *to = live_region_at(copy.to), *from = live_region_at(copy.from);
+    const bool waits = host_waits(copy, to, from);
+    Operation operation = issue(copy.stream, here(), 0);
+    if (is_staged(copy, to, from)) {
+        operation.staged_bytes = copy.rows * copy.row_bytes;
+        wait_for_all_before_last();
+    }
+    for (Region* region : {to, from}) {
+        if (region) region->last_host_use = operation.number;
+    }
+    if (is_device(from) && !is_device(to)) check_download_size(copy, *from, operation.place);
     check_side(copy, copy.from, copy.from_pitch, {operation, Access::read, operation.place, {}}, !waits);
     check_side(copy, copy.to, copy.to_pitch, {operation, Access::write, operation.place, {}}, !waits);
     copy_writtenness(copy, region_of_all_rows(copy, copy.to, copy.to_pitch),
@@ -62,7 +80,9 @@ void check_copy(const Copy& copy) {
     if (waits) follow({Wait::host_for_stream, copy.stream});
 }
 
-void close_sides(const Copy& copy) {
+void finish_copy(const Copy& copy) {
+    const Region* to = region_of_all_rows(copy, copy.to, copy.to_pitch);
+    if (to && copy.from && is_host(live_region_at(copy.from))) find_host_objects(copy, *to);
     for (const void* side : {copy.from, static_cast<const void*>(copy.to)}) {
         if (Region* region = live_region_at(side)) close_region(*region);
     }

@@ -6,6 +6,6 @@
 namespace cuda_host::watched {
 
 void check_copy(const Copy& copy);
-void close_sides(const Copy& copy);
+void finish_copy(const Copy& copy);
 
 }  // namespace cuda_host::watched

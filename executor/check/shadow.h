@@ -31,9 +31,11 @@ struct Bytes {
 // A launch, a copy or a callback.
 struct Operation {
     unsigned stream;
+    bool is_blocking;  // its stream takes turns with the default one
     uint64_t number;
     Place place;
-    unsigned kernel;  // 0 unless it is a launch
+    unsigned kernel;          // 0 unless it is a launch
+    size_t staged_bytes = 0;  // of a cudaMemcpy that returns before they have arrived
 };
 
 // Bytes that an operation has touched, until the host has waited for it.

@@ -3,165 +3,175 @@
 #include <algorithm>
 #include <map>
 
+// cuda_runtime_api.h defines one of these in each file of the program.
+extern "C" [[gnu::weak]] char cuda_host_per_thread_stream, cuda_host_legacy_stream;
+
 namespace cuda_host::watched {
 namespace {
 
-// For each stream, the number of its last operation that is known to be over.
+// The operations that are known to be over. Waits for the device and for the default stream cover all streams
+// at once, so they are kept as one number each. That keeps this small, however many streams a program makes.
 struct Over {
-    std::map<unsigned, uint64_t> in_stream;
+    uint64_t all_up_to = 0, blocking_up_to = 0;
+    std::map<unsigned, Operation> last_in_stream;
 
     bool has(const Operation& operation) const {
-        const auto found = in_stream.find(operation.stream);
-        return found != in_stream.end() && found->second >= operation.number;
+        if (operation.number <= all_up_to) return true;
+        if (operation.is_blocking && operation.number <= blocking_up_to) return true;
+        const auto found = last_in_stream.find(operation.stream);
+        return found != last_in_stream.end() && found->second.number >= operation.number;
     }
     void add(const Over& other) {
-        for (const auto& [stream, number] : other.in_stream)
-            in_stream[stream] = std::max(in_stream[stream], number);
+        blocking_up_to = std::max(blocking_up_to, other.blocking_up_to);
+        for (const auto& [stream, operation] : other.last_in_stream) {
+            if (!has(operation)) last_in_stream[stream] = operation;
+        }
+    }
+    void drop_waited() {
+        for (auto entry = last_in_stream.begin(); entry != last_in_stream.end();)
+            entry = host_has_waited_for(entry->second) ? last_in_stream.erase(entry) : std::next(entry);
     }
 };
 
 struct Stream {
     unsigned number;
-    bool waits_for_default;
-    Over over;  // once all that is queued in it has run
+    bool is_blocking;  // it takes turns with the legacy default stream
+    Over over;         // once all that is queued in it has run
+};
+
+struct Event {
+    Operation record{};
+    Over over;
 };
 
 struct Timeline {
-    std::map<cudaStream_t, Stream> streams;
-    std::map<cudaEvent_t, Over> events;
+    std::map<const void*, Stream> streams;
+    std::map<const void*, Event> events;
+    unsigned streams_made = 0;
     Over for_host;
-    Over before_default;  // what the default stream's next operation waits for
+    Over awaited_by_blocking;  // through events; the default stream's next operation waits for that too
     const Over* for_last_operation = &for_host;
+    Place idle_wait = 0;
+    uint64_t last_before_idle_wait = 0;
 };
 
 Timeline& timeline() { return immortal<Timeline>(); }
 
-bool is_default(cudaStream_t stream) { return !stream || stream == cudaStreamLegacy; }
+// If the program's files differ, a call cannot be traced to its file. The legacy stream then invents no race.
+bool has_default_stream_per_thread() { return &cuda_host_per_thread_stream && !&cuda_host_legacy_stream; }
 
-Stream& stream_of(cudaStream_t handle) {
-    auto& streams = timeline().streams;
-    return streams
-        .try_emplace(is_default(handle) ? nullptr : handle, Stream{unsigned(streams.size()), true, {}})
-        .first->second;
+const void* key_of(cudaStream_t handle) {
+    static __thread char own_stream;
+    if (!handle) handle = has_default_stream_per_thread() ? cudaStreamPerThread : cudaStreamLegacy;
+    return handle == cudaStreamPerThread ? static_cast<void*>(&own_stream) : handle;
 }
 
-// A stream's next step follows what the host has seen. The default stream and ordinary ones take turns.
+bool is_legacy(cudaStream_t handle) { return key_of(handle) == cudaStreamLegacy; }
+
+Stream& stream_of(cudaStream_t handle) {
+    const auto [found, is_new] = timeline().streams.try_emplace(key_of(handle));
+    if (is_new) found->second = {timeline().streams_made++, true, {}};
+    return found->second;
+}
+
+// For a stream's next step. The legacy default stream and the blocking ones take turns.
 Stream& caught_up(cudaStream_t handle) {
     Stream& stream = stream_of(handle);
-    stream.over.add(timeline().for_host);
-    if (is_default(handle)) {
-        stream.over.add(timeline().before_default);
-    } else if (stream.waits_for_default) {
-        stream.over.add(stream_of(nullptr).over);
+    if (is_legacy(handle)) {
+        stream.over.blocking_up_to = moment.operation;
+        stream.over.add(std::exchange(timeline().awaited_by_blocking, {}));
+    } else if (stream.is_blocking) {
+        stream.over.add(stream_of(cudaStreamLegacy).over);
     }
+    stream.over.drop_waited();
     return stream;
 }
 
-void drop_waited_uses(Page& page) {
-    const auto is_over = [](const Use& use) { return timeline().for_host.has(use.operation); };
-    page.uses.erase(std::remove_if(page.uses.begin(), page.uses.end(), is_over), page.uses.end());
+// A wait is no step of the stream, so it does not wait for the default stream's turn.
+void wait_for_stream(cudaStream_t handle) {
+    Timeline& all = timeline();
+    Stream& stream = is_legacy(handle) ? caught_up(handle) : stream_of(handle);
+    const auto own = stream.over.last_in_stream.find(stream.number);
+    const bool is_idle = own == stream.over.last_in_stream.end() || host_has_waited_for(own->second);
+    all.for_host.add(stream.over);
+    if (is_idle && unwaited_launches().latest()) {
+        all.idle_wait = here();
+        all.last_before_idle_wait = moment.operation;
+    }
 }
 
-const char* noun(const Operation& operation) { return operation.kernel ? "kernel" : "copy"; }
-
-size_t element_size(const Region& region) { return region.largest_write ? region.largest_write : 1; }
-
-void report_between_streams(const Region& region, size_t offset, const Use& later, const Use& earlier) {
-    if (!is_first("race", later.place, earlier.place)) return;
-    const size_t size = element_size(region);
-    const std::string what = size > 1 ? region.element(region.start + offset / size * size, size)
-                                      : text("byte %zu of ", offset) + region.title();
-    Finding finding{
-        "race",
-        "race between streams",
-        later.place,
-        text("this %s %s ", noun(later.operation), verb(later.access)) + what,
-        {{earlier.place, text("a %s in another stream %s it here, and nothing orders the two",
-                              noun(earlier.operation), verb(earlier.access))}},
-        "Use one stream for both, or make the later one wait with cudaEventRecord and cudaStreamWaitEvent."};
-    for (const Use* use : {&earlier, &later}) {
-        if (use->operation.kernel)
-            finding.notes.push_back({use->operation.place, use == &later
-                                                               ? "the later kernel is launched here"
-                                                               : "the earlier kernel is launched here"});
-    }
-    finding.kernel = later.operation.kernel ? later.operation.kernel : earlier.operation.kernel;
-    if (!later.operation.kernel) finding.facts = by_host;
-    report(finding);
+Operation issue_other_step(cudaStream_t handle) {
+    ++moment.operation;
+    return issue(handle, 0, 0);
 }
 
 }  // namespace
 
 void add_stream(cudaStream_t stream, bool waits_for_default_stream) {
-    stream_of(stream).waits_for_default = waits_for_default_stream;
+    stream_of(stream).is_blocking = waits_for_default_stream;
+}
+
+void forget_handle(const void* stream_or_event) {
+    timeline().streams.erase(stream_or_event);
+    timeline().events.erase(stream_or_event);
 }
 
 void follow(const Wait& wait) {
     Timeline& all = timeline();
     switch (wait.type) {
-        case Wait::host_for_device:
-            for (const auto& [handle, stream] : all.streams) all.for_host.add(stream.over);
+        case Wait::host_for_device: all.for_host = {moment.operation, 0, {}}; break;
+        case Wait::host_for_stream: wait_for_stream(wait.stream); break;
+        case Wait::host_for_event: all.for_host.add(all.events[wait.event].over); break;
+        case Wait::stream_for_event:
+            issue_other_step(wait.stream);
+            stream_of(wait.stream).over.add(all.events[wait.event].over);
+            if (stream_of(wait.stream).is_blocking) all.awaited_by_blocking.add(all.events[wait.event].over);
             break;
-        case Wait::host_for_stream: all.for_host.add(caught_up(wait.stream).over); break;
-        case Wait::host_for_event: all.for_host.add(all.events[wait.event]); break;
-        case Wait::stream_for_event: stream_of(wait.stream).over.add(all.events[wait.event]); break;
-        case Wait::event_for_stream: all.events[wait.event] = caught_up(wait.stream).over; break;
+        case Wait::event_for_stream:
+            all.events[wait.event] = {issue_other_step(wait.stream), stream_of(wait.stream).over};
+            break;
+        case Wait::other_step: issue_other_step(wait.stream); break;
     }
-    if (wait.type == Wait::stream_for_event && stream_of(wait.stream).waits_for_default)
-        all.before_default.add(all.events[wait.event]);
 }
 
 Operation issue(cudaStream_t handle, Place place, unsigned kernel) {
     Stream& stream = caught_up(handle);
-    stream.over.in_stream[stream.number] = moment.operation;
-    if (stream.waits_for_default) timeline().before_default.add(stream.over);
+    const Operation operation{stream.number, stream.is_blocking, moment.operation, place, kernel};
+    stream.over.last_in_stream[stream.number] = operation;
     timeline().for_last_operation = &stream.over;
-    return {stream.number, moment.operation, place, kernel};
+    if (kernel) unwaited_launches().add(operation);
+    return operation;
 }
 
-void add_use(Region& region, size_t page_offset, const Use& use, bool keep) {
-    Page& page = page_at(region, page_offset);
-    drop_waited_uses(page);
-    for (size_t i = page.uses.size(); i-- > 0;) {
-        Use& earlier = page.uses[i];
-        if (earlier.operation.number == use.operation.number) continue;
-        if (!timeline().for_last_operation->has(earlier.operation)) {
-            const size_t byte =
-                conflict(earlier.access, use.access) ? earlier.bytes.first_in_common(use.bytes) : page_bytes;
-            if (byte < page_bytes) report_between_streams(region, page_offset + byte, use, earlier);
-        } else if ((use.access == Access::write || use.access == earlier.access) &&
-                   !earlier.bytes.remove(use.bytes)) {
-            // Whatever would race with the earlier use races with this one.
-            earlier = page.uses.back();
-            page.uses.pop_back();
-        }
-    }
-    if (keep) page.uses.push_back(use);
+void wait_for_all_before_last() {
+    Over before = *timeline().for_last_operation;
+    before.blocking_up_to = std::min(before.blocking_up_to, moment.operation - 1);
+    for (auto& [stream, operation] : before.last_in_stream)
+        operation.number = std::min(operation.number, moment.operation - 1);
+    timeline().for_host.add(before);
 }
 
-void check_host_access(Region& region, const void* instruction, uintptr_t address, size_t bytes,
-                       Access access) {
-    each_page(region, address - region.start, bytes, [&](Page& page, size_t, size_t offset, size_t count) {
-        drop_waited_uses(page);
-        for (const Use& use : page.uses) {
-            if (!conflict(use.access, access) || !use.bytes.count_in(offset, count)) continue;
-            if (!is_first("race", uintptr_t(instruction), use.place)) continue;
-            const char* what = noun(use.operation);
-            Finding finding{"race",
-                            text("the host does not wait for this %s", what),
-                            use.operation.place,
-                            text("the %s may still be running, and it %s ", what, verb(use.access)) +
-                                region.element(address, bytes),
-                            {{here(), text("the host %s it here", verb(access))}},
-                            "Launches and async copies return at once. Call cudaDeviceSynchronize() or "
-                            "cudaStreamSynchronize() before the host touches the memory."};
-            if (use.operation.kernel)
-                finding.notes.push_back({use.place, text("the kernel %s it here", verb(use.access))});
-            finding.kernel = use.operation.kernel;
-            finding.facts = by_host;
-            report(finding);
-        }
-    });
+bool host_has_waited_for(const Operation& operation) { return timeline().for_host.has(operation); }
+bool host_has_waited_for(cudaEvent_t event) { return host_has_waited_for(timeline().events[event].record); }
+
+bool comes_before_last(const Operation& operation) {
+    return host_has_waited_for(operation) || timeline().for_last_operation->has(operation);
 }
+
+Place idle_wait_after(const Operation& operation) {
+    return timeline().last_before_idle_wait >= operation.number ? timeline().idle_wait : 0;
+}
+
+void Unwaited::add(const Operation& operation) {
+    if (const Operation* last = latest(); last && last->stream == operation.stream) operations_.pop_back();
+    operations_.push_back(operation);
+}
+
+const Operation* Unwaited::latest() {
+    while (!operations_.empty() && host_has_waited_for(operations_.back())) operations_.pop_back();
+    return operations_.empty() ? nullptr : &operations_.back();
+}
+
+Unwaited& unwaited_launches() { return immortal<Unwaited>(); }
 
 }  // namespace cuda_host::watched

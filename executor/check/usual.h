@@ -45,10 +45,11 @@ template <size_t Size, Access Kind>
 
 // Most of the host's accesses to managed memory need neither the lock nor a closer look.
 inline bool is_plainly_fine(uintptr_t address, size_t bytes, Access access) {
-    const Region* region = arena.holds(address) ? slots[(address - arena.start) >> slot_bits] : nullptr;
+    Region* region = arena.holds(address) ? slots[(address - arena.start) >> slot_bits] : nullptr;
     if (!region || region->is_device_only() || region->freed || !region->holds(address, bytes) ||
         !region->pages || bytes > 16)
         return false;
+    region->last_host_use = moment.operation;
     const Page* page = region->pages[(address - region->start) / page_bytes];
     return (!page || page->uses.empty()) && (changes(access) || !looks_fresh(address));
 }

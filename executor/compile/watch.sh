@@ -7,13 +7,14 @@ if [[ $check ]]; then
     # Higher levels merge and split accesses. Inlining all of a kernel gives each access an instruction of its own.
     watch_flags=(-Og -gdwarf-4 -g1 -fno-builtin -U_FORTIFY_SOURCE -fno-lto '-fsanitize=thread,alignment' -DCUDA_HOST_WATCHED)
     watch_flags+=("${volatile_flags[@]}")
+    watch_runtime_flags=(-DCUDA_HOST_CHECKER)
     if [[ $version == *clang* ]]; then
         for option in enable-tail-merge=0 disable-tail-duplicate tail-dup-placement=0 simplifycfg-{sink,hoist}-common=0 inline-threshold=1000; do
             watch_flags+=(-mllvm "-$option")
         done
         [[ $check != *traffic ]] || watch_flags+=('-fsanitize-coverage=trace-pc,no-prune')
     else
-        watch_runtime_flags=(-fno-gnu-unique) # see keep_own_templates
+        watch_runtime_flags+=(-fno-gnu-unique) # see keep_own_templates
         [[ $check != *traffic ]] || watch_flags+=(-fsanitize-coverage=trace-pc)
     fi
     kernel_attributes=flatten unwatched='__attribute__((no_sanitize("thread"), noinline))'

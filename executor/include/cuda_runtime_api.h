@@ -3,6 +3,17 @@
 
 #include "driver_types.h"
 
+// For `cuda-labs check`: what this file means by the default stream.
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+extern "C" {
+__attribute__((weak)) char cuda_host_per_thread_stream;
+}
+#elif !defined(CUDA_HOST_CHECKER)
+extern "C" {
+__attribute__((weak)) char cuda_host_legacy_stream;
+}
+#endif
+
 // Errors
 cudaError_t cudaGetLastError();
 cudaError_t cudaPeekAtLastError();

@@ -92,7 +92,7 @@ cudaError_t cuda_host::copy_symbol(void* to, const void* from, size_t bytes, siz
 cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int, cudaStream_t stream) {
     const std::optional<Allocation> rest = allocation_from(pointer);
     if (bytes > (rest ? rest->bytes : 0)) return fail(cudaErrorInvalidValue);
-    return check_stream(stream);
+    return take_step(stream);
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {

@@ -146,7 +146,10 @@ size_t machine_memory() {
     return bytes;
 }
 
-void free_all_memory() { allocations().clear(); }
+void free_all_memory() {
+    tell(&Observer::waited, Wait{Wait::host_for_device});
+    allocations().clear();
+}
 
 std::optional<Allocation> allocation_from(const void* address) { return allocations().from(address); }
 

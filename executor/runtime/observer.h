@@ -47,7 +47,15 @@ enum class Stop { fault, lanes_apart };
 
 // One step in the order of streams.
 struct Wait {
-    enum Type { host_for_device, host_for_stream, host_for_event, stream_for_event, event_for_stream } type;
+    // `other_step` is work that does nothing here, such as a prefetch, but that takes its turn.
+    enum Type {
+        host_for_device,
+        host_for_stream,
+        host_for_event,
+        stream_for_event,
+        event_for_stream,
+        other_step
+    } type;
     cudaStream_t stream = nullptr;
     cudaEvent_t event = nullptr;
 };
@@ -74,6 +82,8 @@ class Observer {
     virtual void refused(const Refusal&) {}
 
     virtual void stream_created(cudaStream_t, bool /*waits_for_default_stream*/) {}
+    virtual void destroyed(const void* /*stream_or_event*/) {}
+    virtual void timed(cudaEvent_t /*stop*/) {}  // by cudaEventElapsedTime
     virtual void waited(const Wait&) {}
     virtual void calling_back(cudaStream_t) {}
 };

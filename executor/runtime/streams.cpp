@@ -48,10 +48,15 @@ cudaError_t waited(cudaError_t error, const Wait& wait) {
     return error;
 }
 
+cudaError_t destroyed(cudaError_t error, const void* handle) {
+    if (error == cudaSuccess) tell(&Observer::destroyed, handle);
+    return error;
+}
+
 template <class Function, class... Arguments>
 cudaError_t call_back(cudaStream_t stream, Function* function, Arguments... arguments) {
     if (!function) return fail(cudaErrorInvalidValue);
-    if (const cudaError_t error = check_stream(stream)) return error;
+    if (const cudaError_t error = take_step(stream)) return error;
     tell(&Observer::calling_back, stream);
     function(arguments...);
     return cudaSuccess;
@@ -67,6 +72,10 @@ cudaError_t cuda_host::check_stream(cudaStream_t stream) {
         error,
         {"call", "its stream does not exist",
          "Create a stream with cudaStreamCreate before its first use, and destroy it after its last."});
+}
+
+cudaError_t cuda_host::take_step(cudaStream_t stream) {
+    return waited(check_stream(stream), {Wait::other_step, stream});
 }
 
 cudaError_t cudaDeviceSynchronize() { return waited(fault(), {Wait::host_for_device}); }
@@ -103,7 +112,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    return with_handles([&](Handles& h) { return found(h.streams.erase(stream)); });
+    return destroyed(with_handles([&](Handles& h) { return found(h.streams.erase(stream)); }), stream);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
@@ -121,11 +130,11 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t func
 }
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void*, size_t, unsigned) {
-    return check_stream(stream);
+    return take_step(stream);
 }
 
 cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-    if (const cudaError_t error = check_stream(stream)) return error;
+    if (const cudaError_t error = take_step(stream)) return error;
     return cudaMalloc(pointer, bytes);
 }
 
@@ -152,7 +161,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    return with_handles([&](Handles& h) { return found(h.events.erase(event)); });
+    return destroyed(with_handles([&](Handles& h) { return found(h.events.erase(event)); }), event);
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
@@ -167,7 +176,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
     if (!milliseconds) return fail(cudaErrorInvalidValue);
-    return with_handles([&](Handles& h) {
+    const cudaError_t error = with_handles([&](Handles& h) {
         for (cudaEvent_t event : {start, stop}) {
             if (!h.events.count(event) || !h.events[event].timed || !h.events[event].recorded) {
                 return cudaErrorInvalidResourceHandle;
@@ -177,4 +186,6 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
         *milliseconds = std::chrono::duration<float, std::milli>(elapsed).count();
         return cudaSuccess;
     });
+    if (error == cudaSuccess) tell(&Observer::timed, stop);
+    return error;
 }

@@ -83,6 +83,9 @@ class KindsTest(CheckedTest):
     def test_addresses(self):
         self.run_cases("addresses.cu")
 
+    def test_the_host(self):
+        self.run_cases("host.cu")
+
     def test_races(self):
         self.run_cases("races.cu")
 
@@ -201,6 +204,17 @@ int main(int, char** argv) {
 }
 """
 
+TWO_STREAMS = """__global__ void twice(const int* in, int* out) { int value = *in;
+    *out = 2 * value; }
+int main() {
+    int *in, *out, host = 1;
+    cudaStream_t stream;
+    cudaStreamCreate(&stream); cudaMalloc(&in, 4); cudaMalloc(&out, 4);
+    cudaMemcpy(in, &host, 4, cudaMemcpyHostToDevice); twice<<<1, 1, 0, stream>>>(in, out);
+    cudaMemcpy(&host, out, 4, cudaMemcpyDeviceToHost);
+}
+"""
+
 
 class CommandTest(CheckedTest):
     def test_a_finding_as_text_and_as_json(self):
@@ -282,6 +296,12 @@ class CommandTest(CheckedTest):
             run.terminate()
         self.assertIn("A smaller input would do", lines[0])
         self.assertRegex(lines[1], r"after \d+ s, in launch 2 \(idle\), block [\d,]+ of 2,000,000,000")
+
+    def test_a_default_stream_per_thread_does_not_wait_for_other_streams(self):
+        self.check(TWO_STREAMS, status=0)
+        found = self.check(TWO_STREAMS, "--default-stream", "per-thread", status=1)[1]["findings"]
+        expected = [("race", "error", 8), ("race", "warning", 1)]  # a small upload does arrive in time
+        self.assertEqual([(one["kind"], one["severity"], one["line"]) for one in found], expected)
 
     def test_a_variable_in_the_last_statement_is_watched(self):
         source = "__global__ void k();\nint main() { k<<<1, 5>>>(); }\n"

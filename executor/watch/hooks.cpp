@@ -180,8 +180,17 @@ NEW_AND_DELETE(_array, []);
 
 void __tsan_read_range(void* p, size_t bytes) { on_struct(CALLER, p, bytes, Access::read); }
 void __tsan_write_range(void* p, size_t bytes) { on_struct(CALLER, p, bytes, Access::write); }
-void __tsan_vptr_read(void* p) { on_range(CALLER, p, sizeof p, Access::read); }
-void __tsan_vptr_update(void* p, void*) { on_range(CALLER, p, sizeof p, Access::write); }
+// Clang has this hook in place of one for the entry that is then read.
+void __tsan_vptr_read(const uintptr_t* p) {
+    on_range(CALLER, p, sizeof p, Access::read);
+    if (stack_top) tell_plugins<&Plugin::read_constant>(site_at(CALLER, Access::read), *p);
+}
+void __tsan_vptr_update(void* p, void* table) {
+    on_range(CALLER, p, sizeof p, Access::write);
+    if (!stack_top && !may_be_watched(uintptr_t(p))) return;
+    const Lock lock(watch_mutex);
+    tell_plugins<&Plugin::object_built>(uintptr_t(p), uintptr_t(table));
+}
 void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void __tsan_atomic_signal_fence(int) {}
 void __tsan_init() {}

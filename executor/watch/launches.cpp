@@ -95,7 +95,9 @@ std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
                      address - *static_cast<const uintptr_t*>(argument.address) < near_bytes;
     }
     for (const Span& segment : image().read_only) {
-        if (segment.holds(address) && !is_passed) return segment;
+        if (!segment.holds(address) || is_passed) continue;
+        tell_plugins<&Plugin::read_constant>(site, address);
+        return segment;
     }
     return std::nullopt;
 }

@@ -11,6 +11,9 @@ namespace cuda_host::watched {
 // How closely a block is followed. The least that any plug-in asks for holds.
 enum class Depth { skipped, run, checked };
 
+// The host's clocks. Readings of two different ones are not compared.
+enum class Timer { clock, time, time_of_day, timespec, steady, system, openmp, count };
+
 // One access of a kernel's thread, inside a region.
 struct Touch {
     Site& site;
@@ -24,6 +27,8 @@ class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
     virtual bool runs_kernels() const { return true; }
+    // The program returns from main, or calls exit.
+    virtual void exiting() {}
     // The last event, unless the program is killed outright or calls _exit.
     virtual void run_ends() {}
 
@@ -42,10 +47,13 @@ class Plugin : public Observer {
     virtual void at_barrier(const Site&) {}
     virtual void warp_met(unsigned /*mask*/, unsigned /*lanes*/) {}
     virtual void read_absent_lane(const Site&, unsigned /*lane*/) {}
+    virtual void printed() {}
     virtual void fenced(bool /*only_for_block*/) {}
 
     virtual void entered(Region&, const Site&) {}  // before the launch's first access to it
     virtual void accessed(const Touch&) {}
+    // At least once in a launch for each site that reads constants, such as the tables of virtual functions.
+    virtual void read_constant(const Site&, uintptr_t /*address*/) {}
     // The address is in no living region, or the access runs over the end of one.
     virtual void strayed(Site&, uintptr_t /*address*/, size_t /*bytes*/) {}
     virtual void misaligned(const void* /*instruction*/, uintptr_t /*address*/, size_t /*alignment*/) {}
@@ -53,6 +61,8 @@ class Plugin : public Observer {
     // These may come from the host's code. A size of 0 means that the instruction has just faulted.
     virtual void host_accessed(const void* /*instruction*/, uintptr_t /*address*/, size_t /*bytes*/, Access) {
     }
+    virtual void object_built(uintptr_t /*address*/, uintptr_t /*table_of_functions*/) {}
+    virtual void clock_read(Timer) {}
     virtual void given_to_free(const void* /*instruction*/, const Region&) {}  // or to delete
     virtual void crashed(const void* /*instruction*/, int /*signal*/) {}
 };

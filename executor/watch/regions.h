@@ -24,6 +24,7 @@ struct Region : Span {
 
     // The checker's own. They lie here since each access needs them.
     Page** pages = nullptr;
+    uint64_t last_host_use = 0;  // the last operation when a copy or the host touched it
     bool starts_written = false;
     bool excused = false;  // what should have filled it has failed, and that is the finding
     size_t smallest_write = SIZE_MAX, largest_write = 0;  // of kernels

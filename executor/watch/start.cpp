@@ -15,7 +15,10 @@ namespace {
     setenv("CUDA_LABS_HOST_THREADS", "1", 1);
     heap = &watched_heap;
     catch_signals();
-    atexit(end_run);
+    atexit([] {
+        tell_plugins<&Plugin::exiting>();
+        end_run();
+    });
 
     follow_launches();
     Plugin* recorder = make_recorder();

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .log import NOWHERE, Line, Log
 
-WARNINGS = ("unwritten-output", "same-value-race", "cast", "shift", "host-branch")
+WARNINGS = ("unwritten-output", "same-value-race", "cast", "shift", "host-branch", "early-time", "leak", "short-download")
 BAD_ADDRESSES = (
     "out-of-bounds",
     "use-after-free",
@@ -39,6 +39,8 @@ class Fact(Flag):
     ALL_UNWRITTEN = 16
     BY_HOST = 32
     HIDES_ORDER = 64
+    MAY_BE_RIGHT = 128
+    AT_CALLER = 256
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Finding:
 
     @property
     def is_error(self) -> bool:
-        return self.kind not in WARNINGS
+        return self.kind not in WARNINGS and Fact.MAY_BE_RIGHT not in self.facts
 
     @property
     def severity(self) -> str:
@@ -184,8 +186,17 @@ def _read(log: Log) -> list[Finding]:
         )
         if report.reads_and_writes_in_one_line:
             report.advice = IN_ONE_LINE
-        reports.append(report)
+        if Fact.AT_CALLER in report.facts:
+            report.line = _where_stacks_part(log, place, rest[0])
+        if kind != "short-download" or "sizeof" not in report.line.source():  # whose size is meant in bytes
+            reports.append(report)
     return reports
+
+
+def _where_stacks_part(log: Log, place: str, other: str) -> Line:
+    """For a clock that is read in a helper: the call of that helper."""
+    pairs = zip(reversed(log.lines(place)), reversed(log.lines(other)))
+    return next((own for own, others in pairs if own != others), log.line(place))
 
 
 def _different_callers(log: Log, first: str, second: str) -> list[tuple[Line, str]]:
