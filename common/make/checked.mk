@@ -1,8 +1,9 @@
 # make test-checked: the unit tests of SANITIZE_TESTS, which reach every kernel, under `cuda-labs check`.
+# It leaves out nvcc's count of registers, which would compile each kernel once more.
 .PHONY: test-checked checked-programs
 checked-programs: $(BIN)/unit-tests.checked
 test-checked: checked-programs
-	@source ../common/testing/tally.sh; export GTEST_FILTER='$(SANITIZE_TESTS)' CUDA_LABS_DEVICE=cpu; \
+	@source ../common/testing/tally.sh; export GTEST_FILTER='$(SANITIZE_TESTS)' CUDA_LABS_DEVICE=cpu NVCC=none; \
 	    step "the kernels under check" $(BIN)/unit-tests.checked; finish
 
 CHECKED_SOURCES := $(UNIT_SOURCES) $(SOURCES) ../common/testing/unit_main.cpp

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executor/check/locals.h"
 #include "executor/check/races.h"
 #include "executor/check/stream_races.h"
 #include "executor/check/unwritten.h"
@@ -52,6 +53,9 @@ void report_outside(const Region& region, Place place, Access access, uintptr_t 
                                  ? text("%zu element%s of %zu bytes", region.bytes / bytes,
                                         region.bytes == bytes ? "" : "s", bytes)
                                  : text("%zu bytes", region.bytes);
+    const std::string named = region.by_kernels_name(address, bytes);
+    const std::string target = named.empty() ? region.element(address, bytes) + ", which has "
+                                             : named + ", but " + region.title() + " has ";
     const char* advice =
         has_wrapped(region, address)
             ? "An unsigned index has gone below 0. Guard the first thread, and keep the index in an int."
@@ -65,7 +69,7 @@ void report_outside(const Region& region, Place place, Access access, uintptr_t 
     report({"out-of-bounds",
             text("%s outside %s array", changes(access) ? "write" : "read", space),
             place,
-            who() + " " + verb(access) + " " + region.element(address, bytes) + ", which has " + size,
+            who() + " " + verb(access) + " " + target + size,
             {},
             advice,
             who() + text(" %u %td", moment.kernel, ptrdiff_t(address - region.start) / ptrdiff_t(bytes))});
@@ -107,30 +111,39 @@ void report_host_memory(const Site& site, uintptr_t address) {
     }
 }
 
+void report_null(const Site& site, uintptr_t address) {
+    report({"null-pointer",
+            "null pointer",
+            site.place,
+            who() + " " + verb(site.access) + text(" address %zu", address),
+            {{running().place, "the kernel is launched here"}},
+            "Allocate the array before the launch. cudaMalloc sets the pointer whose address it is "
+            "given, not a copy of it."});
+}
+
+void report_wild(const Site& site, uintptr_t address) {
+    report({"out-of-bounds",
+            "access outside every array",
+            site.place,
+            who() + " " + verb(site.access) + text(" address %#zx", address),
+            {},
+            "The index is far too large, or the pointer was never set."});
+}
+
 // Reports an address that lies in no region, and returns only if the access can do no harm.
 void report_stray(Site& site, uintptr_t address, size_t bytes) {
     const Region* region = meant_for(site, address);
     const bool is_host = !region && !arena.holds(address) && is_mapped(address);
     if (is_first("stray", site.number, running().place)) {
-        if (region) {
-            report_outside(*region, site.place, site.access, address, bytes);
-        } else if (is_host) {
+        const bool is_null = !region && address >> 32 == 0;
+        const bool is_far = !is_null && !(region && is_near(*region, address - region->start));
+        if (is_host) {
             report_host_memory(site, address);
-        } else if (address >> 32 == 0) {
-            report({"null-pointer",
-                    "null pointer",
-                    site.place,
-                    who() + " " + verb(site.access) + text(" address %zu", address),
-                    {{running().place, "the kernel is launched here"}},
-                    "Allocate the array before the launch. cudaMalloc sets the pointer whose address it is "
-                    "given, not a copy of it."});
-        } else {
-            report({"out-of-bounds",
-                    "access outside every array",
-                    site.place,
-                    who() + " " + verb(site.access) + text(" address %#zx", address),
-                    {},
-                    "The index is far too large, or the pointer was never set."});
+        } else if (is_null) {
+            report_null(site, address);
+        } else if (!is_far || !blames_overflow(site)) {
+            region ? report_outside(*region, site.place, site.access, address, bytes)
+                   : report_wild(site, address);
         }
         if (changes(site.access)) excuse_outputs(running().pointers);
     }

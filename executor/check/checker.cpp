@@ -6,6 +6,7 @@
 #include "executor/check/crashes.h"
 #include "executor/check/differences.h"
 #include "executor/check/leaks.h"
+#include "executor/check/locals.h"
 #include "executor/check/missing_waits.h"
 #include "executor/check/objects.h"
 #include "executor/check/refusals.h"
@@ -79,6 +80,7 @@ class Checker : public Plugin {
     void launching(const KernelCall& call) override {
         launch_ = issue(call.shape.stream, running().place, moment.kernel);
         has_started_ = false;
+        note_large_block(call.shape.block);
         begin_order();
     }
     void launched(const KernelCall& call) override {
@@ -123,6 +125,11 @@ class Checker : public Plugin {
     void warp_met(unsigned mask, unsigned lanes) override { pass_meeting(mask, lanes); }
     void read_absent_lane(const Site& site, unsigned lane) override { report_absent_lane(site, lane); }
     void differs(const Difference& difference) override { report_difference(difference); }
+    void overran_local(const LocalIndex& access) override { report_local_overrun(access); }
+    void used_unset(const Site& site, const char* name, bool is_never_assigned) override {
+        report_unset(site, name, is_never_assigned);
+    }
+    void overflowed(const Site& site) override { note_overflow(site); }
     void printed() override { note_printing(launch_); }
     void fenced(bool only_for_block) override { pass_fence(only_for_block); }
 

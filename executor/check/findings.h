@@ -20,7 +20,7 @@ enum Fact : unsigned {
     all_unwritten = 16,  // of an output
     by_host = 32,        // the kernel that it names did not make the mistake
     hides_order = 64,    // of a host's branch: the GPU's may be what orders the threads
-    may_be_right = 128,   // it is only a warning, whatever its kind
+    may_be_right = 128,  // it is only a warning, whatever its kind
     at_caller = 256,     // it stands where its call stack parts from that of the first note
 };
 

@@ -6,6 +6,9 @@
 namespace cuda_host::watched {
 namespace {
 
+// A thread has at most 255 registers, and a block 65,536.
+constexpr unsigned threads_that_always_fit = 256;
+
 const char* kind_of(const Refusal& refusal) {
     if (refusal.launch) return "refused-launch";
     return refusal.is_copy ? "refused-copy" : "refused-call";
@@ -28,6 +31,13 @@ void report_refusal(const Refusal& refusal) {
             {region->made, text("the memory is allocated here, with %zu bytes", region->bytes)});
     }
     report(finding);
+}
+
+void note_large_block(dim3 size) {
+    const unsigned threads = size.x * size.y * size.z;
+    if (threads <= threads_that_always_fit || !is_first("large-block", moment.kernel, threads)) return;
+    write_record({"large-block", std::to_string(moment.kernel), std::to_string(threads),
+                  std::to_string(moment.operation)});
 }
 
 void check_shared_bytes() {

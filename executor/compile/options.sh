@@ -36,6 +36,7 @@ take_value() {
         -I | -isystem) split_list , "$2" && for item in "${items[@]}"; do take_directory "$1" "$item"; done ;;
         -D | -U | -include) preprocessor+=("$1" "$2") ;;
         -default-stream) [[ $2 != per-thread ]] || preprocessor+=(-D CUDA_API_PER_THREAD_DEFAULT_STREAM=1) ;;
+        -maxrregcount | -Xptxas | -ftz | -prec-div | -prec-sqrt) for_nvcc+=("$1" "$2") ;; # they change the count of registers
         -gencode | -arch) take_architectures "$2" ;;
         -MF | -MT) depend+=("$1" "$2") ;;
         -optf) die "$2: no such options file" ;;
@@ -83,13 +84,14 @@ take_word() {
         -run | --run) run=yes ;;
         -shared | --shared) linker+=(-shared) ;;
         -g | --debug | -lineinfo | --generate-line-info) compiler+=(-g) ;;
-        -G | --device-debug) compiler+=(-g -O0) ;;
+        -G | --device-debug) compiler+=(-g -O0) for_nvcc+=("$1") ;;
         -w | --disable-warnings) compiler+=(-w) ;;
         -pg | --profile) compiler+=(-pg) ;;
         -ptx | --ptx | -cubin | --cubin | -fatbin | --fatbin) needs_gpu "$1 asks for GPU code" ;;
         -forward-unknown-* | --forward-unknown-*) forward_unknown=yes ;;
         -m64 | -t[0-9]* | -link | --link | -keep | --keep | -res-usage | --resource-usage) ;;
-        -use_fast_math | --use_fast_math | -Wno-deprecated-* | --Wno-deprecated-* | -Wreorder | -restrict | --restrict) ;;
+        -use_fast_math | --use_fast_math) for_nvcc+=("$1") ;;
+        -Wno-deprecated-* | --Wno-deprecated-* | -Wreorder | -restrict | --restrict) ;;
         -expt-* | --expt-* | -extended-lambda | --extended-lambda) for_nvcc+=("$1") ;;
         -*allow-unsupported-compiler | -save-temps | --save-temps | -*display-error-number | -Wext-lambda-captures-this) ;;
         -*extra-device-vectorization | -src-in-ptx | --source-in-ptx | -dlto | --dlink-time-opt) ;;

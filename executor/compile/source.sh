@@ -12,7 +12,7 @@ compile() {
     if [[ $mode == preprocess ]]; then
         cat "$work/whole.ii" >>"$work/preprocessed"
     else
-        [[ ! $check ]] || redirect_library_calls "$work/object.o"
+        [[ ! $check ]] || finish_watched_object "$work/object.o"
         cat "$work/object.o" >"$object"
         [[ $kind != cu || ! ${CUDA_LABS_REAL_NVCC:-} ]] || is_cmake_probe || ask_nvcc -ptx
         log_build 0
@@ -48,7 +48,9 @@ translate() {
         return
     fi
     if [[ $kind == cu ]]; then
-        compile_kernels "${flags[@]}" 2>>"$work/log" && return
+        local how=compile_kernels
+        [[ ! $check ]] || how=compile_watched
+        "$how" "${flags[@]}" 2>>"$work/log" && return
     else # the compilation says it all again
         LC_ALL=C "${cxx[@]}" "${flags[@]}" "${early[@]}" -c -x $dialect "$source" -o "$work/object.o" 2>"$work/log" && return
     fi

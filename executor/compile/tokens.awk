@@ -1,4 +1,4 @@
-# Reads preprocessed source for ways.awk and branches.awk, and prints it again with their additions.
+# Reads preprocessed source for ways.awk, branches.awk and locals.awk, and prints it again with their additions.
 # Only the user's own files are split into tokens: token[n] stands in lines[row[n]], and ends at column[n].
 
 FNR == 1 { first_token = tokens + 1; first_row = NR }
@@ -53,6 +53,7 @@ function has_token(from, to, pattern) {
 }
 
 function append(n, addition) { after[n] = after[n] addition }
+function prepend(n, addition) { ahead[n] = ahead[n] addition }
 
 # Prints the last file that was read.
 function print_source(    r, n, out, end) {
@@ -61,8 +62,8 @@ function print_source(    r, n, out, end) {
         out = r == row[first_token] ? preface : ""
         end = 0
         for (; n <= tokens && row[n] == r; n++) {
-            if (!(n in after)) continue
-            out = out substr(lines[r], end + 1, column[n] - end) after[n]
+            if (!(n in after) && !(n in ahead)) continue
+            out = out substr(lines[r], end + 1, column[n] - length(token[n]) - end) ahead[n] token[n] after[n]
             end = column[n]
         }
         print out substr(lines[r], end + 1)

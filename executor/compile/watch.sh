@@ -8,6 +8,7 @@ if [[ $check ]]; then
     watch_flags=(-Og -gdwarf-4 -g1 -fno-builtin -U_FORTIFY_SOURCE -fno-lto '-fsanitize=thread,alignment' -DCUDA_HOST_WATCHED)
     watch_flags+=("${volatile_flags[@]}")
     watch_runtime_flags=(-DCUDA_HOST_CHECKER)
+    watch_flags+=(-fsanitize=signed-integer-overflow)
     if [[ $version == *clang* ]]; then
         for option in enable-tail-merge=0 disable-tail-duplicate tail-dup-placement=0 simplifycfg-{sink,hoist}-common=0 inline-threshold=1000; do
             watch_flags+=(-mllvm "-$option")
@@ -23,7 +24,31 @@ fi
 
 binutil() { "$("${cxx[@]}" -print-prog-name="$1")" "${@:2}" || die "--check needs $1, from binutils"; }
 
-redirect_library_calls() { binutil objcopy --redefine-syms="$host/compile/watched-symbols.txt" "$1"; }
+# compile_watched FLAG...: as compile_kernels, with the checks of locals.awk unless they do not compile.
+compile_watched() {
+    mv "$work/whole.ii" "$work/unchanged.ii"
+    read_source locals.awk "$work/unchanged.ii" >"$work/whole.ii"
+    local status=0
+    compile_kernels "$@" 2>"$work/watched-log" || status=1
+    mv "$work/unchanged.ii" "$work/whole.ii"
+    if ((status == 0)); then
+        cat "$work/watched-log" >&2
+    else
+        compile_kernels "$@" && say "warning: in $source, a thread's own variables are not checked: nvcc-cpu cannot follow them"
+    fi
+}
+
+# Sends the library's calls to the hooks. For counting registers, it also keeps what nvcc needs to compile the source again:
+# each word ends with a zero byte, and an empty one ends the source.
+finish_watched_object() {
+    local options=(--redefine-syms="$host/compile/watched-symbols.txt")
+    if [[ $kind == cu ]]; then
+        printf '%s\0' "$PWD" "$standard" "-arch=sm_$architecture" "${for_nvcc[@]}" "${preprocessor[@]}" \
+            "${toolkits[@]}" -x cu "$source" '' >"$work/sources"
+        options+=(--add-section ".cuda_labs.sources=$work/sources")
+    fi
+    binutil objcopy "${options[@]}" "$1"
+}
 
 # The linker keeps one copy of each template. If the checker got the program's, it would call its own hooks.
 keep_own_templates() { binutil objcopy --remove-section=.group --wildcard -L '_ZNSt*' -L '_ZNKSt*' -L '_ZSt*' -L '_ZN9__gnu_cxx*' "$1"; }

@@ -8,15 +8,18 @@ import re
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from cuda_labs.watched.findings import find_mistakes
 from cuda_labs.watched.log import LOG_VARIABLE, Log
+from cuda_labs.watched.registers import most_threads
 from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 CXX = os.environ.get("CXX", "c++")
+HAS_NVCC = subprocess.run([ROOT / "scripts" / "where", "nvcc"], capture_output=True).returncode == 0
 WITH_CLANG = "clang" in CXX
 WITH_OLD_GCC = not WITH_CLANG and subprocess.getoutput(f"{CXX} -dumpversion").split(".")[0] in ("9", "10")
 
@@ -85,6 +88,17 @@ class KindsTest(CheckedTest):
 
     def test_the_host(self):
         self.run_cases("host.cu")
+
+    def test_a_threads_own_variables(self):
+        self.run_cases("locals.cu")
+        for case, saying in (
+            ("named_array", "writes `life[16]`, but the memory allocated at"),
+            ("named_member", "writes a part of `points[-1]`"),
+            ("window", "uses `window[5]`, and the last index is 4"),
+        ):
+            self.assertIn(saying, self.findings(case, "wrong")[0].text())
+        for case, severity in ("sum", "error"), ("set_in_one_arm", "warning"):
+            self.assertEqual(self.findings(case, "wrong")[0].severity, severity)
 
     def test_races(self):
         self.run_cases("races.cu")
@@ -206,12 +220,33 @@ int main(int, char** argv) {
 
 TWO_STREAMS = """__global__ void twice(const int* in, int* out) { int value = *in;
     *out = 2 * value; }
-int main() {
+int main(int words, char**) {
     int *in, *out, host = 1;
     cudaStream_t stream;
     cudaStreamCreate(&stream); cudaMalloc(&in, 4); cudaMalloc(&out, 4);
     cudaMemcpy(in, &host, 4, cudaMemcpyHostToDevice); twice<<<1, 1, 0, stream>>>(in, out);
-    cudaMemcpy(&host, out, 4, cudaMemcpyDeviceToHost);
+    if (words == 1) cudaMemcpy(&host, out, 4, cudaMemcpyDeviceToHost);
+}
+"""
+
+REGISTERS = """template <int Count>
+static __global__ void mix(float* v, int rounds) {
+    float r[Count], sum = 0;
+#pragma unroll
+    for (int k = 0; k < Count; k++) r[k] = v[threadIdx.x] + k;
+    for (int n = 0; n < rounds; n++)
+#pragma unroll
+        for (int k = 0; k < Count; k++) r[k] = r[k] * 0.5f + r[(k + 7) % Count];
+#pragma unroll
+    for (int k = 0; k < Count; k++) sum += r[k];
+    v[threadIdx.x] = sum;
+}
+int main() {
+    float* v;
+    cudaMalloc(&v, 4096); cudaMemset(v, 0, 4096);
+    mix<8><<<1, 1024>>>(v, 2);
+    mix<96><<<1, 288>>>(v, 2);
+    mix<96><<<1, 1024>>>(v, 2);
 }
 """
 
@@ -224,7 +259,7 @@ class CommandTest(CheckedTest):
             done.stderr.startswith("lab.cu:2: error: race on global memory in bump\n    2 |     *x += 1;\n"),
             done.stderr,
         )
-        self.assertIn("the managed memory allocated at lab.cu:6", done.stderr)
+        self.assertIn("`x[0]` in the managed memory allocated at lab.cu:6", done.stderr)
         (finding,) = result["findings"]
         expected = {"kind": "race", "severity": "error", "file": "lab.cu", "line": 2, "kernel": "bump"}
         self.assertEqual((result["format"], {key: finding[key] for key in expected}), (1, expected))
@@ -299,9 +334,25 @@ class CommandTest(CheckedTest):
 
     def test_a_default_stream_per_thread_does_not_wait_for_other_streams(self):
         self.check(TWO_STREAMS, status=0)
-        found = self.check(TWO_STREAMS, "--default-stream", "per-thread", status=1)[1]["findings"]
-        expected = [("race", "error", 8), ("race", "warning", 1)]  # a small upload does arrive in time
-        self.assertEqual([(one["kind"], one["severity"], one["line"]) for one in found], expected)
+        (found,) = self.check(TWO_STREAMS, "--default-stream", "per-thread", status=1)[1]["findings"]
+        self.assertEqual((found["kind"], found["line"]), ("race", 8))
+        self.run_program(
+            "--check", "--default-stream=per-thread", "lab.cu", "-o", "checked", program=NVCC_CPU
+        )
+        (upload,) = self.findings("and no download")  # a small one does arrive in time
+        self.assertEqual((upload.kind, upload.severity, upload.line.number), ("race", "warning", 1))
+
+    @unittest.skipUnless(HAS_NVCC, "counting registers needs nvcc")
+    def test_a_block_with_too_many_registers_is_refused(self):
+        (found,) = self.check(REGISTERS, status=1)[1]["findings"]
+        self.assertEqual((found["kind"], found["line"], found["kernel"]), ("refused-launch", 18, "mix"))
+        self.run_program("--check", "-maxrregcount=64", "lab.cu", "-o", "checked", program=NVCC_CPU)
+        self.assertIn("no mistakes found", self.run_program(program=self.dir / "checked").stderr)
+
+    def test_the_largest_block_is_that_of_cudas_occupancy_calculator(self):
+        self.assertEqual(
+            [most_threads(n) for n in (64, 65, 80, 96, 128, 129, 255)], [1024, 896, 768, 640, 512, 384, 256]
+        )
 
     def test_a_variable_in_the_last_statement_is_watched(self):
         source = "__global__ void k();\nint main() { k<<<1, 5>>>(); }\n"

@@ -47,6 +47,7 @@ class Launches : public Observer {
         running().place = site.place;
         running().pointers = pointers_among(call);
         dynamic_shared().bytes = call.shape.shared_bytes;
+        lacks_names = true;
         begin_threads();
     }
 
@@ -58,6 +59,7 @@ class Launches : public Observer {
         }
         running().sites.clear();
         running().regions.clear();
+        array_names().clear();
         running().call = nullptr;
         moment.kernel = 0;
         watch_mutex.unlock();

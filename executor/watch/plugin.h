@@ -23,6 +23,13 @@ struct Touch {
     std::optional<Atomic> signal;  // for an atomic or a volatile access, by which threads may wait for others
 };
 
+struct LocalIndex {
+    const char* name;  // of the array
+    long long index;
+    size_t count;
+    unsigned dimension;  // from 0
+};
+
 class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
@@ -47,6 +54,9 @@ class Plugin : public Observer {
     virtual void at_barrier(const Site&) {}
     virtual void warp_met(unsigned /*mask*/, unsigned /*lanes*/) {}
     virtual void read_absent_lane(const Site&, unsigned /*lane*/) {}
+    virtual void overran_local(const LocalIndex&) {}
+    virtual void used_unset(const Site&, const char* /*name*/, bool /*is_never_assigned*/) {}
+    virtual void overflowed(const Site&) {}  // a signed integer
     virtual void printed() {}
     virtual void fenced(bool /*only_for_block*/) {}
 

@@ -75,7 +75,22 @@ std::string Region::title() const {
            at(made);
 }
 
+std::string Region::by_kernels_name(uintptr_t address, size_t size) const {
+    const ArrayName* array = nullptr;
+    for (const ArrayName& one : array_names()) {
+        if (region_at(one.start) == this && std::exchange(array, &one)) return "";
+    }
+    if (!array || array->element_bytes == 0) return "";
+    const auto offset = ptrdiff_t(address - array->start), each = ptrdiff_t(array->element_bytes);
+    const ptrdiff_t inside = (offset % each + each) % each, index = (offset - inside) / each;
+    const std::string element = text("`%s[%td]`", array->name, index);
+    if (inside + ptrdiff_t(size) > each) return text("%zu bytes from ", size) + element;
+    return ptrdiff_t(size) < each ? "a part of " + element : element;
+}
+
 std::string Region::element(uintptr_t address, size_t size) const {
+    if (const std::string named = by_kernels_name(address, size); !named.empty())
+        return named + " in " + title();
     const auto offset = ptrdiff_t(address - start), each = ptrdiff_t(size);
     if (offset == 0 && size == bytes) return title();
     if (offset % each != 0) return text("%zu bytes from byte %td of ", size, offset) + title();

@@ -33,9 +33,20 @@ struct Region : Span {
 
     // "`tile`", or "the memory allocated at life.cu:33".
     std::string title() const;
-    // "element 16 of" that, for an access of this size.
+    // "`life[16]`", or nothing unless exactly one parameter of the running kernel points into it.
+    std::string by_kernels_name(uintptr_t address, size_t size) const;
+    // That with the title, or else "element 16 of" the title, for an access of this size.
     std::string element(uintptr_t address, size_t size) const;
 };
+
+// A parameter of the running kernel.
+struct ArrayName {
+    uintptr_t start;
+    size_t element_bytes;
+    const char* name;
+};
+inline std::vector<ArrayName>& array_names() { return immortal<std::vector<ArrayName>>(); }
+inline bool lacks_names = false;
 
 constexpr Span arena{uintptr_t(4) << 44, size_t(1) << 44};
 constexpr int slot_bits = 28;

@@ -4,6 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef CUDA_HOST_WATCHED
+#include "locals.h"
+#endif
+
 namespace cuda_host {
 
 enum class Atomic { update, exchange, compare };

@@ -179,8 +179,8 @@ struct Square : Figure {
 };
 __global__ void build(Square* place) { new (place) Square; }
 __global__ void measure(const Figure* figure, int* out) {
-    *out = figure->area();
-}  // copied_object, managed_object
+    *out = figure->area();  // copied_object, managed_object
+}
 __global__ void read_side(const Square* square, int* out) { *out = square->side; }
 
 void copied_object(bool wrong) {

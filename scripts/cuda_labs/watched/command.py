@@ -13,12 +13,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..assignment import SCRIPTS
-from ..errors import UsageError, note
+from ..errors import Failure, UsageError, note
 from ..files import check_writable, write_whole
 from .findings import Finding, find_mistakes, summary
 from .log import Log
 from .process import End, run_to_end
 from .progress import Progress
+from .registers import find_oversized_blocks
 
 CLEAN, ERRORS, NOT_CHECKED, NEEDS_GPU, PROGRAM_FAILED = range(5)
 
@@ -92,7 +93,13 @@ def watch(name: str, arguments: argparse.Namespace, flag: str, save: Callable[[R
                 return Run(NEEDS_GPU if status == NEEDS_GPU else NOT_CHECKED)
             command = [str(program), *(word[1:] for word in arguments.argument)]
             end = run_to_end(command, log_path, Progress(name, read_log, save_so_far).tell)
-            return _conclude(name, read_log(), end)
+            log = read_log()
+            log.find_lines()  # while the program is still there
+            # An unwatched kernel passes for the host's code, which gives false findings.
+            findings = [] if log.unwatched_kernels else find_mistakes(log)
+            if flag == "--check" and not end.signal:
+                findings = _oversized_blocks(name, log, Path(scratch)) + findings
+            return _conclude(name, log, findings, end)
     except BaseException:
         save(run)
         raise
@@ -128,10 +135,15 @@ def _is_executable(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def _conclude(name: str, log: Log, end: End) -> Run:
-    log.find_lines()  # while the program is still there
-    # An unwatched kernel passes for the host's code, which gives false findings.
-    findings = [] if log.unwatched_kernels else find_mistakes(log)
+def _oversized_blocks(name: str, log: Log, scratch: Path) -> list[Finding]:
+    try:
+        return find_oversized_blocks(log, scratch)
+    except Failure as error:
+        note(f"{name}: a large block may need too many registers, and they were not counted: {error}")
+        return []
+
+
+def _conclude(name: str, log: Log, findings: list[Finding], end: End) -> Run:
     if findings and os.path.sameopenfile(1, 2):
         note("")  # the program's last line may lack its end
     for finding in findings:

@@ -10,9 +10,19 @@ from pathlib import Path
 
 from .log import NOWHERE, Line, Log
 
-WARNINGS = ("unwritten-output", "same-value-race", "cast", "shift", "host-branch", "early-time", "leak", "short-download")
+WARNINGS = (
+    "unwritten-output",
+    "same-value-race",
+    "cast",
+    "shift",
+    "host-branch",
+    "early-time",
+    "leak",
+    "short-download",
+)
 BAD_ADDRESSES = (
     "out-of-bounds",
+    "index-overflow",
     "use-after-free",
     "misaligned",
     "null-pointer",
@@ -188,6 +198,8 @@ def _read(log: Log) -> list[Finding]:
             report.advice = IN_ONE_LINE
         if Fact.AT_CALLER in report.facts:
             report.line = _where_stacks_part(log, place, rest[0])
+        if kind == "host-object":
+            report.line = log.line_outside_constructors(place)
         if kind != "short-download" or "sizeof" not in report.line.source():  # whose size is meant in bytes
             reports.append(report)
     return reports

@@ -13,13 +13,14 @@ from ..errors import Failure
 
 LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
 
-NEED_LINES = ("finding", "needs-gpu", "shape")  # records
+NEED_LINES = ("finding", "needs-gpu", "shape", "large-block")  # records
 
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
     r"|(^|/)executor/(include|runtime|watch|check|profile|record)/"
 )
+CONSTRUCTOR = re.compile(r"\b(\w+)(<.*>)?::\1\(")
 
 
 @dataclass(frozen=True, order=True)
@@ -107,6 +108,12 @@ class Log:
     def line(self, place: str) -> Line:
         return next(iter(self.lines(place)), NOWHERE)
 
+    def line_outside_constructors(self, place: str) -> Line:
+        self.find_lines()
+        frames = (frame for address in self._stacks[place] for frame in self._frames[address])
+        lines = (line for function, line in frames if line != NOWHERE and not CONSTRUCTOR.search(function))
+        return next(lines, NOWHERE)
+
     def filled_in(self, text: str) -> str:
         return re.sub(r"\{@(\d+)\}", lambda mark: self.line(mark[1]).name(self.directory), text)
 
@@ -116,15 +123,15 @@ class Log:
             return ""
         self.find_lines()
         spelling, address, _ = self._kernels[number]
-        function = self._frames[address][-1][0] if address else ""
-        name = function.replace("(anonymous namespace)::", "").removeprefix("void ")
-        return _without_parameters(name) if name not in ("", "??") else spelling
+        function = self._frames[address][-1][0] if address else "??"
+        return spelling if function == "??" else function_name(function)
 
     def launch_line(self, number: str) -> Line:
         return self.line(self._kernels[number][2])
 
 
-def _without_parameters(signature: str) -> str:
+def function_name(signature: str) -> str:
+    signature = signature.replace("(anonymous namespace)::", "").removeprefix("void ")
     depth = 0
     for index, character in enumerate(signature):
         depth += (character == "<") - (character == ">")
