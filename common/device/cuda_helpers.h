@@ -35,7 +35,10 @@ class DeviceBuffer {
 
     T* get() const { return data_; }
     void clear() { CUDA_CHECK(cudaMemset(data_, 0, bytes_)); }
-    void upload(const T* host) { CUDA_CHECK(cudaMemcpy(data_, host, bytes_, cudaMemcpyHostToDevice)); }
+    void upload(const T* host) {
+        CUDA_CHECK(cudaMemcpy(data_, host, bytes_, cudaMemcpyHostToDevice));
+        CUDA_CHECK(cudaStreamSynchronize(nullptr));  // the copy may return before the data has arrived
+    }
     void download(T* host) const { CUDA_CHECK(cudaMemcpy(host, data_, bytes_, cudaMemcpyDeviceToHost)); }
 
   private:
