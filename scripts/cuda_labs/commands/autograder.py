@@ -6,6 +6,8 @@ The zip holds the worked solution. docs/graders.md has Gradescope's settings.
 from __future__ import annotations
 
 import argparse
+import json
+import shlex
 from pathlib import Path
 
 from .. import manifest
@@ -14,11 +16,13 @@ from ..files import check_writable, scratch_directory
 from ..handin.archives import pack
 from ..handin.solution import write_own_handin
 from ..judge.feedback import ORIGIN
+from ..judge.grader import try_solution
 from ..judge.rubric import Rubric, load_rubric
 from ..manifest import Files, under
 from ..written import replace_file
 
 TEMPLATES = Path(__file__).resolve().parents[1] / "course" / "gradescope"
+TEACHERS = "assignments"  # a folder of its own, since such an assignment may have any name
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,20 +40,30 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable(output)
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data)
-        files = {f"cuda-labs/{name}": data for name, data in _project(assignment, scratch).items()}
-        course = _files_in(arguments.data, rubric) if arguments.data else []
-        files |= {f"cuda-labs/course/{path.name}": path.read_bytes() for path in course}
+        if "solution" in rubric.settings:
+            place, own = f"source/cuda-labs/{TEACHERS}/{assignment.name}", _teachers(rubric, scratch)
+        else:
+            place, own = assignment.name, _ours(assignment, scratch)
+        course = (
+            _files_in(arguments.data, rubric) if arguments.data and "cases" not in rubric.settings else []
+        )
+        own |= {f"course/{path.name}": path.read_bytes() for path in course}
+    files = under("cuda-labs", manifest.tools() | own)
 
-    words = [assignment.name, *["--exact"] * arguments.exact, *["--strict"] * arguments.strict]
-    words += ["--data source/cuda-labs/course"] * bool(course)
-    marks = {"@ARGUMENTS@": " ".join(words), "@LIBRARIES@": "opencv" if rubric.settings.get("opencv") else ""}
+    words = [place, *(option for option in ("--exact", "--strict") if getattr(arguments, option[2:]))]
+    if course:
+        words += ["--data", "source/cuda-labs/course"]
+    marks = {
+        "@ARGUMENTS@": shlex.join(words),
+        "@LIBRARIES@": "opencv" if rubric.settings.get("opencv") else "",
+    }
     for name in ("setup.sh", "run_autograder"):
         text = (TEMPLATES / name).read_text()
         for mark, value in marks.items():
             text = text.replace(mark, value)
         files[name] = text.encode()
     replace_file(output, pack(".zip", "", files), ORIGIN)
-    print(f"Wrote {output}. {rubric.inputs}")
+    print(f"Wrote {output}. Give it {sum(rubric.columns.values()):g} points in Gradescope. {rubric.inputs}")
     return 0
 
 
@@ -59,11 +73,23 @@ def _files_in(folder: Path, rubric: Rubric) -> list[Path]:
     return [path for path in named if path.is_relative_to(folder.absolute())]
 
 
-def _project(assignment: Assignment, scratch: Path) -> Files:
+def _ours(assignment: Assignment, scratch: Path) -> Files:
     """Laid out as an installation, which has the hand-in ready and needs no Makefile."""
-    files = manifest.tools() | under(assignment.name, manifest.assignment_files(assignment))
+    files = under(assignment.name, manifest.assignment_files(assignment))
     solution = write_own_handin(assignment, scratch / "control")
     files |= under(f"build/release/{assignment.name}/handin", manifest.files_in(solution))
     # Even with the course's files, the control is first checked on ours.
     stand_ins = _files_in(ROOT / "data", load_rubric(assignment, scratch))
     return files | {f"data/{path.name}": path.read_bytes() for path in stand_ins}
+
+
+def _teachers(rubric: Rubric, scratch: Path) -> Files:
+    """Its directory may also hold a class and its grades, which stay out."""
+    try_solution(rubric, None, scratch)  # on the CPU, as Gradescope will
+    assignment = rubric.assignment
+    files = under("solution", manifest.files_in(write_own_handin(assignment, scratch / "packed")))
+    files |= under("solution", {name: path.read_bytes() for name, path in rubric.provided.items()})
+    files |= {name: path.read_bytes() for case in rubric.cases for name, path in case.inputs.items()}
+    description = {**assignment.description, "grading": {**rubric.settings, "solution": "solution"}}
+    files["assignment.json"] = json.dumps(description, indent=2).encode()
+    return under(f"{TEACHERS}/{assignment.name}", files)

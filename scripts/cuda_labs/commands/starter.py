@@ -11,7 +11,11 @@ from pathlib import Path
 from ..assignment import find_assignment
 from ..files import check_writable, scratch_directory
 from ..handin.archives import pack
-from ..starter import ours
+from ..handin.machine import find_gpu
+from ..judge.grader import try_solution
+from ..judge.rubric import load_rubric
+from ..judge.settings import read_settings
+from ..starter import ours, teachers
 from ..written import OURS, replace_file
 
 
@@ -27,7 +31,11 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{folder}.tar.gz")
     check_writable(output)
     with scratch_directory() as scratch:
-        files = ours.lay_out(assignment, scratch)
+        if "solution" in read_settings(assignment):
+            control = try_solution(load_rubric(assignment, scratch), find_gpu(), scratch)
+            files = teachers.lay_out(control, scratch)
+        else:
+            files = ours.lay_out(assignment, scratch)
     replace_file(output, pack(".zip" if output.suffix == ".zip" else ".tar.gz", folder, files), OURS)
     print(f"Wrote {output}. Its README.md tells students what to do.")
     return 0

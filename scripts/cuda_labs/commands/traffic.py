@@ -11,9 +11,11 @@ import re
 from pathlib import Path
 
 from ..assignment import ROOT, Assignment
+from ..child import Finished
 from ..errors import Failure, note
 from ..files import scratch_directory
 from ..handin.solution import write_own_handin
+from ..starter.profiling import profile_first_case
 from ..student.folder import add_folder_arguments, read_folder
 from ..sweep.copies import Copies
 from ..sweep.plan import SweepPlan, load_plan
@@ -32,6 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.block not in ("", *map(str, range(1, 33))):
         raise Failure(f"BLOCK must be a whole number from 1 to 32, not {arguments.block!r}")
     folder = read_folder(arguments)
+    if "cases" in folder.assignment.section("grading"):
+        with scratch_directory() as scratch:
+            return _tell(profile_first_case(folder.assignment, folder.source, scratch))
     plan = load_plan(folder.assignment)
     if not plan.small:
         raise Failure(f'"sweep" in {folder.assignment.name}/assignment.json has no "small" problem')
@@ -48,6 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
             done = profiler.run(problem, plan.with_side(problem, side)).finished
         except (Refused, Wrong) as error:
             raise Failure(str(error)) from None
+    return _tell(done)
+
+
+def _tell(done: Finished) -> int:
     note(done.stderr.rstrip())
     # What the program itself prints would only be times of the CPU.
     print(

@@ -154,6 +154,7 @@ def _another_user(private: Sequence[Path], scratch: Path) -> AnotherUser:
     readable = sorted(filter(_others_can_read, {*private, *installations, Path.home()} - {Path("/")}))
     exposed = [path for path in readable if not any(folder in readable for folder in path.parents)]
     if not run_child([*NAMESPACES, "true"]).problem:
+        note("Bubblewrap is missing or does not work here, so each hand-in runs as a user of its own.")
         return AnotherUser(NAMESPACES, scratch, tuple(exposed))
     if exposed:
         raise Failure(

@@ -10,17 +10,19 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from ..assignment import ROOT
 from ..child import MIB, Finished, run_child
-from ..errors import Failure
+from ..errors import Failure, note
 from . import toolchain
 from .confinement import UNCONFINED, AnotherUser, Confinement, Sandbox
 from .opencv import find_opencv, make_opencv_root
 from .toolkit import EXECUTOR_FILES, copy_executor, find_nvcc, host_executor, real_toolkit
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
+NO_GPU = (34, 100)  # the driver's errors for being the toolkit's stub, and for seeing no device
 MEMORY_MIB = 4096
 STACK_BYTES = 256 * MIB  # students keep matrices of 1024² elements in local arrays
 
@@ -77,13 +79,16 @@ def locked(path: Path | None) -> Iterator[None]:
         yield
 
 
+@cache
 def find_gpu() -> Gpu | None:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return None
     device, number, name = ctypes.c_int(), ctypes.c_int(), ctypes.create_string_buffer(256)
-    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+    if error := driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+        if error not in NO_GPU:
+            note(f"NVIDIA's driver is here, but fails with CUDA error {error}. `nvidia-smi` may say why.")
         return None
     driver.cuDeviceGetName(name, len(name), device)
     capability = 0

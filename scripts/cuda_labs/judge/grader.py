@@ -12,6 +12,7 @@ from ..handin.trial import try_machine
 from .base import Judge
 from .by_launch import ByLaunches
 from .by_output import ByOutputs
+from .control import Control, run_control
 from .rubric import Rubric
 
 
@@ -42,3 +43,9 @@ def make_judge(rubric: Rubric, gpu: Gpu | None, scratch: Path, options: Options)
     try_machine(machine, scratch)
     parts = rubric, machine, checker or machine, scratch, options.seconds, options.strict
     return ByLaunches(*parts) if by_launches else ByOutputs(*parts)
+
+
+def try_solution(rubric: Rubric, gpu: Gpu | None, scratch: Path) -> Control:
+    """Runs a teacher's own solution as `grade` would first, so that the teacher hears of its faults now."""
+    judge = make_judge(rubric, gpu, scratch, Options())
+    return run_control(rubric, judge.machine, judge.checker, scratch, judge.seconds)

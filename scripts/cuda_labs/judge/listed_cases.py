@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def load(assignment: Assignment, settings: dict[str, Any]) -> list[Case]:
         raise Failure(f'{top / "assignment.json"}: "grading" lacks the key "solution"')
 
     files = _files_in(top / INPUTS, top)
-    named = {entry["name"]: _named_inputs(entry, top, files) for entry in entries}
+    named = {entry["name"]: named_inputs(entry, top, files) for entry in entries}
     shown = {name for entry in entries if not entry.get("hidden") for name in named[entry["name"]]}
     secret = set().union(*named.values()) - shown  # a program could print these where a student sees it
 
@@ -66,7 +67,7 @@ def _words(entry: dict[str, Any]) -> tuple[str, ...]:
         raise Failure(f'"arguments" of the case "{entry["name"]}": {error}') from None
 
 
-def _named_inputs(entry: dict[str, Any], top: Path, files: dict[str, Path]) -> set[str]:
+def named_inputs(entry: dict[str, Any], top: Path, files: Mapping[str, Path]) -> set[str]:
     """The files that its arguments or its stdin name, by themselves or by their folder."""
     named: set[str] = set()
     for word in (*_words(entry), entry.get("stdin", "")):

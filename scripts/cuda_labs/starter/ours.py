@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,7 +23,7 @@ FOR_THE_TOOLS = (
 
 
 def lay_out(assignment: Assignment, scratch: Path) -> Files:
-    program = json.loads((assignment.directory / "assignment.json").read_bytes()).get("program", "")
+    program = assignment.description.get("program", "")
     solution = files_in(write_own_handin(assignment, scratch))
     files = {name: blanked(name, source) for name, source in solution.items()}
     if "Makefile" not in files:

@@ -1,0 +1,53 @@
+"""`make profile` for a teacher's assignment: its first case under `cuda-labs profile`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..assignment import Assignment
+from ..child import Finished
+from ..errors import Failure, note
+from ..handin.archives import BadHandin
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.cases import run_case
+from ..handin.discover.build import find_build
+from ..handin.handin import open_handin
+from ..handin.machine import prepare_machine
+from ..handin.program import Program
+from ..handin.recipe import RECIPE, Recipe, read_recipe
+from ..handin.solution import write_own_handin
+from ..handin.sources import copy_code
+from ..judge.rubric import load_rubric
+from ..sweep.profiler import RUN_SECONDS, Profiled
+
+
+def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path) -> Finished:
+    """Of the code in `source`, or else of the solution."""
+    rubric = load_rubric(assignment, scratch)
+    if source:
+        tree = scratch / "own" / "handin"
+        tree.mkdir(parents=True)
+        copy_code(source, tree)
+    else:
+        tree = write_own_handin(assignment, scratch / "own")
+        source = Path(assignment.directory, rubric.settings["solution"])
+    machine = prepare_machine(None, scratch, rubric.settings.get("opencv", False), check=True)
+    machine.environment["CUDA_LABS_GENCODE"] = "--check=traffic"
+    recipe = read_recipe(source / RECIPE).over(Recipe(arguments=rubric.forms[0].arguments))
+    program = Program(open_handin(tree, rubric.program, rubric.provided), recipe, machine, RUN_SECONDS)
+    try:
+        program = find_build(program, rubric.nvcc_flags)
+    except BadHandin as error:
+        raise Failure(f"the code in {source.resolve().name}/ {error}\n{error.detail}".strip()) from None
+    except NeedsGpu as error:
+        raise Failure(f"the code needs a real GPU: {error}") from None
+    except CannotTell as error:
+        raise Failure(str(error)) from None
+
+    case = rubric.cases[0]
+    note(f"Profiling the case {case.name}.")
+    profiled = Profiled(**vars(program), result=program.handin.home / "profile.json")
+    done = run_case(profiled, case, case.grids[0]).finished
+    copy, own = f"{program.build({}).tree}/", f"{source}/".removeprefix("./")
+    return replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))
