@@ -23,6 +23,7 @@ struct Trial {
 struct Plan {
     bool skips_launches = false;
     bool ends_with_stdin = false;
+    bool is_quiet = false;  // stdout is thrown away
     // Of a launch with more threads than this, only a few blocks are checked, or are run at all.
     uint64_t most_checked = UINT64_MAX, most_run = UINT64_MAX;
     uint64_t most_fetches = UINT64_MAX;  // the run ends at so many copies to the host in a row
@@ -43,6 +44,7 @@ inline Plan read_plan(const std::string& folder) {
         const std::string name = word;
         if (name == "skip") plan.skips_launches = true;
         if (name == "typed") plan.ends_with_stdin = true;
+        if (name == "quiet") plan.is_quiet = true;
         if (name == "check") plan.most_checked = one;
         if (name == "run") plan.most_run = one;
         if (name == "fetches") plan.most_fetches = one;

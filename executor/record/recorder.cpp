@@ -40,6 +40,7 @@ class Recorder : public Plugin {
     explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
         start_record(folder + "/record");
         if (plan_.ends_with_stdin) end_with_stdin();
+        if (plan_.is_quiet && !freopen("/dev/null", "w", stdout)) _exit(2);
     }
 
     bool runs_kernels() const override { return !plan_.skips_launches; }
@@ -84,6 +85,7 @@ class Recorder : public Plugin {
         }
         note(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
                   copy.rows * copy.row_bytes, digest, copy.from));
+        if (trial_ && copy.from) restore(to);
         fetches_ = from && !to ? fetches_ + 1 : 0;
         if (fetches_ && launches_ >= plan_.last_launch) fetched_bytes_ += copy.rows * copy.row_bytes;
         if (fetches_ == plan_.most_fetches || (fetched_bytes_ && fetched_bytes_ >= plan_.enough_bytes))
@@ -187,21 +189,29 @@ class Recorder : public Plugin {
             trial_ = &trial;
             start_record(trial_file("record"));
             if (!freopen(trial_file("printed").c_str(), "w", stdout)) _exit(2);
-            for (const Trial::Change& change : trial.changes) apply(change, call);
+            for (const Trial::Change& change : trial.changes) apply(change, call.arguments);
             return;
         }
         if (!more) _exit(0);
     }
 
-    void apply(const Trial::Change& change, const KernelCall& call) {
+    // A program may upload its own data between the launches of a trial, a band at a time.
+    void restore(unsigned buffer) {
+        for (const Trial::Change& change : trial_->changes) {
+            if (change.is_buffer && change.number == buffer && !buffers_[buffer - 1].changed)
+                apply(change, {});
+        }
+    }
+
+    void apply(const Trial::Change& change, std::initializer_list<Argument> arguments) {
         Span target{};
         if (change.is_buffer && change.number <= buffers_.size()) {
             Region& region = *buffers_[change.number - 1].region;
             if (region.freed) return;
             open_region(region);
             target = buffers_[change.number - 1].span;
-        } else if (!change.is_buffer && change.number < call.arguments.size()) {
-            const Argument& argument = call.arguments.begin()[change.number];
+        } else if (!change.is_buffer && change.number < arguments.size()) {
+            const Argument& argument = arguments.begin()[change.number];
             target = {uintptr_t(argument.address), argument.bytes};
         }
         char* const start = reinterpret_cast<char*>(target.start);

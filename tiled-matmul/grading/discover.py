@@ -22,7 +22,8 @@ A_TILE = r"(?i)tile(_?(size|width|dim|len))?|block_?(size|width|dim)|tw|ts|bs"
 A_SIZE = r"(?i)^-*[mnkw]=?$|size|width|dim|row|col"
 NO_SIZE = r"(?i)tile|block|thread|shared|sh?mem|seed|init|mod|iter|rep"
 ORDERS = ("{n} {tile}", "{n}", "{tile} {n}", "{n} {n} {n} {tile}", "{n} {n} {n}", "{n} {n} {tile}")
-GLANCE = Plan(typed=True, run=0, check=0)  # a few blocks of each launch
+MODES = ("2", "1", "3")  # an argument that picks the CPU, a plain kernel or the tiled one
+GLANCE = Plan(typed=True, quiet=True, run=0, check=0)  # a few blocks of each launch
 
 
 def discover(program: Program, flags: Sequence[str]) -> Program:
@@ -111,7 +112,7 @@ def input_guesses(program: Program) -> Iterator[list[Recipe]]:
         ]
         tiles = [f"{option} {{tile}}" for option in options if re.search(r"(?i)^-t$|tile", option)]
         named = [" ".join(sizes + tiles[:1]).replace("= ", "=")] if sizes else []
-        yield [Recipe(arguments=order) for order in (*named, *ORDERS)]
+        yield [Recipe(arguments=order) for order in (*named, *ORDERS, *MODES)]
     for choice in menu_choices(handin):
         # The tile comes again and again, since it may ask for more than we think.
         answers = (f"{choice} {order} {{tile}} {{tile}}".split() for order in ORDERS if "{tile}" in order)
@@ -130,6 +131,8 @@ def without_the_size(guess: Recipe) -> Recipe:
     """Answers may be needed all the same, to get through a menu."""
     if guess.stdin:
         return replace(guess, stdin=filled(guess.stdin, {"n": SIZE}))
+    if guess.arguments in MODES:
+        return guess
     return Recipe(arguments="{tile}") if guess.arguments == "{tile} {n}" else Recipe()
 
 

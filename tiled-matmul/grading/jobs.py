@@ -40,21 +40,42 @@ class Job:
         return self.result in self.main.loaded
 
 
+def most_stored(launches: Sequence[Launch]) -> int:
+    """The bytes that they would write if each block, run or not, did as much as the busiest."""
+    return sum(launch.blocks * launch.most_stored_by_a_block for launch in launches)
+
+
 def find_jobs(run: Observation) -> Iterator[Job]:
+    """A copy between two launches parts their jobs, unless they make bands of one result."""
     rows: list[list[Launch]] = []
     copied_after = {copy.after for copy in run.record.copies}
     for launch in run.record.launches:
-        before = rows[-1][-1] if rows else launch
-        follows = before.number + 1 == launch.number and before.number not in copied_after
-        if follows and (before.kernel, before.given) == (launch.kernel, launch.given):
+        if (
+            rows
+            and _repeats(rows[-1][-1], launch)
+            and (launch.number - 1 not in copied_after or _goes_on(rows[-1], launch))
+        ):
             rows[-1].append(launch)
         elif len(launch.buffers) >= 2:
             rows.append([launch])
     for row in rows:
-        only_repeats = all((one.grid, one.values) == (row[0].grid, row[0].values) for one in row)
-        job = Job(row[:2] if only_repeats and len(row) > 3 else row)
+        are_alike = all((one.grid, one.values) == (row[0].grid, row[0].values) for one in row)
+        job = Job(row[:2] if are_alike and len(row) > 3 and not _is_a_part(row[:1]) else row)
         if job.main.finished and job.main.stored:
             yield job
+
+
+def _repeats(before: Launch, launch: Launch) -> bool:
+    return (before.number + 1, before.kernel, before.given) == (launch.number, launch.kernel, launch.given)
+
+
+def _goes_on(row: list[Launch], launch: Launch) -> bool:
+    """Whether it makes the next band of their result. With another width, it is another product."""
+    return _is_a_part(row) and launch.grid[0] == row[0].grid[0]
+
+
+def _is_a_part(launches: list[Launch]) -> bool:
+    return any(most_stored(launches) < buffer.size for buffer in launches[0].stored)
 
 
 class Result:
@@ -110,8 +131,7 @@ class Result:
     def _gap(self) -> str:
         """In a sample, the grid is too small if it falls short even if each block does as the busiest."""
         if self.job.is_sample:
-            most = sum(launch.blocks * launch.most_stored_by_a_block for launch in self.job.launches)
-            if most < len(self.got) * self.reading.width or not self.places:
+            if most_stored(self.job.launches) < len(self.got) * self.reading.width or not self.places:
                 return NEVER_WRITTEN.format("")
         elif self.blank and self.blank in self.got:
             row, column = divmod(self.got.index(self.blank), self.reading.n)

@@ -37,6 +37,10 @@ class Reading:
     def bytes_in(self, operand: Buffer) -> int:
         return self.k * (self.m if operand == self.left else self.n) * self.width
 
+    def pads(self, elements: int) -> bool:
+        """Whether it is a square matrix of so many elements, with its side rounded up to a tile."""
+        return self.m == self.k == self.n and _is_padded(elements, self.n)
+
     @cached_property
     def operands(self) -> dict[Buffer, array[float]]:
         return {one: array(self.code, self._dense(one)) for one in (self.left, self.right)}
@@ -96,12 +100,21 @@ def readings(
                     yield Reading(left, right, code, m, k, n, pitched=True)
 
 
+def _is_padded(elements: int, side: int) -> bool:
+    own = math.isqrt(elements)
+    return own**2 == elements and max(side // 2, side - 32) < own < side
+
+
 def _shapes(room: list[int], uploaded: int, integers: list[int]) -> Iterator[tuple[int, int, int]]:
     """`room` is the elements that fit the left, the right and the result. `uploaded` counts the left's."""
     a, b, c = room
-    # A side that the kernel is given, in buffers with room to spare: for a pitch, for doubles, for any size.
+    # A side that the kernel is given, in buffers with room to spare: for a pitch, for padding, for doubles, for any size.
     for side in integers:
-        if side > 0 and side**2 <= min(room) and side**2 in (uploaded, a // 2):
+        if (
+            side > 0
+            and side**2 <= min(room)
+            and (side**2 in (uploaded, a // 2) or _is_padded(uploaded, side))
+        ):
             yield side, side, side
     # Full buffers: a = m k, b = k n and c = m n, so m² = a c / b.
     m = math.isqrt(a * c // max(b, 1))

@@ -86,7 +86,9 @@ def pooled_matrix_bytes(run: Observation) -> int:
     sizes = sorted(buffer.size for buffer in busiest.buffers)
     piece, rest = divmod(sum(sizes), 3)
     is_square = any(math.isqrt(piece // width) ** 2 * width == piece for width in (4, 8))
-    return piece if is_square and not rest and sizes in ([3 * piece], [piece, 2 * piece]) else 0
+    has_three_slots = len(sizes) == 1 and len(busiest.given) == 3  # there may be gaps between them
+    is_pooled = (is_square or has_three_slots) and sizes in ([3 * piece], [piece, 2 * piece])
+    return piece if is_pooled and not rest else 0
 
 
 def find_products(run: Observation) -> SizedRun:
@@ -118,7 +120,7 @@ def _readings(run: Observation, job: Job) -> list[Reading]:
     """Every type is tried. The one that its parameters name comes first, to describe a wrong product."""
     named = element_types(run.program, job.main.name)
     codes = sorted(TYPES, key=lambda code: TYPES[code] not in named)
-    uploaded = {buffer: run.record.filled(buffer, job.launches[0]) for buffer in job.main.buffers}
+    uploaded = {buffer: run.record.filled(buffer, job.launches[-1]) for buffer in job.main.buffers}
     return list(readings(job.main, job.result, uploaded, codes))
 
 
@@ -190,13 +192,18 @@ def _right_if_transposed(results: list[Result]) -> Result | None:
 
 
 def _copying_fault(run: Observation, job: Job, reading: Reading) -> str:
-    for operand in (reading.left, reading.right):
-        filled, needed = run.record.filled(operand, job.launches[0]), reading.bytes_in(operand)
-        if filled < needed:
-            return f"only {filled:,} of a matrix's {needed:,} bytes are copied to the device"
-    fetched, needed = run.record.fetched(job.result, job.launches[-1]), reading.m * reading.n * reading.width
-    if fetched < needed and not run.finished.stopped:
-        return f"only {fetched:,} of the product's {needed:,} bytes are copied back"
+    uploads = [run.record.filled(operand, job.launches[-1]) for operand in (reading.left, reading.right)]
+    download = run.record.fetched(job.result, job.launches[0])
+    if uploads == [download, download] and reading.pads(download // reading.width):
+        return ""
+    for operand, filled in zip((reading.left, reading.right), uploads):
+        if filled < reading.bytes_in(operand):
+            return (
+                f"only {filled:,} of a matrix's {reading.bytes_in(operand):,} bytes are copied to the device"
+            )
+    needed = reading.m * reading.n * reading.width
+    if download < needed and not run.finished.stopped:
+        return f"only {download:,} of the product's {needed:,} bytes are copied back"
     return ""
 
 

@@ -15,6 +15,7 @@ from .discover import own_sizes, own_tile, without_its_own_product
 from .products import SizedRun, find_products, pooled_matrix_bytes
 
 SMALL, LARGE = 128, 1024
+COURSE_TILES = {8, 16, 32}
 LARGEST_WHOLE = 200  # of a larger product, only a sample of the blocks is run
 WATCHED = Plan(typed=True, run=50_000)
 
@@ -25,29 +26,16 @@ class Sizes:
     runs: list[SizedRun] = field(default_factory=list)
     review: list[str] = field(default_factory=list)
 
-    @property
-    def can_be_set(self) -> bool:
-        return self.program.recipe.takes("n") or bool(self.program.recipe.constants_for("n"))
-
     def runs_that_count(self) -> list[SizedRun]:
         """The first has no products if the program has none."""
-        first = self.first_run()
+        first = self.run(SMALL if self.starts_with_a_small_one else None)
         self.runs = [first]
-        if first.products and self.can_be_set:
-            if self.program.recipe.takes("n") or SMALL % first.tile:
-                self.add(6 * first.tile)
-            elif SMALL not in first.sizes:
-                self.add(SMALL)
-            if self.all_is_well and max(first.sizes) < LARGE:
-                self.add_the_large_one()
-        if any(run.is_changed and not run.is_sound for run in self.runs if run.fits):
-            return self.with_the_unchanged_program()
-        if (
-            first.products
-            and self.all_is_well
-            and max(size for run in self.runs for size in run.sizes) < SMALL
-        ):
+        if first.products and (self.program.recipe.takes("n") or self.program.recipe.constants_for("n")):
+            self.add_further_sizes(first)
+        elif first.is_sound and max(first.sizes) < SMALL:
             self.review.append(f"it could be run only at {first.products[0].size_text}")
+        if any(run.is_changed and run.fits and not run.is_sound for run in self.runs):
+            return self.with_the_unchanged_program()
         return [run for run in self.runs if run.has_a_fit] or [first]
 
     def runs_off_the_tile(self) -> list[SizedRun]:
@@ -60,14 +48,33 @@ class Sizes:
     def all_is_well(self) -> bool:
         return all(run.is_sound for run in self.runs if run.fits)
 
-    def first_run(self) -> SizedRun:
-        """Where its own matrices are large and square, a small copy says as much."""
-        own = own_sizes(self.program)
-        if self.program.recipe.takes("n") or (len(own) == 1 and max(own) > LARGEST_WHOLE):
-            return self.run(SMALL)
-        if any(name.isdecimal() for name in self.program.recipe.constants_for("n")):  # it goes through a list
-            return self.run(SMALL)
-        return self.run(None)
+    @property
+    def starts_with_a_small_one(self) -> bool:
+        """A small copy says as much as its own large matrices, unless those are oblong."""
+        recipe, own = self.program.recipe, own_sizes(self.program)
+        goes_through_a_list = any(name.isdecimal() for name in recipe.constants_for("n"))
+        return recipe.takes("n") or goes_through_a_list or (len(own) == 1 and max(own) > LARGEST_WHOLE)
+
+    def add_further_sizes(self, first: SizedRun) -> None:
+        if self.program.recipe.takes("n") or SMALL % first.tile:
+            self.add(6 * first.tile)  # a number of tiles that is no power of two
+        elif SMALL not in first.sizes:
+            self.add(SMALL)
+        if self.all_is_well and max(first.sizes) < LARGE:
+            self.add_the_large_one()
+        if (
+            self.all_is_well
+            and self.program.recipe.takes("tile")
+            and not self.program.recipe.constants_for("tile")
+        ):
+            self.try_other_tiles(first.tile)
+
+    def try_other_tiles(self, usual: int) -> None:
+        """The rubric counts one width, but a program that takes any should be right at the course's."""
+        for tile in sorted(COURSE_TILES - {usual}):
+            run = find_products(observe(self.program, WATCHED, n=2 * tile, tile=tile))
+            if run.products and not run.is_sound:
+                self.review.append(f"it is wrong with a tile of {tile}")
 
     def add(self, n: int, plan: Plan = WATCHED) -> bool:
         """Whether it made a product of that size. It is free to refuse one."""
@@ -102,12 +109,10 @@ class Sizes:
         """With None, the size stays its own."""
         values = {"tile": own_tile(self.program)} | ({"n": n} if n else {})
         program, size = self.program, n if n else max([0, *own_sizes(self.program)])
-        if size > LARGEST_WHOLE and self.would_wait_for_the_cpu(plan):
-            program = without_its_own_product(program)
         if size > LARGEST_WHOLE:
-            program = program.within(3 * program.seconds)
-        if self.runs and self.runs[0].observation.plan.piece and n:
-            plan = replace(plan, piece=n * n * self.runs[0].products[0].width)
+            program, plan = program.within(3 * program.seconds), replace(plan, quiet=True)
+            if self.would_wait_for_the_cpu(plan):
+                program = without_its_own_product(program)
         observation = observe(program, plan, **values)
         if piece := pooled_matrix_bytes(observation):
             observation = observe(program, replace(plan, piece=piece), **values)

@@ -162,7 +162,10 @@ def prepare_machine(
         environment[name] = os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
     environment["CUDA_LABS_EXECUTOR"] = str(project / "executor")
     environment.update(
-        CUDA_LABS_NVCC=str(nvcc), CUDA_LABS_GENCODE="--check" if check else gencode, LC_ALL="C"
+        CUDA_LABS_NVCC=str(nvcc),
+        CUDA_LABS_CXX=compiler or "",
+        CUDA_LABS_GENCODE="--check" if check else gencode,
+        LC_ALL="C",
     )
     if isinstance(confinement, Sandbox):
         if cmake := toolchain.real_cmake():

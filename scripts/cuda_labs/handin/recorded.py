@@ -124,7 +124,8 @@ class Observation:
         if not trials:
             return []
         recording = Recording(self.program, replace(self.plan, check=0), trials)
-        finished = self.program.run(self.values, recording.folder, recording.variables)
+        patient = self.program.within(3 * self.program.seconds)  # each trial repeats a part of the run
+        finished = patient.run(self.values, recording.folder, recording.variables)
         if finished.stopped:
             self.program.handin.comments.doubts.append(f"on the grader's data it {finished.problem}")
         return [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]

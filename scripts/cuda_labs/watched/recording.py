@@ -169,6 +169,7 @@ class Outcome:
 class Plan:
     skip: bool = False  # no kernel runs
     typed: bool = False  # the run ends soon after it has read past the end of stdin
+    quiet: bool = False  # what it prints is thrown away
     # Of a launch with more threads than this, only a few blocks are checked for races, or are run at all.
     check: int | None = None
     run: int | None = None
@@ -186,7 +187,7 @@ class Plan:
 
     def write(self, folder: Path, trials: Sequence[Trial] = ()) -> None:
         """Each line is a name and two numbers, as executor/record/plan.h reads them."""
-        lines = [(name, 0, 0) for name in ("skip", "typed") if getattr(self, name)]
+        lines = [(name, 0, 0) for name in ("skip", "typed", "quiet") if getattr(self, name)]
         for name in ("check", "run", "fetches", "grid", "piece"):
             if (number := getattr(self, name)) is not None:
                 lines.append((name, number, 0))
