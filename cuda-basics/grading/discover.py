@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from cuda_labs.handin.discover.build import note_second_opinion, source_of
 from cuda_labs.handin.recipe import Recipe
@@ -13,11 +13,11 @@ def discover(program: Program, flags: Sequence[str]) -> Program:
     return program.using(Recipe(build=" ".join(["nvcc {source} -o {name}", *flags])))
 
 
-def values_for(program: Program, name: str) -> dict[str, str]:
+def values_for(program: Program, name: str, exercises: Collection[str]) -> dict[str, str]:
     """Those with which the recipe builds that exercise. Raises BadHandin if it does not."""
     values = {"name": name}
     if "{source}" in (program.recipe.build or ""):
-        values["source"] = source_of(program.handin, name)
+        values["source"] = source_of(program.handin, name, exercises)
     note_second_opinion(program.handin, program.build(values))
     return values
 

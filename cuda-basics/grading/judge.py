@@ -38,7 +38,9 @@ EXERCISES: dict[str, Callable[[Observation], list[str]]] = {
 def judge(program: Program) -> Iterator[Verdict]:
     for name in EXERCISES:
         try:
-            yield judge_one(name, observe(program, Plan(check=100_000), **values_for(program, name)))
+            yield judge_one(
+                name, observe(program, Plan(check=100_000), **values_for(program, name, EXERCISES))
+            )
         except BadHandin as error:
             verdict = Verdict(review=[] if error.is_certain else [f"{name} could not be built"])
             verdict.mark(name, f"{error}\n{error.detail}".strip())

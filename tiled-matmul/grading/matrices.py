@@ -108,13 +108,10 @@ def _is_padded(elements: int, side: int) -> bool:
 def _shapes(room: list[int], uploaded: int, integers: list[int]) -> Iterator[tuple[int, int, int]]:
     """`room` is the elements that fit the left, the right and the result. `uploaded` counts the left's."""
     a, b, c = room
-    # A side that the kernel is given, in buffers with room to spare: for a pitch, for padding, for doubles, for any size.
+    # A side that the kernel is given, in buffers with room to spare, as for a pitch, padding or doubles.
     for side in integers:
-        if (
-            side > 0
-            and side**2 <= min(room)
-            and (side**2 in (uploaded, a // 2) or _is_padded(uploaded, side))
-        ):
+        is_in_use = side**2 in (uploaded, a // 2) or _is_padded(uploaded, side)
+        if side > 0 and side**2 <= min(room) and is_in_use:
             yield side, side, side
     # Full buffers: a = m k, b = k n and c = m n, so m² = a c / b.
     m = math.isqrt(a * c // max(b, 1))

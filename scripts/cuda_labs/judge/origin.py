@@ -105,12 +105,11 @@ class Origin:
             return
         words[place] = str(count // 2)
         fewer = self.watch(replace(self.sample, words=tuple(words), expected=None), plan=Plan(check=0))[1]
-        kernels, host = record.bytes_loaded - fewer.bytes_loaded, record.host_accesses - fewer.host_accesses
-        kernels_do_more = kernels > record.bytes_loaded / 10
-        if not kernels_do_more and steps.is_real_work(host, count - count // 2):
+        growth = steps.Growth(record, fewer, count - count // 2)
+        if growth.host_works and not growth.kernels_work:
             grade.void("the host does the steps: with twice as many, the kernels do no more")
         host_does_one_step = any(map(self.is_right_without_launches, self.rubric.probes[:1]))
-        if not kernels_do_more or steps.is_a_share(host, kernels) or host_does_one_step:
+        if growth.host_works or not growth.kernels_work or host_does_one_step:
             grade.review.append("the host seems to do some of the steps")
 
     def explain_failure(self, grade: Grade, run: CaseRun, record: Record) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ..archives import BadHandin, some
@@ -56,11 +56,17 @@ def note_second_opinion(handin: Handin, build: Build) -> None:
             handin.comments.review.append("the nvcc here rejects it")
 
 
-def source_of(handin: Handin, name: str) -> str:
-    """NAME.cu, for a build command. A student may add their name to it, and a platform a number."""
+def source_of(handin: Handin, name: str, others: Collection[str]) -> str:
+    """NAME.cu, for a build command. A student may add their name to it, and a platform a number.
+
+    It is certainly missing only if each file there is has one of the `others` names.
+    """
     named = [path for path in handin.cuda_files if name.lower() in path.stem.lower()]
     if not named:
-        raise BadHandin(f"has no {name}.cu file")
+        taken = [
+            path for path in handin.cuda_files if any(other.lower() in path.stem.lower() for other in others)
+        ]
+        raise BadHandin(f"has no {name}.cu file", is_certain=bool(taken) and taken == handin.cuda_files)
     return _word(min(named, key=lambda path: path.stem != name), handin)
 
 
