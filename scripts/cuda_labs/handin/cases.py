@@ -20,6 +20,7 @@ from .recipe import Values, filled
 Grid = tuple[int, ...]  # empty where the assignment has none
 Outputs = Mapping[str, bytes]
 
+MOST_DESCRIBED = 3  # of the outputs that differ
 STDOUT = "stdout"
 OUT, OUT_FILE = "{out}", "output.csv"  # the file that the command line names
 
@@ -72,17 +73,18 @@ class CaseRun:
         return None if self.problem else next(iter(self.differences.values()), None)
 
     def text(self) -> str:
-        lines = [f"$ {self.command}"]
-        if self.problem:
-            lines += [self.finished.tail(8), f"It {self.problem}."]
-        if self.finished.problem or not self.outputs.keys() | self.differences.keys() - {OUT}:
-            return "\n".join(filter(None, lines))
-        for name, verdict in list(self.differences.items())[:3]:
-            text = re.sub(r" \(--ignore-border \d+\)", "", verdict.text())  # a student does not run compare
+        if self.problem and (self.finished.problem or OUT in self.differences or not self.differences):
+            return "\n".join(
+                filter(None, [f"$ {self.command}", self.finished.tail(8), f"It {self.problem}."])
+            )
+        lines, names = [f"$ {self.command}"], list(self.differences)
+        for name in names[:MOST_DESCRIBED]:
+            # That option is compare's, which a student does not run.
+            text = re.sub(r" \(--ignore-border \d+\)", "", self.differences[name].text())
             lines.append(text if name == OUT else f"{name}: {text}")
-        if len(self.differences) > 3:
-            lines.append(f"{len(self.differences) - 3} more outputs differ.")
-        return "\n".join(filter(None, lines))
+        if rest := names[MOST_DESCRIBED:]:
+            lines.append(f"Also wrong, missing or extra: {', '.join(rest)[:2000]}")
+        return "\n".join(lines)
 
 
 def run_case(program: Program, case: Case, grid: Grid, env: Mapping[str, str] | None = None) -> CaseRun:

@@ -50,7 +50,7 @@ def cell(mark: Mark) -> str:
         return ""
     if not mark.points:
         return "passed" if mark.passed else "failed"
-    return str(mark.points if mark.passed else 0)
+    return f"{mark.points:g}" if mark.passed else "0"
 
 
 def verdict(grade: Grade, ruling: Ruling) -> str:

@@ -14,8 +14,8 @@ MOST_LATE_UPLOADS = 2  # a program may send its input again after a warm-up
 def longest_chain(record: Record) -> int:
     """How many computing launches in a row lead to a result that is copied back.
 
-    Each must read what the one before it wrote. It is 0 if the host may have a hand in the chain: if it shares
-    a buffer with the kernels, or keeps sending them bytes that they have not made.
+    Each must read what the one before it wrote. It is 0 if the host may have a hand in the chain: if it
+    shares a buffer with the kernels, or keeps sending them bytes that they have not made.
     """
     in_buffer: Counter[Buffer | None] = Counter()
     in_download: dict[str, int] = {}  # by its digest
