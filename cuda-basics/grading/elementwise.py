@@ -8,7 +8,7 @@ from array import array
 
 from cuda_labs.judge.interface import Buffer, Launch, Observation, Trial
 
-from .trying import UNTOUCHED, Wrong, described, require_content, smaller_shapes
+from .trying import UNTOUCHED, Fault, described, require_content, smaller_shapes
 
 PERIOD = 10007  # of the data: a prime, so that no wrong index meets the same values
 MOST_LAUNCHES = 4
@@ -20,8 +20,8 @@ def elementwise(run: Observation, code: str, inputs: int, course: int) -> list[s
     launches = exercise_launches(run, inputs)
     try:
         return try_launches(run, launches, code, inputs, course)
-    except Wrong as wrong:
-        wrong.is_certain = wrong.is_certain and is_plain(launches, inputs)
+    except Fault as fault:
+        fault.is_certain = fault.is_certain and is_plain(launches, inputs)
         raise
 
 
@@ -76,13 +76,13 @@ def require_the_data(
     """All `count` elements must reach the kernel, and come back."""
     room = result.size // WIDTH
     if len(set(launch.given)) < len(launch.given):
-        raise Wrong(f"{launch.kernel} is given one buffer twice\n{launch}")
+        raise Fault(f"{launch.kernel} is given one buffer twice\n{launch}")
     if not min(room, course) <= count <= room:
-        raise Wrong(f"{launch.kernel} is given {count:,} as the size of {room:,} elements\n{launch}")
+        raise Fault(f"{launch.kernel} is given {count:,} as the size of {room:,} elements\n{launch}")
     if any(run.record.filled(buffer, launch) < WIDTH * count for buffer in operands):
-        raise Wrong(f"an input is not copied to the device as a whole\n{launch}")
+        raise Fault(f"an input is not copied to the device as a whole\n{launch}")
     if run.record.fetched(result, launch) < WIDTH * count:
-        raise Wrong(f"the result is not copied back as a whole\n{launch}")
+        raise Fault(f"the result is not copied back as a whole\n{launch}")
 
 
 def repeated(pattern: bytes, size: int) -> bytes:

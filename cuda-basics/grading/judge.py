@@ -24,9 +24,9 @@ from cuda_labs.judge.interface import (
 from .discover import values_for
 from .elementwise import elementwise
 from .pitched import pitched
-from .trying import Wrong
+from .trying import Fault
 
-# Each returns what it has tried, or raises Wrong.
+# Each returns what it has tried, or raises Fault.
 EXERCISES: dict[str, Callable[[Observation], list[str]]] = {
     "1-vec_init": partial(elementwise, code="i", inputs=0, course=4097),
     "2-vec_add": partial(elementwise, code="f", inputs=2, course=1 << 20),
@@ -51,14 +51,14 @@ def judge_one(name: str, run: Observation) -> Verdict:
     verdict = Verdict([run])
     try:
         if mistake := race_or_overrun([run]):
-            raise Wrong(mistake)
+            raise Fault(mistake)
         if not (tried := EXERCISES[name](run)):
             return no_result(run, [name])
         if run.finished.problem:
-            raise Wrong(f"it {run.finished.problem}\n{run.finished.tail(4)}", is_certain=False)
+            raise Fault(f"it {run.finished.problem}\n{run.finished.tail(4)}", is_certain=False)
         verdict.mark(name, "", f"Right with {'; '.join(tried)}.")
-    except Wrong as wrong:
-        verdict.mark(name, str(wrong))
-        if not wrong.is_certain:
+    except Fault as fault:
+        verdict.mark(name, str(fault))
+        if not fault.is_certain:
             verdict.review.append(f"the judge may not understand {name}")
     return verdict

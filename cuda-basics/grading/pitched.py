@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, Trial
 
 from .discover import calls
-from .trying import UNTOUCHED, Wrong, described, require_content, smaller_shapes
+from .trying import UNTOUCHED, Fault, described, require_content, smaller_shapes
 
 ALIGNMENT = 512  # of the rows that cudaMallocPitch gives
 
@@ -29,7 +29,7 @@ def pitched(run: Observation) -> list[str]:
     own = Layout(*map(fill.integer, sizes))
     cells = Cells(fill.given[0], "d" if len(fill.values[value]) == 8 else "f")
     if own.pitch * own.rows != cells.buffer.size:
-        raise Wrong(f"the buffer and its pitch are not those of cudaMallocPitch\n{fill}", is_certain=False)
+        raise Fault(f"the buffer and its pitch are not those of cudaMallocPitch\n{fill}", is_certain=False)
 
     if not calls(run.program, "cudaMallocPitch"):
         run.program.handin.comments.review.append("4-mallocpitch may not use cudaMallocPitch")
@@ -57,12 +57,12 @@ def pitched(run: Observation) -> list[str]:
     for layout, outcome in zip(layouts, outcomes):
         where = f"{described(fill, list(layout[:2]))}, with a pitch of {layout.pitch} bytes"
         if outcome.ended and outcome.content(cells.buffer) not in (b"", cells.filled(layout)):
-            raise Wrong(
+            raise Fault(
                 f"{fill.kernel} sets the wrong cells: see the guard, and the pitch in eltPtr\n{where}"
             )
         require_content(outcome, cells.buffer, cells.filled(layout), cells.code, where, cells.buffer.size)
     if not check:
-        raise Wrong(
+        raise Fault(
             "no second kernel checks the buffer on the device", is_certain=len(run.record.launches) == 1
         )
 
@@ -72,11 +72,11 @@ def pitched(run: Observation) -> list[str]:
     is_usual = list(map(check.integer, check.values))[1:4] == list(own)
     if not calm.ended or with_padding != calm:
         where = described(check, list(small[:2]))
-        raise Wrong(f"{check.kernel} objects to a right buffer: see its guard\n{where}", is_usual)
+        raise Fault(f"{check.kernel} objects to a right buffer: see its guard\n{where}", is_usual)
     for (layout, x, y), reaction in zip(spoiled, alarmed):
         if reaction == calm or (reaction.ended and len(reaction.printed) < len(calm.printed)):
             where = f"{described(check, list(layout[:2]))}, at {(x, y)}"
-            raise Wrong(f"{check.kernel} misses a wrong cell\n{where}", is_usual)
+            raise Fault(f"{check.kernel} misses a wrong cell\n{where}", is_usual)
     return [
         *(described(fill, list(layout[:2])) for layout in layouts),
         f"{check}, which catches a wrong cell",

@@ -9,7 +9,7 @@ from cuda_labs.judge.interface import Buffer, Launch, Outcome
 UNTOUCHED = b"\xa5"
 
 
-class Wrong(Exception):
+class Fault(Exception):
     """The reason, and then the launch. It is not certain where a right program might be written so."""
 
     def __init__(self, message: str, is_certain: bool = True) -> None:
@@ -34,18 +34,18 @@ def require_content(
     """`code` is the elements' type for `array`, and `end` is the byte at which the problem ends."""
     got = outcome.content(buffer)
     if not outcome.ended:
-        raise Wrong(f"the kernel does not come to its end\n{where}")
+        raise Fault(f"the kernel does not come to its end\n{where}")
     if not got:
-        raise Wrong(f"the kernel writes nothing into its result\n{where}")
+        raise Fault(f"the kernel writes nothing into its result\n{where}")
     if got == expected:
         return
     width = array(code).itemsize
     ours, theirs = (array(code, data[: len(data) // width * width]) for data in (expected, got))
     place = next((place for place, (one, other) in enumerate(zip(ours, theirs)) if one != other), 0)
     if place * width >= end:
-        raise Wrong(f"it writes past the end, at element {place:,}: see the guard\n{where}")
+        raise Fault(f"it writes past the end, at element {place:,}: see the guard\n{where}")
     if theirs[place : place + 1].tobytes() == UNTOUCHED * width:
-        raise Wrong(f"element {place:,} is never written: see the guard and the stride loop\n{where}")
-    raise Wrong(
+        raise Fault(f"element {place:,} is never written: see the guard and the stride loop\n{where}")
+    raise Fault(
         f"element {place:,} is wrong\nIt is {theirs[place]:g}, and should be {ours[place]:g}.\n{where}"
     )

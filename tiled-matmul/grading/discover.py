@@ -101,7 +101,7 @@ def find_input(program: Program) -> Recipe:
 
 
 def input_guesses(program: Program) -> Iterator[list[Recipe]]:
-    """A group for the arguments, and one for each choice of a menu."""
+    """A group for sizes as arguments, one for modes, and one for each choice of a menu."""
     handin = program.handin
     if reads_arguments(handin):
         options = options_in(handin)
@@ -112,7 +112,8 @@ def input_guesses(program: Program) -> Iterator[list[Recipe]]:
         ]
         tiles = [f"{option} {{tile}}" for option in options if re.search(r"(?i)^-t$|tile", option)]
         named = [" ".join(sizes + tiles[:1]).replace("= ", "=")] if sizes else []
-        yield [Recipe(arguments=order) for order in (*named, *ORDERS, *MODES)]
+        yield [Recipe(arguments=order) for order in (*named, *ORDERS)]
+        yield [Recipe(arguments=mode) for mode in MODES]
     for choice in menu_choices(handin):
         # The tile comes again and again, since it may ask for more than we think.
         answers = (f"{choice} {order} {{tile}} {{tile}}".split() for order in ORDERS if "{tile}" in order)

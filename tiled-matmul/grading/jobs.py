@@ -41,8 +41,13 @@ class Job:
 
 
 def most_stored(launches: Sequence[Launch]) -> int:
-    """The bytes that they would write if each block, run or not, did as much as the busiest."""
-    return sum(launch.blocks * launch.most_stored_by_a_block for launch in launches)
+    """The bytes that they write. In a sample, each block is taken to write as much as the busiest."""
+    return sum(
+        launch.blocks * launch.most_stored_by_a_block
+        if launch.blocks_run < launch.blocks
+        else sum(launch.stored.values())
+        for launch in launches
+    )
 
 
 def find_jobs(run: Observation) -> Iterator[Job]:
@@ -78,7 +83,7 @@ def _is_a_part(launches: list[Launch]) -> bool:
     return any(most_stored(launches) < buffer.size for buffer in launches[0].stored)
 
 
-class Result:
+class TrialResult:
     """What a trial of a job has left, under one reading."""
 
     def __init__(self, job: Job, reading: Reading, outcome: Outcome) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cuda_labs.judge.interface import Launch, Observation, Outcome, Trial, race_or_overrun
 
 from .discover import element_types, turns_a_matrix_over
-from .jobs import UNWRITTEN, Job, Result, find_jobs
+from .jobs import UNWRITTEN, Job, TrialResult, find_jobs
 from .matrices import TYPES, Reading, readings
 
 MOST_JOBS = 6
@@ -148,8 +148,8 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
         fault = f"{launch.kernel} is not given two matrices and one for their product"
         return Product(launch, (0, 0, 0), 4, run.command, fault, "the judge does not understand its launches")
 
-    results = [Result(job, reading, outcome) for reading, outcome in outcomes.items()]
-    result, doubt = min(results, key=Result.share_wrong), ""
+    results = [TrialResult(job, reading, outcome) for reading, outcome in outcomes.items()]
+    result, doubt = min(results, key=TrialResult.share_wrong), ""
     if result.share_wrong() and (turned := _right_if_transposed(results)) and not run.fails_its_own_test:
         doubt = "it is right only if an operand is meant to be transposed"
         if len(turned.reading.transposed) == 1 and turns_a_matrix_over(run.program):
@@ -181,11 +181,11 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
     )
 
 
-def _right_if_transposed(results: list[Result]) -> Result | None:
+def _right_if_transposed(results: list[TrialResult]) -> TrialResult | None:
     for result in results:
         left, right = result.reading.left, result.reading.right
         for operands in ((right,), (left,), (left, right)):
-            turned = Result(result.job, replace(result.reading, transposed=operands), result.outcome)
+            turned = TrialResult(result.job, replace(result.reading, transposed=operands), result.outcome)
             if not turned.share_wrong():
                 return turned
     return None

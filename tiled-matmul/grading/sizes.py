@@ -73,7 +73,7 @@ class Sizes:
         """The rubric counts one width, but a program that takes any should be right at the course's."""
         for tile in sorted(COURSE_TILES - {usual}):
             run = find_products(observe(self.program, WATCHED, n=2 * tile, tile=tile))
-            if run.products and not run.is_sound:
+            if run.products and run.tile == tile and not run.is_sound:
                 self.review.append(f"it is wrong with a tile of {tile}")
 
     def add(self, n: int, plan: Plan = WATCHED) -> bool:

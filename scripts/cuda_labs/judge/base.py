@@ -17,7 +17,7 @@ from .grade import Grade, Mark
 from .rubric import Rubric
 
 # The host executor lets these pass, and a GPU ends the program.
-FATAL = ("host-pointer", "device-pointer")
+FATAL = ("host-pointer", "device-pointer", "host-object")
 MOST_FINDINGS_IN_NOTES = 3
 NO_WAY_TO_RUN = "no way to run it was found"
 UNTRUSTED = "our own hand-in fails here, so no grade from this machine could be trusted"

@@ -20,7 +20,7 @@ from .origin import Origin
 from .table_cases import PROBE, PROBE_ANSWER
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
-PARITY_HINT = "right after an even number of steps and wrong after one: see which buffer is copied back"
+ODD_HINT = "right on the rubric's inputs and wrong after one step on a small one: try odd steps and odd sizes"
 
 Runs = dict[str, list[CaseRun]]  # by the case's name
 
@@ -124,7 +124,7 @@ class ByOutputs(Judge):
             if run.problem:
                 hint = f"on a small input ({probe.name}) it {run.problem}"
             elif is_first and grade.passed:
-                hint = PARITY_HINT
+                hint = ODD_HINT
             if grade.passed:
                 grade.review.append("a probe fails")
             if not explained:

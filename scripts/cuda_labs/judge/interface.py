@@ -39,6 +39,7 @@ RACES_AND_OVERRUNS = (
     "barrier",
     "shuffle",
     "out-of-bounds",
+    "index-overflow",
     "use-after-free",
     "misaligned",
     "null-pointer",

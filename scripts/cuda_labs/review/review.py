@@ -66,12 +66,12 @@ def screen(folder: Folder, grade: Grade) -> str:
     notes = [f"note: {text}" for text in grade.notes + grade.remarks if not _repeats_a_finding(text, grade)]
     if grade.review and not grade.incomplete:
         notes.append(f"A grader would look at it before giving that score: {'; '.join(grade.review)}.")
-    files = [f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}"] * bool(
-        grade.files
-    )
+    files = []
+    if grade.files:
+        files.append(f"To look at: {', '.join(str(folder.review / name) for name in grade.files)}")
     if any(name.endswith(".png") for name in grade.files):
-        files[0] += "\nIn the pictures, red is wrong or extra, and blue is missing."
-    parts = ["\n".join(marks), *findings(folder, grade), "\n".join(notes), evidence, *files]
+        files.append("In the pictures, red is wrong or extra, and blue is missing.")
+    parts = ["\n".join(marks), *findings(folder, grade), "\n".join(notes), evidence, "\n".join(files)]
     return "\n\n".join(filter(None, parts))
 
 
