@@ -199,7 +199,7 @@ def _read(log: Log) -> list[Finding]:
         if Fact.AT_CALLER in report.facts:
             report.line = _where_stacks_part(log, place, rest[0])
         if kind == "host-object":
-            report.line = log.line_outside_constructors(place)
+            report.line = _where_built(log, place)
         if kind != "short-download" or "sizeof" not in report.line.source():  # whose size is meant in bytes
             reports.append(report)
     return reports
@@ -209,6 +209,11 @@ def _where_stacks_part(log: Log, place: str, other: str) -> Line:
     """For a clock that is read in a helper: the call of that helper."""
     pairs = zip(reversed(log.lines(place)), reversed(log.lines(other)))
     return next((own for own, others in pairs if own != others), log.line(place))
+
+
+def _where_built(log: Log, place: str) -> Line:
+    """The `new`, in place of the constructors that it calls."""
+    return next((line for line in log.lines(place) if re.search(r"\bnew\b", line.source())), log.line(place))
 
 
 def _different_callers(log: Log, first: str, second: str) -> list[tuple[Line, str]]:

@@ -20,7 +20,6 @@ NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
     r"|(^|/)executor/(include|runtime|watch|check|profile|record)/"
 )
-CONSTRUCTOR = re.compile(r"\b(\w+)(<.*>)?::\1\(")
 
 
 @dataclass(frozen=True, order=True)
@@ -107,12 +106,6 @@ class Log:
 
     def line(self, place: str) -> Line:
         return next(iter(self.lines(place)), NOWHERE)
-
-    def line_outside_constructors(self, place: str) -> Line:
-        self.find_lines()
-        frames = (frame for address in self._stacks[place] for frame in self._frames[address])
-        lines = (line for function, line in frames if line != NOWHERE and not CONSTRUCTOR.search(function))
-        return next(lines, NOWHERE)
 
     def filled_in(self, text: str) -> str:
         return re.sub(r"\{@(\d+)\}", lambda mark: self.line(mark[1]).name(self.directory), text)
