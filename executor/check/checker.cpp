@@ -36,6 +36,7 @@ class Checker : public Plugin {
     }
     void region_removed(Region& region) override {
         settle_last_write();
+        settle_last_swap();
         if (!stack_top) forget_pages(region);  // the running launch still lists them
     }
     void freeing(void*, Kind) override { waited({Wait::host_for_device}); }
@@ -86,6 +87,7 @@ class Checker : public Plugin {
     void launched(const KernelCall& call) override {
         if (!has_started_ && is_first("unwatched", moment.kernel)) write_record({"unwatched", call.name});
         settle_last_write();
+        settle_last_swap();
         for (const auto& [region, offset] : touched_pages()) {
             Page& page = page_at(*region, offset);
             for (const Use& use : page.sum_up(launch_)) {
@@ -119,7 +121,10 @@ class Checker : public Plugin {
         switch_to_running_thread();
         last_swapped[running_thread()] = 0;
     }
-    void thread_pauses() override { settle_last_write(); }
+    void thread_pauses() override {
+        settle_last_write();
+        settle_last_swap();
+    }
     void thread_resumes() override { switch_to_running_thread(); }
     void at_barrier(const Site& site) override { come_to_barrier(site); }
     void warp_met(unsigned mask, unsigned lanes) override { pass_meeting(mask, lanes); }
@@ -131,7 +136,9 @@ class Checker : public Plugin {
     }
     void overflowed(const Site& site) override { note_overflow(site); }
     void printed() override { note_printing(launch_); }
-    void fenced(bool only_for_block) override { pass_fence(only_for_block); }
+    void fenced(const Site& site, bool only_for_block) override {
+        check_fence(site, only_for_block ? Scope::block : Scope::device);
+    }
 
     void entered(Region& region, const Site& site) override {
         open_region(region);

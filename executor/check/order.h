@@ -1,8 +1,11 @@
 // Which accesses of one launch CUDA orders: by barriers, by meetings of a warp, and by fences with atomics.
 // The order in which the executor happens to run threads counts for nothing.
 //
-// Time moves on at each block, barrier, meeting and fence. A cell is    time | thread in its block | site.
+// Time moves on at each block, barrier, meeting, fence, swap and volatile store. A cell is
+//     time | thread in its block | site.
 #pragma once
+
+#include <algorithm>
 
 #include "executor/check/shadow.h"
 #include "executor/runtime/limits.h"
@@ -21,6 +24,7 @@ inline Site& site_of(Cell cell) { return *sites()[site_number(cell)]; }
 struct Times {
     Cell now = 0;  // with the running thread
     Cell block_start = 0, last_barrier = 0;
+    uint64_t blocks = 0;
     Cell last_atomic = 0;                                  // by any thread; only to choose the advice
     Cell last_meeting[max_block_threads / warpSize] = {};  // of all lanes of the warp
 };
@@ -37,22 +41,30 @@ inline void switch_to_running_thread() {
     return other == own || (other / warpSize == own / warpSize && cell < times.last_meeting[own / warpSize]);
 }
 
-// Through a meeting of some lanes, or through a fence and an atomic.
+bool is_before_meeting(Cell cell);  // of only some lanes
+// Through such a meeting, or through a fence and an atomic.
 bool is_otherwise_before(Cell cell);
-
-inline bool may_race(Cell cell) { return !is_plainly_before(cell) && !is_otherwise_before(cell); }
 
 void begin_order();
 void begin_block();
 void pass_barrier();
 void pass_meeting(unsigned mask, unsigned lanes);
-void pass_fence(bool only_for_block);
 
-// What the running thread has fenced becomes known to whoever acquires this address later.
-bool has_fenced();
-void release(uintptr_t address);
-void acquire(uintptr_t address);
-bool has_acquired();
+inline Cell next_time() { return ((times.now >> time_shift) + 1) << time_shift; }
+// Returns the new time.
+inline Cell move_time_on() {
+    const Cell time = next_time();
+    times.now += Cell(1) << time_shift;
+    return time;
+}
+
+Cell start_of_block(Cell cell);
+Cell last_met_lanes();  // when the running thread last met any of its warp
+
+template <class Visit>
+void each_lane(unsigned lanes, Visit visit) {
+    for (; lanes; lanes &= lanes - 1) visit(running_thread() / warpSize * warpSize + __builtin_ctz(lanes));
+}
 
 // "thread (15,0) of block (0,0)".
 std::string maker_of(Cell cell);

@@ -2,95 +2,18 @@
 
 #include <cstring>
 
+#include "executor/check/locks.h"
 #include "executor/check/unwritten.h"
+#include "executor/check/volatiles.h"
 
 namespace cuda_host::watched {
 namespace {
 
-struct Race {
-    Region* region;
-    uintptr_t address;
-    size_t bytes;
-    Cell earlier, later;
-};
-
 struct LastWrite {
-    enum { to_compare, to_undo } state = to_compare;
+    enum { to_compare, to_see_change, to_undo } state = to_compare;
     Race race{};
     char before[largest_undo] = {};
 } last;
-
-// As in the old reductions that end in one warp and a volatile pointer.
-bool counts_on_lockstep(const Race& race) {
-    return race.earlier >= times.block_start &&
-           thread_of(race.earlier) / warpSize == thread_of(race.later) / warpSize &&
-           (site_of(race.earlier).access == Access::poll || site_of(race.later).access == Access::poll);
-}
-
-const char* advice_for(const Race& race) {
-    const Access one = site_of(race.earlier).access, other = site_of(race.later).access;
-    const bool both_write = one == Access::write && other == Access::write;
-    const bool is_handed_over =
-        one == Access::write && !changes(other) &&
-        (has_acquired() || (times.last_atomic > times.block_start && race.earlier < times.block_start));
-    if (counts_on_lockstep(race))
-        return "Since Volta the threads of a warp need not run in step, and volatile does not make them. Put "
-               "__syncwarp() between each read and each write, or use __shfl_down_sync.";
-    if (site_of(race.later).only_for_block && one == Access::atomic)
-        return "An atomic that ends in _block is atomic only within one block. Leave that ending out.";
-    if (is_handed_over)
-        return "If an atomic is to hand this value over, the writer needs __threadfence() between its write "
-               "and that atomic. Otherwise use a barrier, or between blocks, two launches.";
-    if (race.earlier < times.block_start) {
-        if (both_write)
-            return "Give each thread an element of its own (does the index use blockIdx?), or use an atomic "
-                   "such as atomicAdd.";
-        if (one == Access::atomic || other == Access::atomic)
-            return "Blocks cannot wait for each other. Clear or read this value in another launch, or with a "
-                   "copy.";
-        return "Blocks cannot wait for each other. Write into a second array, or use two launches. To add to "
-               "one place, use atomicAdd.";
-    }
-    if (both_write) return "Give each thread an element of its own, or use an atomic such as atomicAdd.";
-    return "Put __syncthreads() between the two, even within one warp. A loop needs one at the end of each "
-           "turn too, so that all have read before the next turn writes.";
-}
-
-unsigned facts_of(const Race& race, const Site& other) {
-    unsigned facts = 0;
-    if (race.earlier >= times.block_start) facts |= in_one_block;
-    if (counts_on_lockstep(race)) facts |= in_lockstep;
-    if (!changes(other.access)) facts |= other_reads;
-    if (other.access == Access::write) facts |= other_writes;
-    return facts;
-}
-
-void report_race(const Race& race, bool same_value = false) {
-    // The finding stands at the write.
-    Cell first = race.later, second = race.earlier;
-    const auto rank = [](Cell cell) {
-        return site_of(cell).access == Access::write ? 2 : changes(site_of(cell).access);
-    };
-    if (rank(second) > rank(first)) std::swap(first, second);
-    const Site &writer = site_of(first), &other = site_of(second);
-    const char* kind = same_value ? "same-value-race" : "race";
-    if (!is_first(kind, writer.number, other.number)) return;
-    const char* space = race.region->space == Space::shared ? "shared" : "global";
-    report(
-        {kind,
-         text(same_value ? "threads store the same value to one place in %s memory" : "race on %s memory",
-              space),
-         writer.place,
-         maker_of(first) + " " + verb(writer.access) + " " + race.region->element(race.address, race.bytes),
-         {{other.place,
-           maker_of(second) + " " + verb(other.access) + " it here, and nothing orders the two"}},
-         same_value ? "The result is right as long as the values are equal. If one store is meant, let one "
-                      "thread make it."
-                    : advice_for(race),
-         counts_on_lockstep(race) ? "lockstep" : "",
-         facts_of(race, other),
-         writer.access == Access::atomic ? other.place : 0});
-}
 
 void remember(const Race& race, decltype(last.state) state) {
     is_write_pending = true;
@@ -111,6 +34,18 @@ Page& touch(Region& region, size_t offset, unsigned shift) {
     return page;
 }
 
+// For an earlier access that is not plainly before the running one.
+Clash clash_of(const Race& race) {
+    const Site &earlier = site_of(race.earlier), &later = site_of(race.later);
+    const bool are_volatile = is_volatile(earlier) && is_volatile(later);
+    const bool has_volatile_store = earlier.is_volatile_store || later.is_volatile_store;
+    if (!conflict(earlier.access, later.access) && !(are_volatile && has_volatile_store)) return Clash::none;
+    if (is_left_to_lock(race)) return Clash::none;
+    if (has_volatile_store && is_strong(earlier) && is_strong(later)) return volatile_clash(race);
+    if (is_otherwise_before(race.earlier)) return Clash::none;
+    return earlier.access == Access::write && later.access == Access::write ? Clash::two_writes : Clash::race;
+}
+
 // One cell's worth of an access. Returns whether the launch has written it before.
 bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uintptr_t address,
                 size_t bytes) {
@@ -123,11 +58,18 @@ bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uin
     const auto cell = [&](Plane plane) { return page.planes[plane] ? page.planes[plane][i] : 0; };
     const auto meet = [&](Plane plane) {
         const Cell earlier = cell(plane);
-        if (earlier < oldest || !may_race(earlier)) return;
-        const Access other = site_of(earlier).access;
-        if (other == Access::write && access == Access::write) return;  // those are compared, below
-        if (conflict(other, access) || (site.only_for_block && earlier < times.block_start))
-            report_race({&region, address, bytes, earlier, now});
+        if (earlier < oldest || is_plainly_before(earlier)) return Clash::none;
+        // A write that has lost a race was compared then.
+        if (plane != last_write && site_of(earlier).access == Access::write && access == Access::write)
+            return Clash::none;
+        const Race race{&region, address, bytes, earlier, now};
+        const Clash clash = clash_of(race);
+        if (clash == Clash::race || (clash != Clash::none && bytes > largest_undo)) {
+            report_race(race);
+        } else if (clash != Clash::none) {
+            remember(race, clash == Clash::two_writes ? LastWrite::to_compare : LastWrite::to_see_change);
+        }
+        return clash;
     };
     const auto keep = [&](Plane old_plane, Plane new_plane) {
         Cell& kept = page.plane(old_plane)[i];
@@ -136,17 +78,11 @@ bool check_cell(Region& region, Page& page, size_t offset, const Site& site, uin
 
     const Cell written = cell(last_write);
     const bool was_written = written >= oldest || cell(old_atomic) >= oldest;
-    if (written >= oldest && may_race(written)) {
-        if (access != Access::write || bytes > largest_undo) {
-            report_race({&region, address, bytes, written, now});
-        } else {
-            remember({&region, address, bytes, written, now}, LastWrite::to_compare);
-            // Even if the two store the same value, a later read races with the first.
-            if (Cell& kept = page.plane(old_atomic)[i]; kept < oldest || is_plainly_before(kept))
-                kept = written;
-        }
+    if (meet(last_write) == Clash::two_writes) {
+        // Even if the two store the same value, a later read races with the first.
+        if (Cell& kept = page.plane(old_atomic)[i]; kept < oldest || is_plainly_before(kept)) kept = written;
     }
-    if (page.planes[old_atomic] && (conflict(access, Access::atomic) || site.only_for_block)) {
+    if (page.planes[old_atomic] && (access != Access::atomic || site.is_volatile_store)) {
         meet(old_atomic);
         meet(new_atomic);
     }
@@ -189,14 +125,11 @@ void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, b
     if (unwritten > 0) read_unwritten(region, site, address, bytes, unwritten);
 }
 
-void excuse_guess(Region& region, uintptr_t address) {
+Cell kept_access(Region& region, uintptr_t address, Plane plane) {
     const size_t offset = address - region.start;
     const Page& page = page_at(region, offset);
-    for (const Plane plane : {old_read, new_read}) {
-        const Cell cell = page.planes[plane] ? page.planes[plane][offset % page_bytes >> page.shift] : 0;
-        if (cell < times.last_barrier || thread_of(cell) != running_thread()) continue;
-        excuse(site_of(cell).place);
-    }
+    const Cell cell = page.planes[plane] ? page.planes[plane][offset % page_bytes >> page.shift] : 0;
+    return region.space == Space::shared && cell < times.block_start ? 0 : cell;
 }
 
 void undo_write(uintptr_t address, size_t bytes) {
@@ -208,8 +141,10 @@ void settle_last_write() {
     void* place = reinterpret_cast<void*>(last.race.address);
     if (last.state == LastWrite::to_undo) {
         memcpy(place, last.before, last.race.bytes);
-    } else {
-        report_race(last.race, memcmp(place, last.before, last.race.bytes) == 0);
+    } else if (memcmp(place, last.before, last.race.bytes) != 0) {
+        report_race(last.race);
+    } else if (last.state == LastWrite::to_compare) {
+        report_same_value(last.race);
     }
 }
 

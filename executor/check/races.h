@@ -8,8 +8,8 @@ namespace cuda_host::watched {
 // `reads` is false for a write and for atomicExch.
 void check_access(Region& region, Site& site, uintptr_t address, size_t bytes, bool reads);
 
-// The running thread is about to atomicCAS here. Its plain read of the place was only a first guess.
-void excuse_guess(Region& region, uintptr_t address);
+// What the running launch has left in a plane for this byte, or 0.
+Cell kept_access(Region& region, uintptr_t address, Plane plane);
 
 // A write is announced before it is made, and with no value. So two things wait until it has been made:
 // seeing whether a racing write changed anything, and taking back one that went astray.

@@ -1,6 +1,7 @@
-// Atomics and volatile accesses, by which threads hand values to each other.
+// Atomics, volatile accesses and fences, by which threads hand values to each other.
 #pragma once
 
+#include "executor/check/locks.h"
 #include "executor/check/races.h"
 #include "executor/watch/plugin.h"
 
@@ -17,5 +18,6 @@ inline bool is_unlocking(const Touch& touch) {
 
 // For a signal, or a store that unlocks.
 void check_signal(const Touch& touch);
+void check_fence(const Site& site, Scope scope);
 
 }  // namespace cuda_host::watched

@@ -103,6 +103,11 @@ class KindsTest(CheckedTest):
     def test_races(self):
         self.run_cases("races.cu")
 
+    def test_locks(self):
+        if WITH_OLD_GCC:
+            self.skipTest("volatile flags and data: GCC 9 and 10 do not say what is volatile")
+        self.run_cases("locks.cu")
+
 
 # Right as it stands. Each barrier is needed, and each index is tight: `CASE` picks one to spoil.
 SPOILABLE = """

@@ -58,7 +58,7 @@ class Plugin : public Observer {
     virtual void used_unset(const Site&, const char* /*name*/, bool /*is_never_assigned*/) {}
     virtual void overflowed(const Site&) {}  // a signed integer
     virtual void printed() {}
-    virtual void fenced(bool /*only_for_block*/) {}
+    virtual void fenced(const Site&, bool /*only_for_block*/) {}
 
     virtual void entered(Region&, const Site&) {}  // before the launch's first access to it
     virtual void accessed(const Touch&) {}

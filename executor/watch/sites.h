@@ -34,6 +34,7 @@ struct Site {
     Site* next_in_bucket = nullptr;
     bool is_struct = false;       // what it moves is not aligned to its size
     bool only_for_block = false;  // as atomicAdd_block is
+    bool is_volatile_store = false;
 };
 
 constexpr int site_bits = 18;

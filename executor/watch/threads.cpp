@@ -117,7 +117,8 @@ uint64_t absent_lane_value(unsigned lane) {
 }
 
 void fence(bool only_for_block) {
-    if (stack_top) tell_plugins<&Plugin::fenced>(only_for_block);
+    if (!stack_top) return;
+    tell_plugins<&Plugin::fenced>(site_at(__builtin_return_address(0), Access::read), only_for_block);
 }
 
 void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how) {
