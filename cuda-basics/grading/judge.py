@@ -56,6 +56,8 @@ def judge_one(name: str, run: Observation) -> Verdict:
             return no_result(run, [name])
         if run.finished.problem:
             raise Fault(f"it {run.finished.problem}\n{run.finished.tail(4)}", is_certain=False)
+        if run.fails_its_own_test:
+            verdict.review.append(f"{name} is right on the grader's data, but says that it failed")
         verdict.mark(name, "", f"Right with {'; '.join(tried)}.")
     except Fault as fault:
         verdict.mark(name, str(fault))

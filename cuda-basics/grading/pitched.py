@@ -14,7 +14,7 @@ from .trying import UNTOUCHED, Fault, described, require_content, smaller_shapes
 ALIGNMENT = 512  # of the rows that cudaMallocPitch gives
 
 
-class Layout(NamedTuple):
+class Extent(NamedTuple):
     cols: int
     rows: int
     pitch: int
@@ -26,7 +26,7 @@ def pitched(run: Observation) -> list[str]:
         return []
     fill, check = launches[0], next((one for one in launches if one.name != launches[0].name), None)
     value, *sizes = list(fill.values)[:4]
-    own = Layout(*map(fill.integer, sizes))
+    own = Extent(*map(fill.integer, sizes))
     cells = Cells(fill.given[0], "d" if len(fill.values[value]) == 8 else "f")
     if own.pitch * own.rows != cells.buffer.size:
         raise Fault(f"the buffer and its pitch are not those of cudaMallocPitch\n{fill}", is_certain=False)
@@ -35,50 +35,52 @@ def pitched(run: Observation) -> list[str]:
         run.program.handin.comments.review.append("4-mallocpitch may not use cudaMallocPitch")
 
     # The smaller ones have padded rows, so eltPtr must use the pitch.
-    layouts = [
+    extents = [
         own,
-        *(Layout(cols, rows, min(own.pitch, 2 * ALIGNMENT)) for cols, rows in smaller_shapes(list(own[:2]))),
+        *(Extent(cols, rows, min(own.pitch, 2 * ALIGNMENT)) for cols, rows in smaller_shapes(list(own[:2]))),
     ]
-    small = layouts[1]
+    small = extents[1]
     spoiled = [
         (small, 0, 0),
         (small, small.cols - 1, small.rows - 1),
         (small, small.cols // 2, small.rows // 3),
     ]
     spoiled.append((own, own.cols - 1, own.rows - 1))
-    trials = [cells.trial(fill, layout, UNTOUCHED) for layout in layouts]
+    trials = [cells.trial(fill, extent, UNTOUCHED) for extent in extents]
     if check:
         trials += [cells.trial(check, small, cells.value), cells.trial(check, small, cells.filled(small))]
         trials += [
-            cells.trial(check, layout, cells.with_a_wrong_one(layout, x, y)) for layout, x, y in spoiled
+            cells.trial(check, extent, cells.with_a_wrong_one(extent, x, y)) for extent, x, y in spoiled
         ]
     outcomes = run.try_out(trials)
 
-    for layout, outcome in zip(layouts, outcomes):
-        where = f"{described(fill, list(layout[:2]))}, with a pitch of {layout.pitch} bytes"
-        if outcome.ended and outcome.content(cells.buffer) not in (b"", cells.filled(layout)):
-            raise Fault(
-                f"{fill.kernel} sets the wrong cells: see the guard, and the pitch in eltPtr\n{where}"
+    for extent, outcome in zip(extents, outcomes):
+        where = f"{described(fill, list(extent[:2]))}, with a pitch of {extent.pitch} bytes"
+        if outcome.ended and outcome.content(cells.buffer) not in (b"", cells.filled(extent)):
+            may_take_rows_first = outcome.content(cells.buffer) == cells.filled(
+                Extent(extent.rows, extent.cols, extent.pitch)
             )
-        require_content(outcome, cells.buffer, cells.filled(layout), cells.code, where, cells.buffer.size)
+            fault = f"{fill.kernel} sets the wrong cells: see the guard, and the pitch in eltPtr\n{where}"
+            raise Fault(fault, is_certain=not may_take_rows_first)
+        require_content(outcome, cells.buffer, cells.filled(extent), cells.code, where, cells.buffer.size)
     if not check:
         raise Fault(
             "no second kernel checks the buffer on the device", is_certain=len(run.record.launches) == 1
         )
 
     calm, with_padding, *alarmed = (
-        Reaction.of(outcome, cells.buffer) for outcome in outcomes[len(layouts) :]
+        Reaction.of(outcome, cells.buffer) for outcome in outcomes[len(extents) :]
     )
     is_usual = list(map(check.integer, check.values))[1:4] == list(own)
     if not calm.ended or with_padding != calm:
         where = described(check, list(small[:2]))
         raise Fault(f"{check.kernel} objects to a right buffer: see its guard\n{where}", is_usual)
-    for (layout, x, y), reaction in zip(spoiled, alarmed):
+    for (extent, x, y), reaction in zip(spoiled, alarmed):
         if reaction == calm or (reaction.ended and len(reaction.printed) < len(calm.printed)):
-            where = f"{described(check, list(layout[:2]))}, at {(x, y)}"
+            where = f"{described(check, list(extent[:2]))}, at {(x, y)}"
             raise Fault(f"{check.kernel} misses a wrong cell\n{where}", is_usual)
     return [
-        *(described(fill, list(layout[:2])) for layout in layouts),
+        *(described(fill, list(extent[:2])) for extent in extents),
         f"{check}, which catches a wrong cell",
     ]
 
@@ -94,18 +96,18 @@ class Cells:
     def value(self) -> bytes:
         return struct.pack(self.code, 7.5)
 
-    def filled(self, layout: Layout) -> bytes:
-        row = (self.value * layout.cols).ljust(layout.pitch, UNTOUCHED)
-        return (row * layout.rows).ljust(self.buffer.size, UNTOUCHED)
+    def filled(self, extent: Extent) -> bytes:
+        row = (self.value * extent.cols).ljust(extent.pitch, UNTOUCHED)
+        return (row * extent.rows).ljust(self.buffer.size, UNTOUCHED)
 
-    def with_a_wrong_one(self, layout: Layout, col: int, row: int) -> bytes:
-        content = bytearray(self.filled(layout))
-        struct.pack_into(self.code, content, row * layout.pitch + col * len(self.value), 3.25)
+    def with_a_wrong_one(self, extent: Extent, col: int, row: int) -> bytes:
+        content = bytearray(self.filled(extent))
+        struct.pack_into(self.code, content, row * extent.pitch + col * len(self.value), 3.25)
         return bytes(content)
 
-    def trial(self, launch: Launch, layout: Layout, content: bytes) -> Trial:
+    def trial(self, launch: Launch, extent: Extent, content: bytes) -> Trial:
         value, *sizes = launch.values
-        arguments = {value: self.value, **launch.integers(dict(zip(sizes, layout)))}
+        arguments = {value: self.value, **launch.integers(dict(zip(sizes, extent)))}
         return Trial(launch, launch, {self.buffer: content}, arguments)
 
 

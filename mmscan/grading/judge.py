@@ -10,24 +10,27 @@ from cuda_labs.judge.interface import BadHandin, Observation, Plan, Program, Ver
 from .discover import MANY_BLOCKS, count_blocks, few_blocks, own_blocks, own_side
 from .phases import COLUMNS, PHASES, find_scan
 
+MOST_BLOCKS_AT_64 = 32
 MOST_BYTES_LOADED = 500_000_000  # by a run with its own G, which then takes some seconds
 
 
 def judge(program: Program) -> Iterator[Verdict]:
     try:
-        few = Grid.of(program, few_blocks(program))
+        few = Setup.of(program, few_blocks(program))
     except BadHandin:  # it builds only with its own G
-        few = Grid.of(program, own_blocks(program))
+        few = Setup.of(program, own_blocks(program))
     verdict = few.verdict(b=32)
-    if verdict.passed and few.blocks <= MANY_BLOCKS:
+    if verdict.passed and few.blocks > MOST_BLOCKS_AT_64:
+        verdict.review.append(f"with its {few.blocks} blocks, it could not be tried at B = 64")
+    elif verdict.passed:
         verdict = with_larger_matrices(verdict, few)
-    elif not verdict.passed and own_blocks(program) not in (0, few.g) and not program.recipe.takes("g"):
+    elif own_blocks(program) not in (0, few.g) and not program.recipe.takes("g"):
         verdict = with_its_own_g(verdict, few)
     yield verdict
 
 
 @dataclass(frozen=True)
-class Grid:
+class Setup:
     """The program with one value of G."""
 
     program: Program
@@ -35,8 +38,8 @@ class Grid:
     blocks: int  # as seen: the G that we give it may not reach its launches
 
     @staticmethod
-    def of(program: Program, g: int) -> Grid:
-        return Grid(program, g, count_blocks(program, g) or g)
+    def of(program: Program, g: int) -> Setup:
+        return Setup(program, g, count_blocks(program, g) or g)
 
     def run(self, b: int, matrices_a_block: int) -> tuple[Observation, int, int]:
         """Also N and B. B is the multiple of S that is next to `b`."""
@@ -51,9 +54,9 @@ class Grid:
         return scan.verdict() if scan else no_result(run, COLUMNS)
 
 
-def with_larger_matrices(verdict: Verdict, grid: Grid) -> Verdict:
+def with_larger_matrices(verdict: Verdict, setup: Setup) -> Verdict:
     """Each block gets another number of matrices, too."""
-    run, n, b = grid.run(64, matrices_a_block=2)
+    run, n, b = setup.run(64, matrices_a_block=2)
     if scan := find_scan(run, n, b):
         larger = scan.verdict()
         for phase in filter(larger.earns, PHASES):
@@ -68,7 +71,7 @@ def with_larger_matrices(verdict: Verdict, grid: Grid) -> Verdict:
     return verdict
 
 
-def with_its_own_g(verdict: Verdict, few: Grid) -> Verdict:
+def with_its_own_g(verdict: Verdict, few: Setup) -> Verdict:
     """Our change of G may be what breaks it. A small B tells that quickly."""
     own = own_blocks(few.program)
     quick = few.verdict(b=16)
@@ -77,8 +80,8 @@ def with_its_own_g(verdict: Verdict, few: Grid) -> Verdict:
     if quick.evidence[0].record.bytes_loaded * own / few.blocks > MOST_BYTES_LOADED:
         verdict.review.append("it was judged only in a copy with a smaller G")
         return verdict
-    unchanged = Grid.of(few.program, own).verdict(b=16)
-    if own >= 3 and any(unchanged.earns(column) and not quick.earns(column) for column in PHASES):
+    unchanged = Setup.of(few.program, own).verdict(b=16)
+    if own >= 3 and any(unchanged.earns(column) and not quick.earns(column) for column in COLUMNS):
         verdict = unchanged if unchanged.passed else verdict
         verdict.review.append("it fails only in a copy with a smaller G")
     return verdict

@@ -30,7 +30,7 @@ class Folder(ProgramTest):
 
     def test_a_hidden_case_shows_only_its_points(self):
         marks = [Mark("small", 60, True, "Right."), Mark("secret", 30, False, "$ ./a 17x19", hidden=True)]
-        said = {name: ["secret: wrong at 17x19", f"open {name}"] for name in ("notes", "review", "remarks")}
+        said = {name: [f"open {name}"] for name in ("notes", "review", "remarks")}
         write_folder(
             self.dir, Grade("ann", "cpu", marks, files={"secret.png": b"", "small.png": b""}, **said)
         )

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from cuda_labs.handin.discover.build import find_build
 from cuda_labs.handin.discover.command_line import menu_choices, options_in, reads_arguments
@@ -82,20 +83,32 @@ def amounts(run: Observation) -> list[int]:
 # ---- Arguments and answers
 
 
+class Progress(NamedTuple):
+    """How far a guess gets the program. The first counts most."""
+
+    uses_shared_memory: bool = False
+    follows_the_size: bool = False
+    starts: bool = False
+
+
 def find_input(program: Program) -> Recipe:
-    """The first guess that leads to shared memory, or else to a launch. One that sets the size is better."""
-    best, best_rank = Recipe(), (False, False, False)
+    """The first guess that gets it furthest."""
+    best, furthest = Recipe(), Progress()
     for group in input_guesses(program):
         for guess in group:
             run = glance(program.using(guess), n=SIZE)
-            starts = any(launch.finished for launch in run.record.launches) or run.finished.stopped
-            tiled = any(launch.shared_loaded for launch in run.record.launches)
-            follows = starts and not run.finished.stopped and follows_the_size(program.using(guess), run)
-            if (rank := (tiled, follows, starts)) > best_rank:
-                best, best_rank = guess if follows else without_the_size(guess), rank
-            if follows or run.finished.stopped:
+            launches = any(launch.finished for launch in run.record.launches)
+            progress = Progress(
+                any(launch.shared_loaded for launch in run.record.launches),
+                launches and not run.finished.stopped and follows_the_size(program.using(guess), run),
+                launches or run.finished.stopped,
+            )
+            if progress > furthest:
+                furthest = progress
+                best = guess if progress.follows_the_size else without_the_size(guess)
+            if progress.follows_the_size or run.finished.stopped:
                 break
-        if best_rank[0] and (best_rank[1] or best.stdin):
+        if furthest.uses_shared_memory and (furthest.follows_the_size or best.stdin):
             break
     return best
 
@@ -122,10 +135,9 @@ def input_guesses(program: Program) -> Iterator[list[Recipe]]:
 
 def follows_the_size(program: Program, run: Observation) -> bool:
     """With half the side, two matrices must have about a quarter of the bytes: they may be padded."""
-    halved = amounts(glance(program, n=SIZE // 2))
-    return sum(3 * small < big < 5 * small for big, small in zip(amounts(run), halved)) >= min(
-        2, len(halved) or 2
-    )
+    pairs = list(zip(amounts(run), amounts(glance(program, n=SIZE // 2))))
+    needed = 1 if len(pairs) == 1 else 2  # all three may share an allocation
+    return sum(3 * small < big < 5 * small for big, small in pairs) >= needed
 
 
 def without_the_size(guess: Recipe) -> Recipe:

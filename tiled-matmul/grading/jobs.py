@@ -65,7 +65,8 @@ def find_jobs(run: Observation) -> Iterator[Job]:
             rows.append([launch])
     for row in rows:
         are_alike = all((one.grid, one.values) == (row[0].grid, row[0].values) for one in row)
-        job = Job(row[:2] if are_alike and len(row) > 3 and not _is_a_part(row[:1]) else row)
+        are_timed_repeats = are_alike and len(row) > 3 and not _is_a_part(row[:1])
+        job = Job(row[:2] if are_timed_repeats else row)  # two show as much as many
         if job.main.finished and job.main.stored:
             yield job
 

@@ -24,13 +24,13 @@ def judge(program: Program) -> Iterator[Verdict]:
     if not runs[0].products:
         verdict = without_a_product(runs[0])
     else:
-        verdict = Verdict([run.observation for run in runs if run.fits or len(runs) == 1])
+        verdict = Verdict([run.observation for run in runs if run.is_whole_tiles or len(runs) == 1])
         products = [product for run in runs for product in run.products]
-        products = [product for product in products if product.fits] or products
+        products = [product for product in products if product.is_whole_tiles] or products
         mark_the_product(verdict, products)
         mark_the_tiles(verdict, products[0])
         mark_cleanness(verdict)
-        note_what_costs_nothing(verdict, products, sizes.runs_off_the_tile())
+        note_what_costs_nothing(verdict, products, sizes.try_off_the_tile())
     verdict.review += sizes.review
     yield verdict
 
@@ -81,7 +81,7 @@ def note_what_costs_nothing(verdict: Verdict, counted: list[Product], others: li
     for run in others:
         for product in run.products:
             if (
-                product.fits
+                product.is_whole_tiles
                 or product in counted
                 or not (product.fault or race_or_overrun([run.observation]))
             ):

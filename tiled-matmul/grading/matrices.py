@@ -37,6 +37,14 @@ class Reading:
     def bytes_in(self, operand: Buffer) -> int:
         return self.k * (self.m if operand == self.left else self.n) * self.width
 
+    @property
+    def layout(self) -> tuple[object, ...]:
+        """The same for readings that put the same bytes into the buffers."""
+        rows = {self.left: self.m, self.right: self.k} if self.pitched else {}
+        return self.code, frozenset(
+            (one, self.bytes_in(one), rows.get(one)) for one in (self.left, self.right)
+        )
+
     def pads(self, elements: int) -> bool:
         """Whether it is a square matrix of so many elements, with its side rounded up to a tile."""
         return self.m == self.k == self.n and _is_padded(elements, self.n)
@@ -110,7 +118,8 @@ def _shapes(room: list[int], uploaded: int, integers: list[int]) -> Iterator[tup
     a, b, c = room
     # A side that the kernel is given, in buffers with room to spare, as for a pitch, padding or doubles.
     for side in integers:
-        is_in_use = side**2 in (uploaded, a // 2) or _is_padded(uploaded, side)
+        has_room_for_doubles = side**2 == a // 2
+        is_in_use = side**2 == uploaded or has_room_for_doubles or _is_padded(uploaded, side)
         if side > 0 and side**2 <= min(room) and is_in_use:
             yield side, side, side
     # Full buffers: a = m k, b = k n and c = m n, so m² = a c / b.

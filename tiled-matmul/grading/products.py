@@ -33,7 +33,8 @@ class Product:
         return max(x, y) if y > 1 or x <= 32 else math.isqrt(x)
 
     @property
-    def fits(self) -> bool:
+    def is_whole_tiles(self) -> bool:
+        """Whether each size is a multiple of the tile."""
         return all(size % self.tile == 0 for size in self.sizes)
 
     @property
@@ -54,7 +55,7 @@ class SizedRun:
         return bool(self.products) and not any(product.fault for product in self.products)
 
     @property
-    def is_sound(self) -> bool:
+    def is_right_and_clean(self) -> bool:
         return self.is_right and not race_or_overrun([self.observation])
 
     @property
@@ -62,12 +63,13 @@ class SizedRun:
         return bool(self.observation.changes)
 
     @property
-    def fits(self) -> bool:
-        return all(product.fits for product in self.products)
+    def is_whole_tiles(self) -> bool:
+        """Also if there is no product, which no remainder can excuse."""
+        return all(product.is_whole_tiles for product in self.products)
 
     @property
-    def has_a_fit(self) -> bool:
-        return any(product.fits for product in self.products)
+    def has_whole_tiles(self) -> bool:
+        return any(product.is_whole_tiles for product in self.products)
 
     @property
     def tile(self) -> int:
@@ -128,8 +130,7 @@ def _try_out(run: Observation, meanings: dict[Job, list[Reading]]) -> dict[Job, 
     """Readings that fill the buffers alike, as both orders of square operands do, share a trial."""
 
     def key(job: Job, one: Reading) -> tuple[object, ...]:
-        sizes = frozenset((operand, one.bytes_in(operand)) for operand in (one.left, one.right))
-        return job, one.code, sizes, one.pitched and (one.m, one.k, one.m == one.k or one.left)
+        return job, one.layout
 
     trials: dict[tuple[object, ...], Trial] = {}
     for job, possible in meanings.items():
@@ -151,7 +152,7 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
     results = [TrialResult(job, reading, outcome) for reading, outcome in outcomes.items()]
     result, doubt = min(results, key=TrialResult.share_wrong), ""
     if result.share_wrong() and (turned := _right_if_transposed(results)) and not run.fails_its_own_test:
-        doubt = "it is right only if an operand is meant to be transposed"
+        doubt = "it is right only if an operand is meant to be transposed"  # with its points or without
         if len(turned.reading.transposed) == 1 and turns_a_matrix_over(run.program):
             result = turned
     reading = result.reading
@@ -159,13 +160,15 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
     is_plain = _is_plain(run, job, reading)
     if fault and not is_plain:
         doubt = doubt or "the judge may not understand its launches"
+    elif not fault and run.fails_its_own_test and not run.changes and _has_odd_operands(run, reading):
+        doubt = doubt or "its own test fails, and its operands may be the wrong ones"
     elif not fault and not result.reaches_the_edges():
         doubt = doubt or "the judge cannot tell whether its grid covers a large product"
 
     m, k, n = sizes = reading.m, reading.k, reading.n
     loads = [launch.loaded.get(operand, 0) for operand in (reading.left, reading.right)]
     # The launch may be a part of the product, or a sample, and may store an element many times.
-    made = min(launch.stored[job.result], m * n * reading.width * launch.blocks_run / launch.blocks)
+    bytes_written = min(launch.stored[job.result], m * n * reading.width * launch.blocks_run / launch.blocks)
     sample = f", on {launch.blocks_run} of its blocks" if job.is_sample else ""
     return Product(
         launch,
@@ -176,7 +179,7 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
         doubt,
         is_plain,
         uses_tiles=all(loads) and launch.shared_loaded > sum(loads),
-        reuse=made * k / max(*loads, 1),
+        reuse=bytes_written * k / max(*loads, 1),
         squares=_is_one_matrix_twice(run, reading),
     )
 
@@ -194,7 +197,8 @@ def _right_if_transposed(results: list[TrialResult]) -> TrialResult | None:
 def _copying_fault(run: Observation, job: Job, reading: Reading) -> str:
     uploads = [run.record.filled(operand, job.launches[-1]) for operand in (reading.left, reading.right)]
     download = run.record.fetched(job.result, job.launches[0])
-    if uploads == [download, download] and reading.pads(download // reading.width):
+    is_padded = uploads == [download, download] and reading.pads(download // reading.width)
+    if is_padded:
         return ""
     for operand, filled in zip((reading.left, reading.right), uploads):
         if filled < reading.bytes_in(operand):
@@ -218,6 +222,11 @@ def _is_plain(run: Observation, job: Job, reading: Reading) -> bool:
     return (
         are_full and is_alone and is_whole and all(launch.integer(place) in sizes for place in launch.values)
     )
+
+
+def _has_odd_operands(run: Observation, reading: Reading) -> bool:
+    """A failed test alone says little, since the handout's tolerance rejects many right products."""
+    return reading.left.number > reading.right.number or _is_one_matrix_twice(run, reading)
 
 
 def _is_one_matrix_twice(run: Observation, reading: Reading) -> bool:

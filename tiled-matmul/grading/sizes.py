@@ -32,38 +32,42 @@ class Sizes:
         self.runs = [first]
         if first.products and (self.program.recipe.takes("n") or self.program.recipe.constants_for("n")):
             self.add_further_sizes(first)
-        elif first.is_sound and max(first.sizes) < SMALL:
+        elif first.is_right_and_clean and max(first.sizes) < SMALL:
             self.review.append(f"it could be run only at {first.products[0].size_text}")
-        if any(run.is_changed and run.fits and not run.is_sound for run in self.runs):
+        if any(run.is_changed and run.is_whole_tiles and not run.is_right_and_clean for run in self.runs):
             return self.with_the_unchanged_program()
-        return [run for run in self.runs if run.has_a_fit] or [first]
+        return [run for run in self.runs if run.has_whole_tiles] or [first]
 
-    def runs_off_the_tile(self) -> list[SizedRun]:
+    def try_off_the_tile(self) -> list[SizedRun]:
         """Those at a size that is no multiple of the tile. It makes one if that takes no further build."""
-        if self.program.recipe.takes("n") and self.all_is_well and all(run.fits for run in self.runs):
+        if (
+            self.program.recipe.takes("n")
+            and self.all_are_right_and_clean
+            and all(run.is_whole_tiles for run in self.runs)
+        ):
             self.add(2 * self.runs[0].tile + 5)
-        return [run for run in self.runs if not run.fits]
+        return [run for run in self.runs if not run.is_whole_tiles]
 
     @property
-    def all_is_well(self) -> bool:
-        return all(run.is_sound for run in self.runs if run.fits)
+    def all_are_right_and_clean(self) -> bool:
+        return all(run.is_right_and_clean for run in self.runs if run.is_whole_tiles)
 
     @property
     def starts_with_a_small_one(self) -> bool:
         """A small copy says as much as its own large matrices, unless those are oblong."""
         recipe, own = self.program.recipe, own_sizes(self.program)
-        goes_through_a_list = any(name.isdecimal() for name in recipe.constants_for("n"))
-        return recipe.takes("n") or goes_through_a_list or (len(own) == 1 and max(own) > LARGEST_WHOLE)
+        is_written_as_numbers = any(name.isdecimal() for name in recipe.constants_for("n"))
+        return recipe.takes("n") or is_written_as_numbers or (len(own) == 1 and max(own) > LARGEST_WHOLE)
 
     def add_further_sizes(self, first: SizedRun) -> None:
         if self.program.recipe.takes("n") or SMALL % first.tile:
             self.add(6 * first.tile)  # a number of tiles that is no power of two
         elif SMALL not in first.sizes:
             self.add(SMALL)
-        if self.all_is_well and max(first.sizes) < LARGE:
+        if self.all_are_right_and_clean and max(first.sizes) < LARGE:
             self.add_the_large_one()
         if (
-            self.all_is_well
+            self.all_are_right_and_clean
             and self.program.recipe.takes("tile")
             and not self.program.recipe.constants_for("tile")
         ):
@@ -73,11 +77,11 @@ class Sizes:
         """The rubric counts one width, but a program that takes any should be right at the course's."""
         for tile in sorted(COURSE_TILES - {usual}):
             run = find_products(observe(self.program, WATCHED, n=2 * tile, tile=tile))
-            if run.products and run.tile == tile and not run.is_sound:
+            if run.products and run.tile == tile and not run.is_right_and_clean:
                 self.review.append(f"it is wrong with a tile of {tile}")
 
     def add(self, n: int, plan: Plan = WATCHED) -> bool:
-        """Whether it made a product of that size. It is free to refuse one."""
+        """Whether it bytes_written a product of that size. It is free to refuse one."""
         try:
             run = self.run(n, plan)
         except BadHandin:
@@ -93,14 +97,19 @@ class Sizes:
         product = first.products[0]
         if not self.add(n, replace(WATCHED, run=0, enough=(product.launch.number, n * n * product.width))):
             self.review.append(f"it could not be run at {n}")
+        elif (
+            self.runs[-1].products[0].launch.grid == product.launch.grid
+            and max([0, *own_sizes(self.program)]) > n
+        ):
+            self.runs.append(self.run(None))  # a grid that does not grow may fall short at its own size
 
     def with_the_unchanged_program(self) -> list[SizedRun]:
         unchanged = next((run for run in self.runs if not run.is_changed), None) or self.run(None)
-        changed = [run for run in self.runs if run.is_changed and run.fits]
-        if not unchanged.products or not unchanged.fits:
+        changed = [run for run in self.runs if run.is_changed and run.is_whole_tiles]
+        if not unchanged.products or not unchanged.is_whole_tiles:
             self.review.append("it could be judged only in a copy with another size")
             return changed
-        if not unchanged.is_sound:
+        if not unchanged.is_right_and_clean:
             return [unchanged]
         self.review.append("it fails only in a copy with another size")
         return [unchanged] if max(unchanged.sizes) > LARGEST_WHOLE else [unchanged, *changed]
@@ -141,5 +150,5 @@ class Sizes:
             x == y
             and x in suited
             and x not in (needed, n // run.tile, n // run.tile + 1)
-            and not run.is_sound
+            and not run.is_right_and_clean
         )

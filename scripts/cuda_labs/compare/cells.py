@@ -12,7 +12,7 @@ from operator import lt
 from ..errors import Failure, UsageError
 from .picture import LIVE, MISSING, WRONG, draw_cells
 from .table import Table
-from .verdict import Comparison, Rules, count
+from .verdict import Cause, Comparison, Rules, count
 
 Cell = tuple[int, int]
 
@@ -109,35 +109,38 @@ def _inside(keys: array[int], size: Cell, border: int) -> array[int]:
     return array("q", (key for key, cell in zip(keys, _cells(keys)) if not 0 <= _depth(cell, size) < border))
 
 
-def _disorder(name: str, keys: array[int]) -> list[str]:
+def _disorder(name: str, keys: array[int]) -> list[Cause]:
     for before, key in zip(keys, islice(keys, 1, None)):
         if key == before:
-            return [f"repeated: the {name} file has {_spoken(key)} twice"]
+            return [Cause("repeated", f"the {name} file has {_spoken(key)} twice")]
         if key < before:
             return [
-                f"unsorted: in the {name} file {_spoken(key)} follows {_spoken(before)};"
-                " lines go by x, then y, as numbers"
+                Cause(
+                    "unsorted",
+                    f"in the {name} file {_spoken(key)} follows {_spoken(before)};"
+                    " lines go by x, then y, as numbers",
+                )
             ]
     return []
 
 
-def _moved(right: array[int], live: array[int]) -> list[str]:
+def _moved(right: array[int], live: array[int]) -> list[Cause]:
     if len(right) != len(live):
         return []
     swapped = (y * SPAN + x + HALF for x, y in _cells(live))
     if all(right[bisect_right(right, key) - 1] == key for key in swapped):
-        return ["transposed: every cell is right with its x and y swapped"]
+        return [Cause("transposed", "every cell is right with its x and y swapped")]
     steps = ((to[0] - x, to[1] - y) for (x, y), to in zip(_cells(right), _cells(live)))
     dx, dy = next(steps)
     if len(right) > 1 and all(step == (dx, dy) for step in steps):
-        return [f"shifted: every cell is {dx:+} in x and {dy:+} in y from its place"]
+        return [Cause("shifted", f"every cell is {dx:+} in x and {dy:+} in y from its place")]
     return []
 
 
-def _on_the_edge(wrong: tuple[array[int], ...], size: Cell, known: bool) -> list[str]:
+def _on_the_edge(wrong: tuple[array[int], ...], size: Cell, known: bool) -> list[Cause]:
     if any(_depth(cell, size) != 0 for keys in wrong for cell in _cells(keys)):
         return []
     # Without the board's size, the farthest cells only hint at its edge: a stray cell always lies there.
     if known or any(0 in cell for keys in wrong for cell in _cells(keys)):
-        return [f"only the border: all these cells lie on the edge of a {size[0]}x{size[1]} board"]
+        return [Cause("only the border", f"all these cells lie on the edge of a {size[0]}x{size[1]} board")]
     return []

@@ -12,7 +12,7 @@ from .cells import compare_cells, is_cell_list
 from .grids import compare_grids
 from .reading import NotATable, plain_text, read_table
 from .table import DECIMAL_COMMAS, NO_LAST_LINE_END, Table
-from .verdict import Comparison, Rules, count
+from .verdict import Cause, Comparison, Rules, count
 
 
 def compare(expected: bytes, actual: bytes, rules: Rules, draw: bool = False) -> Comparison:
@@ -56,14 +56,17 @@ def _kind(table: Table, rules: Rules) -> str:
     return "grid"
 
 
-def _truncation(expected: bytes, actual: bytes) -> list[str]:
+def _truncation(expected: bytes, actual: bytes) -> list[Cause]:
     whole, part = (plain_text(data)[0].rstrip("\n") for data in (expected, actual))
     if not part.strip():
-        return ["empty: the actual file holds nothing"]
+        return [Cause("empty", "the actual file holds nothing")]
     if len(part) < len(whole) and whole.startswith(part):
         lines, of = part.count("\n") + 1, whole.count("\n") + 1
         return [
-            f"truncated: the actual file is right as far as it goes, and ends with line {lines:,} of {of:,}"
+            Cause(
+                "truncated",
+                f"the actual file is right as far as it goes, and ends with line {lines:,} of {of:,}",
+            )
         ]
     return []
 
@@ -76,17 +79,19 @@ def _habits(wanted: Table, found: Table) -> list[str]:
     ]
 
 
-def _spelling(wanted: Table, found: Table) -> list[str]:
+def _spelling(wanted: Table, found: Table) -> list[Cause]:
     habits = set(wanted.habits) ^ set(found.habits)
     name = "only line ends" if habits <= {CR, CR_LF, NO_LAST_LINE_END} else "only layout"
-    causes = [f"{name}: {habit}" for habit in _habits(wanted, found)]
+    causes = [Cause(name, habit) for habit in _habits(wanted, found)]
     for ours, theirs in zip(wanted.lines(), found.lines()):
         if ours == theirs or DECIMAL_COMMAS in habits:
             continue
         words = (re.findall(r'[^\s,;|"]+', line) for line in (ours, theirs))
         for right, written in zip_longest(*words):
             if right != written:
-                return [*causes, f"only number format: {right} is written as {written}"]
+                return [*causes, Cause("only number format", f"{right} is written as {written}")]
         if habits:
             break
-    return causes or [f"only layout: the {count(len(found.widths), 'line')} are spaced or ended otherwise"]
+    return causes or [
+        Cause("only layout", f"the {count(len(found.widths), 'line')} are spaced or ended otherwise")
+    ]

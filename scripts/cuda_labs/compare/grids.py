@@ -13,7 +13,7 @@ from ..errors import UsageError
 from .picture import draw_marks
 from .table import Numbers, Table
 from .values import mark_row, rows_agree
-from .verdict import Comparison, Rules, count
+from .verdict import Cause, Comparison, Rules, count
 
 WIDEST_BORDER = 15  # half of the largest filter
 
@@ -102,25 +102,27 @@ class _Differences:
     def draw(self) -> bytes:
         return draw_marks(self.marks, self.width, self.height, self.channels, self.rules.border)
 
-    def causes(self) -> Iterator[str]:
+    def causes(self) -> Iterator[Cause]:
         """Each cause that explains every difference, the most telling first."""
         if self.transposed():
-            yield "transposed: the values are right with rows and columns swapped"
+            yield Cause("transposed", "the values are right with rows and columns swapped")
         if not self.same_shape:
             if not self.wrong and len(self.actual.values) < len(self.expected.values):
-                yield "truncated: the actual file is right as far as it goes"
+                yield Cause("truncated", "the actual file is right as far as it goes")
             return
         if not any(map(any, self.found())):
-            yield "only zeros: nothing was computed, or nothing was copied back"
+            yield Cause("only zeros", "nothing was computed, or nothing was copied back")
         if self.negated():
-            yield "flipped sign: each value that differs is the negative of the expected one"
+            yield Cause("flipped sign", "each value that differs is the negative of the expected one")
         if self.channels == 3 and rows_agree(self.wanted(), map(_other_order, self.found()), self.rules):
-            yield "channels swapped: the values are right as R,G,B, and a frame is B,G,R"
+            yield Cause("channels swapped", "the values are right as R,G,B, and a frame is B,G,R")
         if depth := self.border_depth():
             noun = "pixel" if self.channels == 3 else "cell"
-            yield f"only the border: all but the outer {count(depth, noun)} agree (--ignore-border {depth})"
+            yield Cause(
+                "only the border", f"all but the outer {count(depth, noun)} agree", f"--ignore-border {depth}"
+            )
         if sum(map(hash, self.expected.lines())) == sum(map(hash, self.actual.lines())):
-            yield "unsorted: the same lines are there, in another order"
+            yield Cause("unsorted", "the same lines are there, in another order")
         yield from self.rounding()
 
     def transposed(self) -> bool:
@@ -153,16 +155,18 @@ class _Differences:
                 return border + depth
         return 0
 
-    def rounding(self) -> Iterator[str]:
+    def rounding(self) -> Iterator[Cause]:
         if self.channels == 3:
             if rows_agree(self.wanted(), self.found(), Rules(tolerance=1, modulo=256)):
-                yield "rounding: another order of summation moves values by 1 (--tolerance 1 --modulo 256)"
+                yield Cause(
+                    "rounding", "another order of summation moves values by 1", "--tolerance 1 --modulo 256"
+                )
             return
         ours, theirs = _decimals(self.expected), _decimals(self.actual)
         if theirs != ours and self.largest <= 0.501 * 10 ** -min(ours, theirs):
-            yield f"only number format: the values have {count(theirs, 'decimal')}, not {ours}"
+            yield Cause("only number format", f"the values have {count(theirs, 'decimal')}, not {ours}")
         elif ours and self.largest <= 1.01 * 10**-ours:
-            yield f"rounding: only the last digit differs, by 1 (--tolerance {10**-ours:g})"
+            yield Cause("rounding", "only the last digit differs, by 1", f"--tolerance {10**-ours:g}")
 
 
 def _other_order(row: Numbers) -> Numbers:

@@ -22,16 +22,27 @@ class Rules:
         return self.tolerance is None and self.modulo is None and not self.border
 
 
+@dataclass(frozen=True)
+class Cause:
+    name: str
+    explanation: str
+    option: str = ""  # of `compare`, with which the files would be the same
+
+    def text(self, with_option: bool) -> str:
+        option = f" ({self.option})" if self.option and with_option else ""
+        return f"{self.name}: {self.explanation}{option}"
+
+
 @dataclass
 class Comparison:
     same: bool
     facts: list[str]  # the first is the summary
-    causes: list[str] = field(default_factory=list)  # each is "name: explanation"
+    causes: list[Cause] = field(default_factory=list)
     picture: Callable[[], bytes] | None = None  # draws a PNG
 
-    def text(self) -> str:
+    def text(self, with_options: bool = True) -> str:
         summary = f"{'same' if self.same else 'different'}: {self.facts[0]}"
-        details = [*self.facts[1:], *(f"likely cause, {cause}" for cause in self.causes)]
+        details = [*self.facts[1:], *(f"likely cause, {cause.text(with_options)}" for cause in self.causes)]
         return "\n  ".join([summary, *details])
 
 

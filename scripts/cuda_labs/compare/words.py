@@ -22,6 +22,10 @@ class WordRules:
     relative_tolerance: float = 0
     exact: bool = False  # the other lines must have the same bytes
 
+    def kept(self, data: bytes) -> bytes:
+        """Without the lines that are ignored."""
+        return "".join(line for _, line in _kept_lines(data, self)).encode() if self.ignore else data
+
     def allows(self, expected: str, actual: str) -> bool:
         right, found = Decimal(expected), Decimal(actual)
         allowed = max(Decimal(str(self.tolerance)), Decimal(str(self.relative_tolerance)) * abs(right))
@@ -29,7 +33,7 @@ class WordRules:
 
 
 @dataclass(frozen=True)
-class Word:
+class Token:
     text: str
     is_number: bool
     line: int
@@ -53,7 +57,7 @@ def compare_words(expected: bytes, actual: bytes, rules: WordRules) -> Compariso
     return Comparison(True, ["every word"])
 
 
-def has_the_same_numbers(expected: bytes, actual: bytes) -> bool:
+def has_the_same_numbers(expected: bytes, actual: bytes, among_others: bool) -> bool:
     """Whether the lines hold the same numbers, whatever their order and the words around them."""
 
     def lines_of_numbers(data: bytes) -> set[tuple[float, ...]]:
@@ -61,7 +65,8 @@ def has_the_same_numbers(expected: bytes, actual: bytes) -> bool:
         return {tuple(map(float, re.findall(NUMBER, line))) for line in lines} - {()}
 
     right = lines_of_numbers(expected) if _is_text(expected) else set()
-    return bool(right) and right == lines_of_numbers(actual)
+    found = lines_of_numbers(actual)
+    return bool(right) and (right <= found if among_others else right == found)
 
 
 def _is_text(data: bytes) -> bool:
@@ -84,13 +89,13 @@ def _kept_lines(data: bytes, rules: WordRules) -> list[tuple[int, str]]:
     ]
 
 
-def _words(lines: list[tuple[int, str]]) -> Iterator[Word]:
+def _words(lines: list[tuple[int, str]]) -> Iterator[Token]:
     for number, line in lines:
         for match in WORD.finditer(line):
-            yield Word(match[0], bool(match["number"]), number, line)
+            yield Token(match[0], bool(match["number"]), number, line)
 
 
-def _agree(right: Word | None, found: Word | None, rules: WordRules) -> bool:
+def _agree(right: Token | None, found: Token | None, rules: WordRules) -> bool:
     if not right or not found:
         return False
     return right.text == found.text or (
@@ -98,7 +103,7 @@ def _agree(right: Word | None, found: Word | None, rules: WordRules) -> bool:
     )
 
 
-def _describe(right: Word | None, found: Word | None) -> list[str]:
+def _describe(right: Token | None, found: Token | None) -> list[str]:
     """The first difference, and the two lines."""
     expected, got = (repr(word.text) if word else "nothing more" for word in (right, found))
     where = f"in line {found.line}" if found else "at its end"

@@ -20,7 +20,11 @@ from .makefiles import fit_build_file
 from .sources import is_source
 
 BUILD_SECONDS = 300
-BUILT, MISTAKE, MACHINE_AT_FAULT, NEEDS_GPU = "0", "1", "2", "3"  # what became of a source
+BUILT, MACHINE_AT_FAULT, NEEDS_GPU = (
+    "0",
+    "2",
+    "3",
+)  # what became of a source; any other status is a mistake in it
 
 # The compilers' own words.
 CALLS_HOST = re.compile(r"calling a (constexpr )?__host__ function")
@@ -57,6 +61,7 @@ class Compilation:
 class Build:
     executable: Path
     tree: Path  # the copy, with the student's own text in it
+    folder: Path  # where the command ran
     others: list[Path]  # further executables that it made
     compilations: list[Compilation]
 
@@ -105,7 +110,7 @@ def build(
     for file in changed:  # a finding quotes its line
         (tree / file).unlink(missing_ok=True)
         shutil.copyfile(handin.tree / file, tree / file)
-    return Build(made[0], tree, made[1:], compilations)
+    return Build(made[0], tree, folder, made[1:], compilations)
 
 
 def _change_sources(handin: Handin, tree: Path, constants: Mapping[str, int], edit: Edit | None) -> list[str]:

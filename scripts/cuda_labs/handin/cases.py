@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -79,8 +78,7 @@ class CaseRun:
             )
         lines, names = [f"$ {self.command}"], list(self.differences)
         for name in names[:MOST_DESCRIBED]:
-            # That option is compare's, which a student does not run.
-            text = re.sub(r" \(--ignore-border \d+\)", "", self.differences[name].text())
+            text = self.differences[name].text(with_options=False)  # a student does not run compare
             lines.append(text if name == OUT else f"{name}: {text}")
         if rest := names[MOST_DESCRIBED:]:
             lines.append(f"Also wrong, missing or extra: {', '.join(rest)[:2000]}")

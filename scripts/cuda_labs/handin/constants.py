@@ -13,7 +13,9 @@ from .sources import COMMENT_OR_STRING, blanked, digest, is_source, source_files
 
 TYPE = r"int|unsigned|long|short|auto|size_t|u?int\d+_t|const"
 MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(?P<name>\w+)[ \t]+(?P<value>\S.*?)[ \t\r]*$")
-VARIABLE = re.compile(rf"(?:\b(?:{TYPE})\s+|,\s*)(?P<name>\w+)\s*[={{]\s*(?P<value>[^;,{{}}]+?)\s*(?=[;,}}])")
+VARIABLE = re.compile(
+    rf"(?:\b(?:{TYPE})\s+|,\s*)(?P<name>\w+)\s*[={{]\s*(?P<value>[^;,{{}}\s](?:[^;,{{}}]*[^;,{{}}\s])?)\s*(?=[;,}}])"
+)
 COMPILER_OPTION = re.compile(r"-D ?(?P<name>\w+)=(?P<value>\d+|\$[({]\w+[)}])")
 MAKE_VARIABLE = re.compile(r"(?m)^(?P<name>\w+)[ \t]*[:?]?=[ \t]*(?P<value>\d+)[ \t\r]*(?=#|$)")
 LITERAL = re.compile(r"(?<![\w.])(?:1 ?<< ?\d+|[1-9]\d*)(?![\w.])")

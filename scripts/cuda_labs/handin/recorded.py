@@ -125,14 +125,14 @@ class Observation:
             return []
         recording = Recording(self.program, replace(self.plan, check=0), trials)
         patient = self.program.within(3 * self.program.seconds)  # each trial repeats a part of the run
-        finished = patient.run(self.values, recording.folder, recording.variables)
+        finished = patient.run(self.values, patient.build(self.values).folder, recording.variables)
         if finished.stopped:
             self.program.handin.comments.doubts.append(f"on the grader's data it {finished.problem}")
         return [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
 
 
 def observe(program: Program, plan: Plan, **values: object) -> Observation:
-    """`values` fill the braces of its recipe. It is built first, if need be."""
+    """`values` fill the braces of its recipe. It runs where it was built, beside any data of its own."""
     recording = Recording(program, plan)
-    finished = program.run(values, recording.folder, recording.variables)
+    finished = program.run(values, program.build(values).folder, recording.variables)
     return Observation(program, values, plan, finished, *recording.read(values))

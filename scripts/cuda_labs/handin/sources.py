@@ -8,12 +8,15 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from .archives import TOOLS_MARK
+
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 CMAKE_LISTS = "CMakeLists.txt"
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 SUFFIXES = (".cu", ".cuh", ".c", ".h", ".hpp", ".inl", ".inc", *CPP_SUFFIXES)
 COMMENT_OR_STRING = r'//[^\n]*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"'
 DEFINED = r"\s*\([^(){};]*\)\s*(?:try\s*)?\{"
+LAUNCH = r"\b(\w+)\s*(?:<[^<>;]*>\s*)?<<\s*<"
 KERNEL = rf"__global__[^;{{}}]*?(\w+){DEFINED}"
 
 
@@ -112,7 +115,7 @@ def _is_cmakes(folder: Path) -> bool:
 
 
 def is_tools(folder: Path) -> bool:
-    return (folder / "starter.mk").is_file()
+    return (folder / TOOLS_MARK).is_file()
 
 
 def digest(parts: Iterable[bytes]) -> str:

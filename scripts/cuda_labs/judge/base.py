@@ -11,7 +11,7 @@ from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
 from ..handin.handin import Handin, open_handin
 from ..handin.machine import Machine
-from ..handin.recipe import RECIPE, Recipe
+from ..handin.recipe import HELP, RECIPE, Recipe
 from ..handin.recorded import Mistake
 from .grade import Grade, Mark
 from .rubric import Rubric
@@ -20,6 +20,8 @@ from .rubric import Rubric
 FATAL = ("host-pointer", "device-pointer", "host-object")
 MOST_FINDINGS_IN_NOTES = 3
 NO_WAY_TO_RUN = "no way to run it was found"
+MAY_NEED_HELP = f"it may need other arguments or answers, which a grader can give in {HELP}"
+MAY_COUNT_ON_LOCKSTEP = "it may count on a warp running in step, as a GPU's often does"
 UNTRUSTED = "our own hand-in fails here, so no grade from this machine could be trusted"
 UNGUIDED = Recipe()
 

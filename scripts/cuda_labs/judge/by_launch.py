@@ -18,7 +18,7 @@ from ..handin.program import Program
 from ..handin.recipe import Recipe
 from ..handin.recorded import Observation, distinct
 from ..handin.solution import write_own_handin
-from .base import Judge, add_findings, fatal_reason, require
+from .base import MAY_COUNT_ON_LOCKSTEP, Judge, add_findings, fatal_reason, require
 from .grade import Grade, Mark
 from .interface import Verdict
 from .rubric import Rubric
@@ -106,5 +106,5 @@ def _doubts(verdict: Verdict) -> list[str]:
     if not verdict.passed:
         doubts += [f"it {run.finished.problem}" for run in verdict.evidence if run.finished.stopped]
         if any(mistake.counts_on_lockstep for mistake in verdict.mistakes):
-            doubts.append("it may count on a warp running in step, as a GPU's often does")
+            doubts.append(MAY_COUNT_ON_LOCKSTEP)
     return doubts

@@ -6,18 +6,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..compare.words import has_the_same_numbers
+from ..compare.words import WordRules, has_the_same_numbers
 from ..handin.cases import OUT, STDOUT, Case, CaseRun, Grid, kept_secret, run_case
 from ..handin.discover.build import find_build
 from ..handin.discover.command_line import find_form
 from ..handin.handin import Handin
 from ..handin.program import Program
-from ..handin.recipe import HELP, Recipe
-from .base import MOST_FINDINGS_IN_NOTES, NO_WAY_TO_RUN, Judge
+from ..handin.recipe import Recipe
+from .base import MAY_NEED_HELP, MOST_FINDINGS_IN_NOTES, NO_WAY_TO_RUN, Judge
 from .control import Control, run_control
 from .grade import Grade, Mark
 from .origin import Origin
 from .table_cases import PROBE, PROBE_ANSWER
+from .watch import Watch
 
 STRIDE_HINT = "right with a large grid and wrong with a small one: each thread must stride over the data"
 ODD_HINT = "right on the rubric's inputs and wrong after one step on a small one: try odd steps and odd sizes"
@@ -48,11 +49,11 @@ class ByOutputs(Judge):
             watched = (program or built.using(Recipe(arguments=self.rubric.forms[0].arguments))).on(
                 self.checker
             )
-            solution = self.control.work if self.control else None
-            explained = Origin(self.rubric, watched, solution).examine(grade, self.strict)
+            solution = self.control.record if self.control else None
+            explained = Origin(Watch(self.rubric, watched), solution).examine(grade, self.strict)
         if not program:
             grade.review.append(NO_WAY_TO_RUN)
-            grade.notes.append(f"it may need other arguments or answers, which a grader can give in {HELP}")
+            grade.notes.append(MAY_NEED_HELP)
             return grade, built.recipe
         if not stopped:
             self.run_probes(program, grade, explained)
@@ -96,6 +97,8 @@ class ByOutputs(Judge):
                 grade.files[f"{case.name}.png"] = failed.difference.picture()
         grade.notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
         grade.mistakes = list(reasons)
+        if grade.score == grade.out_of and not grade.passed:
+            grade.review.append("it fails a case that has no points")
         grade.remarks = self.remarks_on_the_time([run for each in runs.values() for run in each])
         return grade
 
@@ -164,15 +167,21 @@ def _doubts(case: Case, failed: CaseRun) -> list[str]:
         return [f"it {failed.finished.problem}"]
     if failed.outputs and not failed.differences:
         return [f"its output is right, but it {failed.finished.problem}"]
-    expected = case.expected or {}
-    pairs = [(expected.get(name, b""), failed.outputs.get(name, b"")) for name in failed.differences]
-    if failed.difference and all(has_the_same_numbers(*pair) for pair in pairs):
+
+    def has_its_numbers(name: str) -> bool:
+        """A program may print more than the solution, such as a time."""
+        rules, expected = case.rules.get(name), (case.expected or {}).get(name, b"")
+        if isinstance(rules, WordRules):
+            expected = rules.kept(expected)
+        return has_the_same_numbers(expected, failed.outputs.get(name, b""), among_others=name == STDOUT)
+
+    if failed.difference and all(map(has_its_numbers, failed.differences)):
         return ["it writes the right numbers, in another order or form"]
     return []
 
 
 def _cause(run: CaseRun) -> str:
-    return f" ({run.difference.causes[0].split(':')[0]})" if run.difference and run.difference.causes else ""
+    return f" ({run.difference.causes[0].name})" if run.difference and run.difference.causes else ""
 
 
 def _reason(case: Case, runs: list[CaseRun], failed: CaseRun) -> str:

@@ -17,9 +17,10 @@ from ..handin.machine import Machine
 from ..handin.program import Program
 from ..handin.recipe import Recipe
 from ..handin.solution import write_own_handin
+from ..watched.recording import Record
 from .base import UNTRUSTED
-from .origin import Origin, Work
 from .rubric import Rubric, load_rubric
+from .watch import Watch
 
 LEAST_SECONDS = 60  # a short --timeout is meant for the students
 
@@ -28,7 +29,7 @@ LEAST_SECONDS = 60  # a short --timeout is meant for the students
 class Control:
     rubric: Rubric  # each of its cases has its expected outputs
     program: Program
-    work: Work | None = None  # of a teacher's solution, to hold a hand-in's against
+    record: Record | None = None  # of a teacher's solution on the watched case
 
     def run_again(self) -> None:
         case = self.rubric.cases[0]
@@ -97,23 +98,32 @@ def _answered(rubric: Rubric, program: Program, case: Case) -> Case:
 def _watched(control: Control, checker: Machine) -> Control:
     """A hand-in is not blamed for what the solution does too."""
     rubric, program = control.rubric, control.program.on(checker)
-    origin = Origin(rubric, program)
     try:
-        run, record = origin.watch(origin.sample)
-        unchanged = [case.name for case in rubric.cases if origin.is_right_without_launches(case)]
+        skipped = {case.name: Watch(rubric, program).without_launches(case) for case in rubric.cases}
+        changing = [case for case in rubric.cases if not skipped[case.name][0].passed]
+        if not changing:
+            _fail(
+                rubric, 'Its outputs are the same with every launch skipped, so "outputs" lacks the result.'
+            )
+        smallest = min(changing, key=lambda case: (case.hidden, _size(skipped[case.name][1])))
+        unchanged = [case.name for case in rubric.cases if case not in changing]
+        settings = {"watched_case": smallest.name, **rubric.settings, "unchanged_rows": unchanged}
+        watch = Watch(replace(rubric, settings=settings), program)
+        run, record = watch.run(watch.sample)
     except NeedsGpu:  # and so will the hand-ins, each of which then goes to review
         return control
     if run.finished.stopped:
         advice = "Add a smaller case, which may have 0 points."
-        _fail(rubric, f"{origin.sample.name}: under the checker it {run.finished.problem}. {advice}")
-    if errors := [mistake.text for mistake in origin.mistakes if mistake.is_error]:
+        _fail(rubric, f"{watch.sample.name}: under the checker it {run.finished.problem}. {advice}")
+    if errors := [mistake.text for mistake in watch.mistakes if mistake.is_error]:
         _fail(
             rubric, "\n".join([*errors[:3], "Mend that first: a hand-in with this error would go to review."])
         )
-    if len(unchanged) == len(rubric.cases):
-        _fail(rubric, 'Its outputs are the same with every launch skipped, so "outputs" lacks the result.')
-    settings = {**rubric.settings, "unchanged_rows": unchanged}
-    return Control(replace(rubric, settings=settings), control.program, Work(origin.sample.name, record))
+    return Control(watch.rubric, control.program, record)
+
+
+def _size(record: Record) -> tuple[int, int]:
+    return sum(buffer.size for buffer in record.buffers), sum(launch.threads for launch in record.launches)
 
 
 def _require(rubric: Rubric, case: Case, run: CaseRun) -> None:

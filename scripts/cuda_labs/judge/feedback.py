@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,24 +63,13 @@ def verdict(grade: Grade, ruling: Ruling) -> str:
 
 
 def for_student(grade: Grade) -> Grade:
-    """A hidden mark gets a number for its name, and loses its feedback and every line that names it."""
+    """A hidden mark gets a number for its name, and loses its feedback. The judges name it in no note."""
     hidden = [mark.name for mark in grade.marks if mark.hidden]
-
-    def visible(lines: list[str]) -> list[str]:
-        patterns = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in hidden]
-        return [line for line in lines if not any(re.search(pattern, line) for pattern in patterns)]
-
     marks = [
         replace(mark, name=f"hidden case {hidden.index(mark.name) + 1}", feedback="") if mark.hidden else mark
         for mark in grade.marks
     ]
-    return replace(
-        grade,
-        marks=marks,
-        notes=visible(grade.notes),
-        review=visible(grade.review),
-        remarks=visible(grade.remarks),
-    )
+    return replace(grade, marks=marks)
 
 
 def _overview(grade: Grade, ruling: Ruling) -> str:

@@ -73,18 +73,20 @@ class Grade:
             max(0, sum(mark.points for mark in self.marks if mark.passed) - self.deduction)
         )
 
-    def void(self, reason: str, names: Collection[str] | None = None) -> None:
-        """Takes the points of these marks, or of all, if there is a reason."""
-        marks = [mark for mark in self.marks if reason and (names is None or mark.name in names)]
+    def void(self, mistake: str, evidence: str, names: Collection[str] | None = None) -> None:
+        """Takes the points of these marks, or of all."""
+        marks = [mark for mark in self.marks if names is None or mark.name in names]
+        reason = f"{mistake}: {evidence}"
         for mark in marks:
             if mark.passed:
                 mark.passed, mark.feedback = False, f"The output is right, but {reason}."
+        shown = [mark.name for mark in marks if not mark.hidden]
         if len(marks) == len(self.marks):
             self.notes.insert(0, reason)
-        elif marks:
-            self.notes.insert(0, f"{', '.join(mark.name for mark in marks)}: {reason}")
+        elif shown:
+            self.notes.insert(0, f"{', '.join(shown)}: {reason}")
         if marks:
-            self.mistakes.append(reason.partition(":")[0])
+            self.mistakes.append(mistake)
 
     def why_it_failed(self) -> str:
         """The notes, the advice and the first failed row."""

@@ -2,7 +2,7 @@
 
     def judge(program: Program) -> Iterable[Verdict]
 
-The program has its recipe, which `discover(program)` in the grading/discover.py beside it has found.
+The program has its recipe, which `discover(program, nvcc_flags)` in the discover.py beside it has found.
 `observe` runs it on its own data and records its buffers, copies and launches. `Observation.try_out` then
 runs some of those launches again on the judge's data. The verdicts together must settle every column.
 """
@@ -14,10 +14,9 @@ from dataclasses import dataclass, field
 
 from ..handin.archives import BadHandin
 from ..handin.program import Program
-from ..handin.recipe import HELP
 from ..handin.recorded import Mistake, Observation, distinct, observe
 from ..watched.recording import Buffer, Launch, Outcome, Plan, Trial
-from .base import NO_WAY_TO_RUN
+from .base import MAY_NEED_HELP, NO_WAY_TO_RUN
 
 __all__ = [
     "BadHandin",
@@ -87,12 +86,11 @@ def no_result(run: Observation, columns: Iterable[str]) -> Verdict:
     for column in columns:
         verdict.mark(column, f"{reason}\n{run.command}\n{run.finished.tail(6)}".strip())
 
-    writes_nothing = bool(launches) and all(one.finished and not one.stored for one in launches)
-    if writes_nothing or any(mistake.is_error for mistake in run.mistakes):
-        return verdict
-    if launches:
-        verdict.review.append("the judge does not understand its launches")
-    else:
+    errors = [mistake.kind for mistake in run.mistakes if mistake.is_error]
+    writes_nothing = all(one.finished and not one.stored for one in launches)
+    if not launches and "refused-launch" not in errors:  # a crash, too, may come from input that it lacks
         verdict.review.append(NO_WAY_TO_RUN)
-        verdict.notes.append(f"it may need other arguments or answers, which a grader can give in {HELP}")
+        verdict.notes.append(MAY_NEED_HELP)
+    elif not (writes_nothing or errors):
+        verdict.review.append("the judge does not understand its launches")
     return verdict

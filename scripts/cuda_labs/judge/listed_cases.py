@@ -43,7 +43,7 @@ def load(assignment: Assignment, settings: dict[str, Any]) -> list[Case]:
                 {name: WordRules(**rules) for name, rules in entry["outputs"].items()},
                 None if "solution" in settings else _read_outputs(top / EXPECTED / entry["name"]),
                 grids(settings),
-                read_text(files[stdin]) if stdin in files else stdin,
+                read_text(files[file]) if (file := os.path.normpath(stdin)) in files else stdin,
                 hidden,
             )
         )

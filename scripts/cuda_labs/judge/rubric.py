@@ -94,6 +94,9 @@ def load_rubric(
     else:
         cases = table_cases.load(assignment, settings)
         inputs = "The inputs are our stand-ins for the course's files (--data DIR supplies those)."
+    for case in cases if "steps" in settings else []:
+        if not 1 <= settings["steps"] <= len(case.words) or not case.words[settings["steps"] - 1].isdecimal():
+            raise Failure(f'"steps" in assignment.json names no number among the arguments of {case.name}')
     if exact:
         cases = [_demanding_the_bytes(case) for case in cases]
     probes = table_cases.probes(settings, scratch)

@@ -31,7 +31,17 @@ TOP = {
 }
 GRADING: dict[str, Any] = {
     **dict.fromkeys(
-        ("solution", "nvcc_flags", "prints", "grids_on", "generate", "probe_arguments", "judge"), str
+        (
+            "solution",
+            "nvcc_flags",
+            "prints",
+            "grids_on",
+            "watched_case",
+            "generate",
+            "probe_arguments",
+            "judge",
+        ),
+        str,
     ),
     **dict.fromkeys(("cases", "provided", "forms", "grids", "probes", "also_prints", "unchanged_rows"), list),
     **dict.fromkeys(("compare", "compare_rows", "points"), dict),
@@ -69,6 +79,11 @@ def _checked(description: Any, has_rows: bool) -> dict[str, Any]:
 
     if "judge" in settings or (has_rows and not settings.keys() & {"cases", "solution"}):
         # Such a file may have keys of its owner's.
+        for key in settings.keys() - GRADING.keys():
+            for alike in difflib.get_close_matches(key, GRADING, 1, 0.8):
+                note(
+                    f'warning: in assignment.json, the key "{key}" is not read; is it meant to be "{alike}"?'
+                )
         known = {key: value for key, value in settings.items() if key in GRADING}
         _check(known, GRADING, '"grading"', ["points"] if "judge" in settings else ["compare"])
     else:
@@ -100,6 +115,8 @@ def _check_cases(cases: list[Any]) -> None:
         for name, rules in case["outputs"].items():
             if not name or name.startswith("/") or ".." in name.split("/"):
                 raise ValueError(f'the output "{name}" of {where} must lie in the directory where it runs')
+            if any("**" in part and part != "**" for part in name.split("/")):
+                raise ValueError(f'in the output "{name}" of {where}, write * for any letters')
             _check(rules, OUTPUT, f'the output "{name}" of {where}', [])
             try:
                 re.compile(rules.get("ignore", ""))

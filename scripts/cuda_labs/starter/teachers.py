@@ -82,8 +82,9 @@ def _description(rubric: Rubric, cases: list[Case]) -> bytes:
     grading = {key: value for key, value in rubric.settings.items() if key != "solution"}
     grading["cases"] = [_entry(rubric, case) for case in cases]
     grading["unchanged_rows"] = [name for name in grading.get("unchanged_rows", []) if name in shown]
-    if grading.get("grids_on") not in shown:
-        grading.pop("grids_on", None)
+    for key in "grids_on", "watched_case":
+        if grading.get(key) not in shown:
+            grading.pop(key, None)
     return json.dumps({**rubric.assignment.description, "grading": grading}, indent=2).encode()
 
 

@@ -99,7 +99,7 @@ class Copies:
         except (NeedsGpu, CannotTell) as error:
             raise self.failure(error) from None
         except BadHandin as error:
-            if REFUSAL.search(str(error)):
+            if REFUSAL.search(error.detail):
                 raise Refused(str(error)) from None
             with self.must_build():
                 self.program.build({})

@@ -6,5 +6,5 @@ loops          spares a large run the program's own answer on the CPU
 
 An assignment whose launches are judged adds its own guesses in its grading/discover.py.
 
-No guess gives or takes a point. A recipe's parts that are given, as by help.txt, are never guessed.
+No guess settles a score. A recipe's parts that are given, as by help.txt, are never guessed.
 """

@@ -10,6 +10,7 @@ from ..cases import Case, CaseRun, run_case
 from ..handin import Handin
 from ..program import Program
 from ..recipe import Recipe
+from ..sources import LAUNCH
 
 MOST_LETTERS = 8  # that are tried on a menu
 
@@ -68,6 +69,6 @@ def menu_choices(handin: Handin) -> Iterator[str]:
 
 def unlaunched_kernels(handin: Handin, launched: Sequence[str]) -> list[str]:
     """Those that some line would launch, perhaps with other arguments or answers."""
-    names = re.findall(r"(\w+)\s*(?:<[^<>;]*>\s*)?<<\s*<", handin.code)
+    names = re.findall(LAUNCH, handin.code)
     seen = set(re.findall(r"\w+", " ".join(launched)))
     return [name for name in dict.fromkeys(names) if name not in seen]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from ..sources import COMMENT_OR_STRING, blanked, closing, device_functions, is_source
+from ..sources import COMMENT_OR_STRING, LAUNCH, blanked, closing, device_functions, is_source
 
 SUMS_PRODUCTS = r"\+=[^;]*\*|\bfmaf?\s*\(|(\S+?)\s*=\s*\1\s*\+[^;]*\*"
-MATTERS = r"\bfor\b|\bwhile\b|\bcuda|<<\s*<|\brand"
+MATTERS = r"\bfor\b|\bwhile\b|\bcuda|\brand"
 
 
 def without_sums_of_products(file: str, content: bytes) -> bytes:
@@ -20,6 +20,6 @@ def without_sums_of_products(file: str, content: bytes) -> bytes:
         end = closing(after_head, 0) if after_head.startswith("{") else after_head.find(";")
         body = after_head[: min(end, 1000)]
         is_the_hosts = all(loop.start() not in span for span in on_the_device)
-        if is_the_hosts and re.search(SUMS_PRODUCTS, body) and not re.search(MATTERS, body):
+        if is_the_hosts and re.search(SUMS_PRODUCTS, body) and not re.search(f"{MATTERS}|{LAUNCH}", body):
             text = f"{text[: loop.start()]}while (0) {text[loop.start() :]}"
     return text.encode("latin-1")
