@@ -74,8 +74,14 @@ class Class(ProgramTest):
         race = {"kind": "race", "severity": "error", "headline": "a race at line 7"}
         grades = [
             grade_of("<script>é</script>", remarks=["no PDF"]),
-            grade_of("bob", b=False, notes=["b: <img src=x>"], review=["two <i>programs"]),
-            grade_of("cy", b=False, notes=["a race at line 7", "b: <img src=x>"], findings=[race]),
+            grade_of(
+                "bob",
+                b=False,
+                notes=["b: <img src=x>"],
+                mistakes=["b: <img src=x>"],
+                review=["two <i>programs"],
+            ),
+            grade_of("cy", b=False, notes=["a race at line 7"], mistakes=["b: <img src=x>"], findings=[race]),
             grade_of("dee", False, False, notes=["does not build: line 3"], mistakes=["does not build"]),
             grade_of("eve", None, None, review=["needs a real GPU"]),
         ]

@@ -21,7 +21,7 @@ SIZE, USUAL_TILE = 128, 16
 LARGE = range(201, 16385)
 A_TILE = r"(?i)tile(_?(size|width|dim|len))?|block_?(size|width|dim)|tw|ts|bs"
 A_SIZE = r"(?i)^-*[mnkw]=?$|size|width|dim|row|col"
-NO_SIZE = r"(?i)tile|block|thread|shared|sh?mem|seed|init|mod|iter|rep"
+NO_SIZE = r"(?i)tile|block|thread|shared|sh?mem|seed|init|mod|iter|rep|ulp|tol"
 ORDERS = ("{n} {tile}", "{n}", "{tile} {n}", "{n} {n} {n} {tile}", "{n} {n} {n}", "{n} {n} {tile}")
 MODES = ("2", "1", "3")  # an argument that picks the CPU, a plain kernel or the tiled one
 GLANCE = Plan(typed=True, quiet=True, run=0, check=0)  # a few blocks of each launch
