@@ -9,15 +9,13 @@ namespace cuda_host::watched {
 struct Barrier {
     const Site* site = nullptr;
     uint3 first_thread{};
+    unsigned first_number = 0;
 };
 inline Barrier barrier;
 
-void report_other_barrier(const Site& site);
-
-inline void come_to_barrier(const Site& site) {
-    if (!barrier.site) barrier = {&site, threadIdx};
-    if (barrier.site != &site) report_other_barrier(site);
-}
+void come_to_barrier(const Site& site);
+void leave_barrier();  // all threads do, or a block starts
+void remember_continue(const Site& site);
 
 void report_absent_lane(const Site& site, unsigned lane);
 

@@ -4,7 +4,9 @@
 #include "executor/check/barriers.h"
 #include "executor/check/copies.h"
 #include "executor/check/crashes.h"
+#include "executor/check/deadlocks.h"
 #include "executor/check/differences.h"
+#include "executor/check/endless.h"
 #include "executor/check/leaks.h"
 #include "executor/check/locals.h"
 #include "executor/check/missing_waits.h"
@@ -59,6 +61,7 @@ class Checker : public Plugin {
     }
     void stream_created(cudaStream_t stream, bool waits_for_default_stream) override {
         const Lock lock(watch_mutex);
+        has_streams = true;
         add_stream(stream, waits_for_default_stream);
     }
     void destroyed(const void* handle) override {
@@ -83,8 +86,11 @@ class Checker : public Plugin {
         has_started_ = false;
         note_large_block(call.shape.block);
         begin_order();
+        start_timing_threads();
     }
     void launched(const KernelCall& call) override {
+        withdraw_long_thread();
+        report_stuck_blocks();
         if (!has_started_ && is_first("unwatched", moment.kernel)) write_record({"unwatched", call.name});
         settle_last_write();
         settle_last_swap();
@@ -107,11 +113,12 @@ class Checker : public Plugin {
     void block_starts(Depth depth) override {
         has_started_ = true;
         depth_ = depth;
-        barrier = {};
+        look_after_stuck_blocks();
+        leave_barrier();
         begin_block();
     }
     void barrier_passed() override {
-        barrier = {};
+        leave_barrier();
         pass_barrier();
     }
 
@@ -127,7 +134,12 @@ class Checker : public Plugin {
     }
     void thread_resumes() override { switch_to_running_thread(); }
     void at_barrier(const Site& site) override { come_to_barrier(site); }
-    void warp_met(unsigned mask, unsigned lanes) override { pass_meeting(mask, lanes); }
+    void warp_met(unsigned mask, unsigned lanes) override {
+        circling_looks = 0;
+        pass_meeting(mask, lanes);
+    }
+    void continued(const Site& site) override { remember_continue(site); }
+    void looked_in_vain(const IdleLook& look) override { follow_idle_look(look); }
     void read_absent_lane(const Site& site, unsigned lane) override { report_absent_lane(site, lane); }
     void differs(const Difference& difference) override { report_difference(difference); }
     void overran_local(const LocalIndex& access) override { report_local_overrun(access); }

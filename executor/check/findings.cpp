@@ -40,6 +40,10 @@ void report(const Finding& finding) {
     write_record(record);
 }
 
+void withdraw(const char* kind, uintptr_t one) {
+    write_record({"withdrawn", std::to_string(tallies().at({kind, one, 0}).number)});
+}
+
 void excuse(Place place) {
     if (immortal<std::set<Place>>().insert(place).second) write_record({"excuse", std::to_string(place)});
 }

@@ -40,6 +40,7 @@ struct Finding {
 // Counts a mistake, and says whether it is the first with this key. The caller then reports it.
 bool is_first(const char* kind, uintptr_t one, uintptr_t other = 0);
 void report(const Finding& finding);
+void withdraw(const char* kind, uintptr_t one);  // the finding with this key
 void excuse(Place place);
 void write_counts();
 

@@ -15,9 +15,6 @@ END {
     print_source()
 }
 
-function place(n) { return number_of[row[n]] " " file_of[row[n]] }
-function line_mark(n) { return "\n# " place(n) "\n" }
-
 function index_token(n, side) {
     seen[side, place(n), token[n]] = 1
     last_at[side, place(n)] = n

@@ -52,6 +52,9 @@ function has_token(from, to, pattern) {
     return 0
 }
 
+function place(n) { return number_of[row[n]] " " file_of[row[n]] }
+function line_mark(n) { return "\n# " place(n) "\n" }
+
 function append(n, addition) { after[n] = after[n] addition }
 function prepend(n, addition) { ahead[n] = ahead[n] addition }
 

@@ -60,6 +60,7 @@ function mark_statement(n,    before) {
     if (token[n] == ";") return n
     if (token[n] ~ /^(for|while|do)$/) return mark_loop(n, before)
     if (!only_barriers) append(before, step())
+    if (token[n] == "continue" && may_skip_barrier) append(before, line_mark(n) "::cuda_host::watched::note_continue();" line_mark(before))
     if (token[n] == "switch") return mark_arm(past(n + 1) + 1)
     if (token[n] != "if") return mark_expressions(n, simple_end(n))
     n += token[n + 1] == "constexpr" ? 2 : 1
@@ -86,14 +87,17 @@ function mark_arm(n, marks) {
     return n
 }
 
-function mark_loop(n, before,    body, end) {
+function mark_loop(n, before,    body, has_barrier, is_marked, outer) {
     body = token[n] == "do" ? n + 1 : past(n + 1) + 1
-    end = token[body] == "{" ? past(body) : simple_end(body)
-    if (only_barriers && !holds_barrier(body, end)) return mark_loop_body(n, body, "")
-    append(before, " {" step() variable("Inside"))
-    end = mark_loop_body(n, body, variable("Turn"))
-    append(end, " }")
-    return end
+    has_barrier = holds_barrier(body, token[body] == "{" ? past(body) : simple_end(body))
+    is_marked = has_barrier || !only_barriers
+    if (is_marked) append(before, " {" step() variable("Inside"))
+    outer = may_skip_barrier
+    may_skip_barrier = has_barrier && watched != ""
+    n = mark_loop_body(n, body, is_marked ? variable("Turn") : "")
+    may_skip_barrier = outer
+    if (is_marked) append(n, " }")
+    return n
 }
 
 function mark_loop_body(n, body, marks,    end) {

@@ -47,7 +47,6 @@ class Patience {
     }
 
     uint64_t repeats() const { return repeats_; }
-    const Look& watched() const { return watched_; }
 
     explicit Patience(uint64_t block = 0) : block_(block) {}
 

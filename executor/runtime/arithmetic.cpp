@@ -6,7 +6,11 @@
 
 #include <cuda_fp16.h>
 
+#include "executor/runtime/scheduler.h"
+
 namespace cuda_host {
+
+__thread uint64_t clock_readings;
 
 #ifdef __x86_64__
 // False until static initialisation reaches it, which only costs time.
@@ -51,5 +55,6 @@ float half_value(unsigned short bits) {
 
 // Nanoseconds, which are the cycles of the clock that the device reports.
 long long clock64() {
+    ++cuda_host::clock_readings;
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -44,13 +45,14 @@ struct Waiting {
 
 class Scheduler {
   public:
-    void run(Grid& grid, BlockRange first);
+    std::optional<BlockRange> run(Grid& grid, BlockRange first);
     void meet_block(bool vote);
     void meet_warp(unsigned mask, uint64_t value);
     void give_way(GiveWay to_whom);
     void wait_for_other_blocks();
     [[noreturn]] void abandon(cudaError_t error, const char* reason, Stop stop = Stop::fault);
     [[noreturn]] void leave();
+    [[noreturn]] void leave_block();
     void* shared_memory() { return shared_.bytes; }
 
   private:
@@ -69,6 +71,7 @@ class Scheduler {
     Grid* grid_ = nullptr;
     uint64_t block_ = 0, batch_end_ = 0;
     BlockRange handed_over_;
+    std::optional<BlockRange> rest_;
     bool waits_for_blocks_ = false;
 
     // The block
@@ -119,7 +122,8 @@ Scheduler& in_kernel() {
     return *active;
 }
 
-void Scheduler::run(Grid& grid, BlockRange first) {
+// Returns the rest of the batch if a block has been ended early.
+std::optional<BlockRange> Scheduler::run(Grid& grid, BlockRange first) {
     grid_ = &grid;
     handed_over_ = first;
     gridDim = grid.shape.grid;
@@ -148,6 +152,7 @@ void Scheduler::run(Grid& grid, BlockRange first) {
     if (!std::exchange(waits_for_blocks_, false)) --grid.not_waiting;
     ASAN_UNPOISON_MEMORY_REGION(&shared_, sizeof shared_);
     if (abandoned_) forget_threads();
+    return std::exchange(rest_, std::nullopt);
 }
 
 void Scheduler::forget_threads() {
@@ -365,6 +370,11 @@ void Scheduler::abandon(cudaError_t error, const char* reason, Stop stop) {
     leave();
 }
 
+void Scheduler::leave_block() {
+    rest_ = {block_ + 1, batch_end_};
+    leave();
+}
+
 void Scheduler::leave() {
     abandoned_ = true;
     resume(&home_);
@@ -379,7 +389,7 @@ void refuse_inside_kernel() {
 
 void run_blocks(Grid& grid, BlockRange first) {
     try {
-        this_thread().run(grid, first);
+        for (std::optional<BlockRange> rest = first; rest;) rest = this_thread().run(grid, *rest);
     } catch (const std::bad_alloc&) {
         grid.error = cudaErrorLaunchOutOfResources;
     }
@@ -387,6 +397,7 @@ void run_blocks(Grid& grid, BlockRange first) {
 
 void give_way(GiveWay to_whom) { in_kernel().give_way(to_whom); }
 void wait_for_other_blocks() { in_kernel().wait_for_other_blocks(); }
+void end_block() { in_kernel().leave_block(); }
 void end_launch() { in_kernel().leave(); }
 void meet_block(bool vote) { in_kernel().meet_block(vote); }
 void meet_warp(unsigned mask, uint64_t value) { in_kernel().meet_warp(mask, value); }

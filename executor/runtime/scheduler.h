@@ -36,8 +36,9 @@ struct BlockRange {
 void run_blocks(Grid& grid, BlockRange first = {});
 bool start_helper(Grid& grid, BlockRange first);
 
-extern __thread bool runs_kernel;       // whether this host thread is inside one
-extern __thread uint64_t block_serial;  // counts the blocks that this host thread has started
+extern __thread bool runs_kernel;         // whether this host thread is inside one
+extern __thread uint64_t block_serial;    // counts the blocks that this host thread has started
+extern __thread uint64_t clock_readings;  // by clock64(): a loop that makes them may be waiting for a time
 inline unsigned thread_number() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
@@ -48,9 +49,10 @@ void refuse_inside_kernel();
 // Giving way only to other warps keeps the lanes of the thread's own warp in step.
 enum class GiveWay { to_nobody, to_other_warps, to_all };
 
-// These are for a kernel's thread. The last ends the launch with no error.
+// These are for a kernel's thread. The last two end its block or its launch, with no error.
 void give_way(GiveWay to_whom);
 void wait_for_other_blocks();
+[[noreturn]] void end_block();
 [[noreturn]] void end_launch();
 
 }  // namespace cuda_host

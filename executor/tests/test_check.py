@@ -100,6 +100,9 @@ class KindsTest(CheckedTest):
         for case, severity in ("sum", "error"), ("set_in_one_arm", "warning"):
             self.assertEqual(self.findings(case, "wrong")[0].severity, severity)
 
+    def test_threads(self):
+        self.run_cases("threads.cu")
+
     def test_races(self):
         self.run_cases("races.cu")
 

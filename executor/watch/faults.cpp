@@ -15,16 +15,6 @@ namespace {
 // A stray access may run on, into pages of its own, up to this many.
 constexpr unsigned most_stray_pages = 4096;
 
-const void* instruction_of([[maybe_unused]] const void* context) {
-#if defined(__x86_64__)
-    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
-#elif defined(__aarch64__)
-    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.pc);
-#else
-    return nullptr;
-#endif
-}
-
 // Whether the access can be made now.
 bool mend(const void* instruction, uintptr_t address) {
     static unsigned stray_pages = 0;
@@ -55,6 +45,16 @@ void on_crash(int number, siginfo_t* details, void* context) {
 }
 
 }  // namespace
+
+const void* instruction_of([[maybe_unused]] const void* context) {
+#if defined(__x86_64__)
+    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+    return reinterpret_cast<void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.pc);
+#else
+    return nullptr;
+#endif
+}
 
 void catch_signals() {
     static char spare_stack[256 << 10];  // the one that has overflowed is of no use

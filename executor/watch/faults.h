@@ -5,4 +5,7 @@ namespace cuda_host::watched {
 
 void catch_signals();
 
+// The instruction that a signal has interrupted.
+const void* instruction_of(const void* context);
+
 }  // namespace cuda_host::watched

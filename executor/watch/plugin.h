@@ -30,6 +30,16 @@ struct LocalIndex {
     unsigned dimension;  // from 0
 };
 
+// A volatile read or an atomic in a block that has long done nothing else, and seen no change.
+struct IdleLook {
+    const Site& site;
+    const Region& region;
+    uintptr_t address;
+    size_t bytes;
+    bool is_swap, gives_way;
+    uint64_t idle_looks;  // of all its threads, counting those after which they gave way
+};
+
 class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
@@ -52,6 +62,8 @@ class Plugin : public Observer {
     virtual void thread_pauses() {}  // it has returned, or lets others run
     virtual void thread_resumes() {}
     virtual void at_barrier(const Site&) {}
+    virtual void continued(const Site&) {}  // in a loop that holds a barrier
+    virtual void looked_in_vain(const IdleLook&) {}
     virtual void warp_met(unsigned /*mask*/, unsigned /*lanes*/) {}
     virtual void read_absent_lane(const Site&, unsigned /*lane*/) {}
     virtual void overran_local(const LocalIndex&) {}

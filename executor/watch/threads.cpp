@@ -10,15 +10,12 @@
 namespace cuda_host::watched {
 namespace {
 
-// Blocks run one after another, so a wait for a later block has no end.
-constexpr uint64_t most_polls = 1 << 22;
-
 struct Block {
     bool is_wanted = true;
     unsigned threads_started = 0;
     uint64_t barriers_passed = 0;
     unsigned in_meeting[max_block_threads / warpSize] = {};
-    uint64_t idle_polls = 0;
+    uint64_t idle_looks = 0;
 } block;
 
 Waits waits;
@@ -44,7 +41,22 @@ Space space_of(char qualifier) {
     }
 }
 
+// Gives other threads their turns while the running one waits for this place to change.
+void count_look(const void* instruction, Access access, const Region& region, uintptr_t address, size_t bytes,
+                bool is_swap) {
+    const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, is_swap);
+    const bool gives_way = to_whom != GiveWay::to_nobody;
+    if (waits.of_thread[running_thread()].repeats() == 0) block.idle_looks = 0;
+    if (gives_way) ++block.idle_looks;
+    if (block.idle_looks > 0) {
+        tell_plugins<&Plugin::looked_in_vain>(IdleLook{site_at(instruction, access), region, address, bytes,
+                                                       is_swap, gives_way, block.idle_looks});
+    }
+    if (gives_way) let_others_run([=] { give_way(to_whom); });
+}
+
 void start_block() {
+    std::fill(std::begin(block.in_meeting), std::end(block.in_meeting), 0);
     note_progress();
     Depth depth = Depth::checked;
     for (Plugin** plugin = plugins; *plugin; ++plugin) depth = std::min(depth, (*plugin)->wants_block());
@@ -54,13 +66,10 @@ void start_block() {
 
 }  // namespace
 
-void count_poll(const void* instruction, uintptr_t address, size_t bytes, Poll how) {
-    const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, how == Poll::swap);
-    if (waits.of_thread[running_thread()].repeats() == 0) block.idle_polls = 0;
+void count_plain_read(const void* instruction, uintptr_t address, size_t bytes) {
+    const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, false);
     if (to_whom == GiveWay::to_nobody) return;
-    if (how != Poll::plain_read && ++block.idle_polls >= most_polls)
-        needs_gpu(who() + " waits at " + at(here()) +
-                  " for a change that never comes while blocks run one after another");
+    block.idle_looks = 0;  // it may as well be at work
     let_others_run([=] { give_way(to_whom); });
 }
 
@@ -83,7 +92,7 @@ void run_threads(void (*thread)(const void*), const void* closure) {
         tell_plugins<&Plugin::thread_starts>();
         thread(closure);
         tell_plugins<&Plugin::thread_pauses>();
-        block.idle_polls = 0;
+        block.idle_looks = 0;
     }
 }
 
@@ -91,7 +100,7 @@ void meet_block(bool vote) {
     if (!stack_top) return cuda_host::meet_block(vote);
     const Site& site = site_at(__builtin_return_address(0), Access::read);
     tell_plugins<&Plugin::at_barrier>(site);
-    block.idle_polls = 0;
+    block.idle_looks = 0;
     const uint64_t passed = block.barriers_passed;
     let_others_run([&] { cuda_host::meet_block(vote); });
     if (block.barriers_passed != passed) return;
@@ -116,6 +125,10 @@ uint64_t absent_lane_value(unsigned lane) {
     return 0;
 }
 
+void note_continue() noexcept {
+    if (stack_top) tell_plugins<&Plugin::continued>(site_at(__builtin_return_address(0), Access::read));
+}
+
 void fence(bool only_for_block) {
     if (!stack_top) return;
     tell_plugins<&Plugin::fenced>(site_at(__builtin_return_address(0), Access::read), only_for_block);
@@ -127,11 +140,12 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
     const bool is_readable =
         region && region->holds(address, bytes) && region->last_launch == moment.operation;
     if (is_readable && access != Access::write)
-        count_poll(instruction, address, bytes, how == Atomic::update ? Poll::signal : Poll::swap);
+        count_look(instruction, access, *region, address, bytes, how != Atomic::update);
     if (access == Access::poll) take_turn(wish_at(Wish::read_volatile));
     if (access == Access::write) {
         take_turn(wish_at(Wish::write_volatile));
         waits.note_write(running_thread());
+        block.idle_looks = 0;
     }
     kernel_access(instruction, address, bytes, access, how);
 }

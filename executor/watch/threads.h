@@ -15,16 +15,14 @@ inline void kernel_access(const void* instruction, uintptr_t address, size_t byt
 // An atomic or a volatile access, which may be a thread's way to wait for another.
 void signalling_access(const void* instruction, uintptr_t address, size_t bytes, Access access, Atomic how);
 
-// Gives other threads their turns while the running one waits for this place to change.
-enum class Poll { plain_read, signal, swap };
-void count_poll(const void* instruction, uintptr_t address, size_t bytes, Poll how);
+void count_plain_read(const void* instruction, uintptr_t address, size_t bytes);
 
 // A wait by plain reads is a race, but the other thread must run for that to show. Plug-ins that count a
 // warp's accesses need its lanes in their usual order.
 [[gnu::always_inline]] inline void notice_spinning(const void* instruction, uintptr_t address, size_t bytes) {
     static uintptr_t last_read, repeats;
     if (std::exchange(last_read, address) == address && ++repeats % 64 == 0 && has_one_plugin())
-        count_poll(instruction, address, bytes, Poll::plain_read);
+        count_plain_read(instruction, address, bytes);
 }
 
 // The running thread's own stack, and the executor's variables, such as threadIdx.

@@ -18,6 +18,7 @@ void run_threads(void (*thread)(const void*), const void* closure);
 void meet_block(bool vote);
 void meet_warp(unsigned mask, uint64_t value);
 uint64_t absent_lane_value(unsigned lane);
+void note_continue() noexcept;  // compile/ways.awk puts it before a `continue` that may skip a barrier
 void fence(bool only_for_block);
 void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block);
 void check_launch_bounds(unsigned most_threads, unsigned least_blocks = 0, unsigned most_in_cluster = 0);

@@ -16,6 +16,7 @@ WARNINGS = (
     "cast",
     "shift",
     "host-branch",
+    "endless",
     "early-time",
     "leak",
     "short-download",
@@ -175,6 +176,8 @@ def _read(log: Log) -> list[Finding]:
     reports = []
     for record in log.records["finding"]:
         number, operation, kernel, kind, title, advice, cause, facts, unless, place, what, *rest = record
+        if [number] in log.records["withdrawn"]:
+            continue
         if [unless] in log.records["excuse"] or log.line(unless) in excused:
             continue
         notes = [(log.line(where), log.filled_in(note)) for where, note in zip(rest[::2], rest[1::2])]

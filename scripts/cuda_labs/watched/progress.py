@@ -47,9 +47,13 @@ class Progress:
         self.save(findings)
         for finding in findings:
             found = f"{finding.message} at {finding.place}"
-            if found not in self.told:
+            if found in self.told:
+                continue
+            self.told.add(found)
+            if finding.kind == "endless":  # which is no finding if the thread ends after all
+                note(f"{self.name}: {finding.what}, and is now at {finding.place} in {finding.kernel}")
+            else:
                 note(f"{self.name}: still running, and found so far: {found}")
-                self.told.add(found)
 
     def _tell_progress(self, log: Log, seconds: int) -> None:
         if len(log.records["progress"]) < 2:  # one may only mean that the host was slow, or read its input
