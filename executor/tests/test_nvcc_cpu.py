@@ -40,7 +40,7 @@ KERNEL = """#include <cuda.h>
 #include "reverse.cuh"
 void run(int* v, cudaStream_t stream) { LAUNCH(reverse, v); }
 """
-DRIVER = """#include <cuda_runtime_api.h>
+DRIVER = """#include <cuda_runtime.h>
 #include <cstdio>
 void run(int* v, cudaStream_t stream);
 int main() {
@@ -87,6 +87,25 @@ int launch() { show<<<1, 32>>>(); cudaThreadSynchronize(); }
 int main() {
     launch();
     printf("%c %d", toupper(*new (malloc(1)) char(LETTER)), std::numeric_limits<char>::digits > OWN);
+}
+"""
+DIFFERENCES = """__host__ __device__ int lane() {
+#ifdef __CUDA_ARCH__
+    int id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id;
+#else
+    return 0;
+#endif
+}
+__global__ void k(int* out, float dark, int count) {
+    out[0] = (unsigned char)dark;
+    out[1] = 1u << count;
+    out[2] = lane();
+}
+int main(int argc, char**) {
+    int* out;
+    cudaMalloc(&out, 12);
+    out[0] = (unsigned char)(-20.0f * argc) + lane();  // the host's own are no news
+    k<<<4, 4>>>(out, -20, 32);
 }
 """
 FUSED = """__global__ void square(float x) { printf("%a ", x * x - 1); }
@@ -183,6 +202,16 @@ class NvccCpuTest(ProgramTest):
                 self.assertEqual(self.run_built(where, 7).stderr, "")
                 self.assertIn(f"lab.cu:{line}", self.run_built(where, 8, status=1).stderr)
 
+    def test_each_line_that_may_differ_from_a_gpu_is_named_once(self):
+        said = self.build(DIFFERENCES, "-run").stderr
+        self.assertEqual(
+            [line.split()[:5] for line in said.splitlines()],
+            [
+                [f"lab.cu:{line}:", "warning:", "a", "kernel", deed]
+                for line, deed in ((9, "turns"), (10, "shifts"), (3, "takes"))
+            ],
+        )
+
     def test_a_pointer_to_host_memory_is_warned_of(self):
         source = """__global__ void k(int* p) { *p = 1; }
             int main() { int on_the_stack; k<<<1, 1>>>(&on_the_stack); }"""
@@ -213,6 +242,7 @@ class NvccCpuTest(ProgramTest):
             "void g() { cudaMemcopy(); __syncthread(); }",
             '#include "absent.h"',
             "void g() { k<<<1, 1>>>(5); }",
+            "__device__ void g(float* x) { atomicMax(x, 1.0f); }",
         ):
             with self.subTest(mistake):
                 self.assertIn("lab.cu:5", self.build(start + mistake, "-c", status=1).stderr)
