@@ -110,6 +110,8 @@ class Checker : public Plugin {
         report_stop(stop, error, reason);
     }
 
+    // The blocks after a stuck one run only to see whether they would free it.
+    Depth wants_block() override { return has_stuck_blocks() ? Depth::run : Depth::checked; }
     void block_starts(Depth depth) override {
         has_started_ = true;
         depth_ = depth;

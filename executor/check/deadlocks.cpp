@@ -151,6 +151,8 @@ void follow_idle_look(const IdleLook& look) {
     if (circling_looks >= looks_of_a_proof) put_block_aside(look);
 }
 
+bool has_stuck_blocks() { return stuck().blocks > 0; }
+
 void look_after_stuck_blocks() {
     for (const auto& [address, value] : stuck().awaited) {
         if (memcmp(reinterpret_cast<void*>(address), value.data(), value.size()) != 0)

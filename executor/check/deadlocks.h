@@ -10,6 +10,7 @@ inline uint64_t circling_looks = 0;
 inline bool has_streams = false;
 
 void follow_idle_look(const IdleLook& look);
+bool has_stuck_blocks();
 void look_after_stuck_blocks();  // when a block starts
 void report_stuck_blocks();      // when the launch ends
 
