@@ -1,5 +1,7 @@
 #include "executor/check/barriers.h"
 
+#include <algorithm>
+
 #include "executor/runtime/limits.h"
 #include "executor/runtime/ways.h"
 

@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "executor/check/barriers.h"
-#include "executor/check/unwritten.h"
+#include "executor/check/races.h"
 #include "executor/runtime/limits.h"
 #include "executor/runtime/scheduler.h"
 

@@ -47,7 +47,8 @@ inline unsigned __fns(unsigned mask, unsigned base, int n) {
     if (n == 0) return base < 32 && mask >> base & 1 ? base : ~0u;
     const int direction = n > 0 ? 1 : -1;
     for (unsigned bit = base; bit < 32; bit += direction) {
-        if (mask >> bit & 1 && (n -= direction) == 0) return bit;
+        if (mask >> bit & 1) n -= direction;
+        if (n == 0) return bit;
     }
     return ~0u;
 }
