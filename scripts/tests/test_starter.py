@@ -204,6 +204,7 @@ class Starters(ProjectTest):
     def test_another_matmul_through_its_constants(self):
         self.unpack("tiled-matmul")
         (self.dir / "Makefile").rename(self.dir / "starter")
+        (self.dir / "recipe.txt").unlink()  # it describes our program
         problem = {"name": "N = 32", "arguments": "32 {tile}", "values": {"tile": [8, 16]}}
         self.limit_sweep(problem, small=[problem])
 

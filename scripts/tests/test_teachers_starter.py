@@ -10,6 +10,7 @@ import zipfile
 from cuda_labs.assignment import SCRIPTS
 from cuda_labs.errors import Failure
 from cuda_labs.starter.blanking import blanked
+from cuda_labs.starter.solution import unmarked_kernels
 from programs import NO_GPU, ProgramTest
 
 ANSWER = "values[threadIdx.x] *= FACTOR;"
@@ -78,6 +79,10 @@ class Blanking(unittest.TestCase):
         ):
             with self.subTest(source), self.assertRaisesRegex(Failure, saying):
                 blanked("a.cu", source)
+
+    def test_a_kernel_without_marks_is_named(self):
+        source = b"__global__ void given(int* a) { *a = 1; }\n__global__ void asked();\n" + SOURCE.encode()
+        self.assertEqual(unmarked_kernels({"a.cu": blanked("a.cu", source)}), ["given"])
 
 
 class Teacher(ProgramTest):

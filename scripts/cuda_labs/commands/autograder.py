@@ -41,18 +41,18 @@ def run(arguments: argparse.Namespace) -> int:
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data)
         if "solution" in rubric.settings:
-            place, own = f"source/cuda-labs/{TEACHERS}/{assignment.name}", _teachers(rubric, scratch)
+            words, own = [f"source/cuda-labs/{TEACHERS}/{assignment.name}"], _teachers(rubric, scratch)
         else:
-            place, own = assignment.name, _ours(assignment, scratch)
-        course = (
-            _files_in(arguments.data, rubric) if arguments.data and "cases" not in rubric.settings else []
-        )
-        own |= {f"course/{path.name}": path.read_bytes() for path in course}
+            words, own = [assignment.name], _ours(assignment, scratch)
+            if course := _files_in(arguments.data, rubric) if arguments.data else []:
+                words += ["--data", "source/cuda-labs/course"]
+                own |= {f"course/{path.name}": path.read_bytes() for path in course}
     files = under("cuda-labs", manifest.tools() | own)
 
-    words = [place, *(option for option in ("--exact", "--strict") if getattr(arguments, option[2:]))]
-    if course:
-        words += ["--data", "source/cuda-labs/course"]
+    if arguments.exact:
+        words.append("--exact")
+    if arguments.strict:
+        words.append("--strict")
     marks = {
         "@ARGUMENTS@": shlex.join(words),
         "@LIBRARIES@": "opencv" if rubric.settings.get("opencv") else "",

@@ -36,12 +36,18 @@ def blanked_solution(solution: Files, provided: Files) -> Files:
     for name, source in solution.items():
         if name in provided and has_marks(source):
             raise Failure(f'{name} has //@@ marks, but is "provided": the grader would replace it')
-        if name not in provided and not has_marks(source) and _has_a_kernel(source):
+        if name not in provided and not has_marks(source) and _kernels(source):
             raise Failure(
                 f"{name} has a kernel and no //@@ marks. Mark what students write, "
                 'list it under "provided" if they may have it whole, or take it out of the solution.'
             )
     return blank | provided
+
+
+def unmarked_kernels(sources: Files) -> list[str]:
+    """The names of those that have no mark between their start and the next kernel's."""
+    pieces = (piece for source in sources.values() for piece in re.split(rb"(?=__global__)", source))
+    return [name for piece in pieces if not has_marks(piece) for name in _kernels(piece)]
 
 
 def require_it_builds(filled_in: Files, folder: Path) -> None:
@@ -53,8 +59,8 @@ def require_it_builds(filled_in: Files, folder: Path) -> None:
         )
 
 
-def _has_a_kernel(source: bytes) -> bool:
-    return bool(re.search(KERNEL, code_of(source.decode(errors="replace"))))
+def _kernels(source: bytes) -> list[str]:
+    return re.findall(KERNEL, code_of(source.decode(errors="replace")))
 
 
 def _make(files: Files, folder: Path, *options: str) -> Finished:

@@ -21,7 +21,7 @@ from ..manifest import Files, under
 from ..text import read_text
 from .blanking import has_marks
 from .makefile import executable, makefiles
-from .solution import blanked_solution, require_it_builds, without_other_programs
+from .solution import blanked_solution, require_it_builds, unmarked_kernels, without_other_programs
 from .templates import template
 
 JOB = b"#!/bin/bash\n#SBATCH -t 00:10:00\n#SBATCH --gres=gpu:1\n"
@@ -55,6 +55,7 @@ def lay_out(control: Control, scratch: Path) -> Files:
     for what, files in (
         ("Blanked", marked),
         ("Handed out whole", sorted(solution.keys() - marked)),
+        ("Kernels with nothing blanked", unmarked_kernels(blank)),
         ('Left out, unless you list them under "provided"', sorted(everything.keys() - solution.keys())),
     ):
         if files:
