@@ -13,6 +13,7 @@ from .text import read_text
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 ROOT = SCRIPTS.parent
+DOCS = ROOT / "docs"
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,23 @@ def find_assignment(word: str) -> Assignment:
     is_path = word in (".", "..") or "/" in word.rstrip("/")
     for directory in [Path(word)] if is_path else [ROOT / word, Path(word)]:
         if is_assignment(directory):
-            return Assignment(directory.resolve())
-    names = ", ".join(assignment.name for assignment in all_assignments())
-    raise UsageError(f"{word!r} is not an assignment; there are: {names}")
+            return _within_reach(Assignment(directory.resolve()))
+    if names := ", ".join(assignment.name for assignment in all_assignments()):
+        raise UsageError(f"{word!r} is not an assignment; there are: {names}")
+    raise UsageError(
+        f"{word!r} is not a directory with an assignment.json, and these tools hold no assignment.\n"
+        "The six of CUDA Labs come with their answers. For one of them, students get its starter from their\n"
+        "teacher, and teachers `git clone` CUDA Labs and run scripts/cuda-labs there.\n"
+        f"For an assignment of your own, see {DOCS / 'assignments.md'}."
+    )
+
+
+def _within_reach(assignment: Assignment) -> Assignment:
+    """One of ours needs the inputs that lie beside it, and the package has none."""
+    its_tools = assignment.directory.parent / "scripts" / "cuda-labs"
+    if its_tools.is_file() and not all_assignments() and "solution" not in assignment.section("grading"):
+        raise Failure(f"{assignment.name} needs the tools that came with it: run {its_tools} instead")
+    return assignment
 
 
 def find_data(directory: Path, name: str) -> Path | None:

@@ -9,7 +9,7 @@ import sys
 from types import ModuleType
 
 from . import commands
-from .assignment import ROOT
+from .assignment import DOCS, ROOT
 from .errors import Failure, UsageError, note
 
 
@@ -37,14 +37,14 @@ def version(name: str) -> str:
 
 def overview(names: list[str]) -> str:
     lines = [f"  {name:12}{(load(name).__doc__ or name).splitlines()[0]}" for name in names]
-    return "\n".join(["usage: cuda-labs COMMAND [--help] ...", "", *lines])
+    return "\n".join(["usage: cuda-labs COMMAND [--help] ...", "", *lines, "", f"The manual is in {DOCS}."])
 
 
 def run_command(name: str, words: list[str]) -> int:
     command = load(name)
     parser = argparse.ArgumentParser(
         prog=name,
-        description=command.__doc__,
+        description=(command.__doc__ or "").replace("docs/", f"{DOCS}/"),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

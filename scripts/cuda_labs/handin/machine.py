@@ -125,7 +125,7 @@ def prepare_machine(
     project = copy_executor(scratch / "executor") if isinstance(confinement, AnotherUser) else ROOT
     toolkit = real_toolkit() if gpu else host_executor(project, check)
     nvcc = toolkit.nvcc
-    gencode = _gencode(nvcc, gpu) if gpu else ""
+    gencode = choose_gencode(nvcc, gpu) if gpu else ""
     second = None if gpu else find_nvcc()
     root = scratch / "cuda"
     (root / "bin").mkdir(parents=True)
@@ -176,7 +176,7 @@ def prepare_machine(
     return replace(machine, gpu_lock=scratch / "gpu.lock") if gpu else machine
 
 
-def _gencode(nvcc: Path, gpu: Gpu) -> str:
+def choose_gencode(nvcc: Path, gpu: Gpu) -> str:
     """Machine code for this card or, if nvcc is older than the card, PTX for the driver to compile."""
     offered = [int(number) for number in re.findall(r"sm_(\d+)", run_child([nvcc, "--list-gpu-code"]).stdout)]
     best = max((number for number in offered if number <= gpu.capability), default=None)

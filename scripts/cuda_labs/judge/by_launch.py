@@ -34,7 +34,7 @@ def assignments_module(rubric: Rubric, name: str = "") -> ModuleType:
     try:
         return importlib.import_module(f"{package}.{name or path.stem}")
     except ImportError as error:
-        raise Failure(f"cannot load the judge in {path.parent}: {error}. See docs/assignments.md.") from None
+        raise Failure(f"cannot load the judge in {path.parent}: {error}. See {DOCS}/assignments.md.") from None
 
 
 def discover(rubric: Rubric, program: Program) -> Program:

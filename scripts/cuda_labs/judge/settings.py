@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..assignment import Assignment
+from ..assignment import DOCS, Assignment
 from ..errors import Failure, note
 
 NUMBER = (int, float)
@@ -55,7 +55,7 @@ RESERVED = ("submission", "score", "writeup", "notes", "id", "email", "review", 
 SELF_REPORTS = ("checks", "passed", "failed")
 UPGRADE = (
     '"checks", "passed" and "failed" are no longer read, since a program\'s own verdict earns no points. '
-    'Replace them by "solution" and "cases" (docs/assignments.md), or take the current assignment.json.'
+    f'Replace them by "solution" and "cases" ({DOCS}/assignments.md), or take the current assignment.json.'
 )
 
 
