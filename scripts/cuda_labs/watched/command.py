@@ -42,14 +42,12 @@ class Run:
         }
 
 
-def spell_out(words: list[str]) -> list[str]:
-    """argparse would take nvcc's options and the program's for our own."""
+def spell_out(words: list[str], own: tuple[str, ...] = ("--json",)) -> list[str]:
+    """argparse would take nvcc's options and the program's for our own. Each of `own` takes a value."""
     end = words.index("--") if "--" in words else len(words)
     spelled = [
         word
-        if word in ("-h", "--help", "--version", "--json")
-        or word.startswith("--json=")
-        or previous == "--json"
+        if word in ("-h", "--help", "--version") or word.partition("=")[0] in own or previous in own
         else f"--build={word}"
         for previous, word in zip(["", *words], words[:end])
     ]
@@ -87,7 +85,7 @@ def watch(name: str, arguments: argparse.Namespace, flag: str, save: Callable[[R
     try:
         with tempfile.TemporaryDirectory(prefix="cuda-labs-") as scratch:
             log_path = Path(scratch, "watch.log")
-            program, status = _build(arguments.build, flag, Path(scratch))
+            program, status = build(arguments.build, flag, Path(scratch))
             if status:
                 note(f"{name}: the program was not built, so nothing was checked")
                 return Run(NEEDS_GPU if status == NEEDS_GPU else NOT_CHECKED)
@@ -116,7 +114,7 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise UsageError("name a source file")
 
 
-def _build(words: list[str], flag: str, scratch: Path) -> tuple[Path, int]:
+def build(words: list[str], flag: str, scratch: Path) -> tuple[Path, int]:
     """The program, and the status of nvcc-cpu."""
     if len(words) == 1 and _is_executable(Path(words[0])):
         return Path(words[0]).absolute(), 0
