@@ -2,7 +2,7 @@
 # A part of scripts/nvcc-cpu: nvcc's command line, read into variables.
 
 mode=link output='' language='' standard=-std=c++17 optimise=-O2 ccbin=${NVCC_CCBIN:-}
-fuse=yes sanitize='' check='' run='' verbose='' forward_unknown='' architecture=80
+fuse=yes sanitize='' check='' reporter=check run='' verbose='' forward_unknown='' architecture=80
 inputs=() preprocessor=() toolkits=() compiler=() linker=() depend=() run_arguments=() unknown=() for_nvcc=()
 
 # nvcc's lists are separated by commas, and those for other tools by blanks too.
@@ -74,6 +74,7 @@ take_word() {
         -v | --verbose) verbose=yes ;;
         --sanitize) sanitize=yes ;;
         --check | --check=traffic) check=$1 ;;
+        --profile) check=--check=traffic reporter=profile ;; # to nvcc, this is a second name for -pg
         --cuda-root) mode=cuda-root ;;
         -c | --compile | -dc | --device-c | -dw | --device-w) mode=compile ;;
         -dlink | --device-link) mode=device-link ;;
@@ -86,7 +87,7 @@ take_word() {
         -g | --debug | -lineinfo | --generate-line-info) compiler+=(-g) ;;
         -G | --device-debug) compiler+=(-g -O0) for_nvcc+=("$1") ;;
         -w | --disable-warnings) compiler+=(-w) ;;
-        -pg | --profile) compiler+=(-pg) ;;
+        -pg) compiler+=(-pg) ;;
         -ptx | --ptx | -cubin | --cubin | -fatbin | --fatbin) needs_gpu "$1 asks for GPU code" ;;
         -forward-unknown-* | --forward-unknown-*) forward_unknown=yes ;;
         -m64 | -t[0-9]* | -link | --link | -keep | --keep | -res-usage | --resource-usage) ;;
@@ -102,8 +103,11 @@ take_word() {
     esac
 }
 
-read_command_line take_value take_word "$@"
+own=()
+while (($#)) && [[ $1 != -- ]]; do own+=("$1") && shift; done
+read_command_line take_value take_word "${own[@]}"
+if (($#)); then mode=project project=("${@:2}"); fi
 [[ $forward_unknown || ${#unknown[@]} == 0 ]] || die "unknown option '${unknown[0]}' (the host compiler's go after -Xcompiler)"
 compiler+=("${unknown[@]}")
-[[ ! $sanitize || ! $check ]] || die "--sanitize and --check cannot be combined"
+[[ ! $sanitize || ! $check ]] || die "--sanitize and --$reporter cannot be combined"
 [[ $language == ?(c|c++|cu) ]] || die "-x takes c, c++ or cu, not '$language'"

@@ -37,10 +37,11 @@ compile_runtime() {
 
 # build_cuda_root DIRECTORY KEPT
 build_cuda_root() {
-    local name
+    local name words
     mkdir -p "$1/bin" "$1/lib64" "$1/nvvm/libdevice" # CMake knows a toolkit by the last
     compile_runtime "$2"
-    echo "extern const char cuda_labs_command[] = R\"path($root/scripts/cuda-labs)path\";" |
+    printf -v words 'R"word(%s)word", ' "${CUDA_LABS_PYTHON:-python3}" "$root/scripts/cuda-labs" "$reporter"
+    echo "extern const char* const cuda_labs_command[3] = {$words};" |
         "${cxx[@]}" -fPIC -x c++ -c - -o "$work/command.o"
     "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o" "$work/command.o"
     for name in cudart cudart_static cuda cudadevrt; do
@@ -54,7 +55,7 @@ build_cuda_root() {
     done
     ln -s lib64 "$1/lib"
     cp -R "$host/include" "$1/include"
-    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$root/scripts/nvcc-cpu" "${sanitize:+--sanitize}${check:+--check}" >"$1/bin/nvcc"
+    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$root/scripts/nvcc-cpu" "${sanitize:+--sanitize}${check:+--$reporter}" >"$1/bin/nvcc"
     chmod -R u+w,go+rX "$1"
     chmod +x "$1/bin/nvcc"
 }
@@ -64,7 +65,7 @@ find_cuda_root() {
     local cache=${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/cuda-labs/nvcc-cpu key
     [[ $cache == /* ]] || cache=$PWD/$cache
     key=$(runtime_key)
-    cuda_root=$cache/$(digest <<<"$root $key")
+    cuda_root=$cache/$(digest <<<"$root $key $reporter")
     [[ ! -f $cuda_root/lib64/libcuda_host.a ]] || return 0
     if mkdir -p "$cache" 2>/dev/null && staging=$(mktemp -d "$cuda_root.XXXXXX" 2>/dev/null); then
         build_cuda_root "$staging" "$cache-objects/$key.o"

@@ -34,6 +34,19 @@ CMAKE_PROJECT = {
         void run();
         int main() { run(); return cudaDeviceSynchronize(); }""",
 }
+COUNT = """__device__ int totals[256];
+    __global__ void count() { totals[0] += 1; }
+    void run() { count<<<1, 32>>>(); }"""
+MAKEFILE = """NVCC ?= nvcc
+lab: count.cu main.cpp
+\t$(NVCC) -O3 -arch=sm_80 -c count.cu
+\t$(CXX) main.cpp count.o -L/opt/absent/lib64 -lcudart -o $@
+"""
+CMAKE_LISTS = """cmake_minimum_required(VERSION 3.18)
+    project(lab CXX CUDA)
+    find_package(CUDAToolkit REQUIRED)
+    add_executable(lab main.cpp count.cu)
+    target_link_libraries(lab CUDA::cudart)"""
 
 
 class BuildsTest(ProgramTest):
@@ -62,6 +75,30 @@ class BuildsTest(ProgramTest):
         self.run_program("--build", "build", **how)
         self.assertEqual(self.run_program(program=self.dir / "build" / "lab").stdout, "42")
 
+    def test_a_makefile_is_checked_as_it_stands(self):
+        self.write("count.cu", COUNT)
+        self.write("main.cpp", CMAKE_PROJECT["main.cpp"])
+        self.write("Makefile", MAKEFILE)
+        env = {"MAKEFLAGS": None, "NVCC": None}
+        self.assertNotIn("warning", self.run_program("--check", "--", "make", env=env).stderr)
+        said = self.run_program(program=self.dir / "lab", status=1).stderr
+        self.assertIn("count.cu:2: error: race on global memory", said)
+        self.assertIn("compiled nothing", self.run_program("--profile", "--", "make", env=env).stderr)
+        said = self.run_program("--check", "--", "make", "absent", status=2, env=env).stderr
+        self.assertNotIn("no fault of the source", said)
+        self.assertIn("there is no 'mkae'", self.run_program("--", "mkae", status=1).stderr)
+
+    @unittest.skipUnless(shutil.which("cmake"), "there is no cmake")
+    def test_a_cmake_project_is_profiled_as_it_stands(self):
+        self.write("count.cu", COUNT.replace("[0]", "[8 * threadIdx.x]"))
+        self.write("main.cpp", CMAKE_PROJECT["main.cpp"])
+        self.write("CMakeLists.txt", CMAKE_LISTS)
+        self.run_program("--profile", "--", "cmake", "-B", "build", env={"MAKEFLAGS": None})
+        self.run_program("--build", "build", program=shutil.which("cmake"), env={"MAKEFLAGS": None})
+        self.assertRegex(
+            self.run_program(program=self.dir / "build" / "lab").stdout, r"(?s)count.cu:2.* 32.0 sectors"
+        )
+
     def test_the_graders_stand_in_drops_only_the_card_and_the_host_compiler(self):
         env = {
             "CUDA_LABS_EXECUTOR": str(ROOT / "executor"),
@@ -69,7 +106,7 @@ class BuildsTest(ProgramTest):
             "CUDA_LABS_GENCODE": "-arch sm_90",
         }
         self.write("more", '-I"my headers" --gpu-architecture=sm_35\n')
-        words = "-G -ccbin /old -gencode arch=compute_80,code=sm_80 -Xcompiler -G"
+        words = "-G --profile -ccbin /old -gencode arch=compute_80,code=sm_80 -Xcompiler -G"
         words += " --options-file more -lineinfo -new a.cu"
         self.assertEqual(
             self.run_program(*words.split(), program=STAND_IN, env=env).stdout,

@@ -14,8 +14,8 @@
 
 #include "executor/watch/plugin.h"
 
-// nvcc-cpu defines it as the path of scripts/cuda-labs.
-extern const char cuda_labs_command[];
+// nvcc-cpu defines it: Python, the path of scripts/cuda-labs, and `check` or `profile`.
+extern const char* const cuda_labs_command[3];
 
 namespace cuda_host::watched {
 namespace {
@@ -29,11 +29,12 @@ struct Log {
 Log& the_log() { return immortal<Log>(); }
 
 [[noreturn]] void start_again_under_check(char** arguments) {
-    std::vector<const char*> words{cuda_labs_command, "check", realpath("/proc/self/exe", nullptr), "--"};
+    std::vector<const char*> words(std::begin(cuda_labs_command), std::end(cuda_labs_command));
+    words.insert(words.end(), {realpath("/proc/self/exe", nullptr), "--"});
     for (char** argument = arguments + 1; *argument; ++argument) words.push_back(*argument);
     words.push_back(nullptr);
-    execv(cuda_labs_command, const_cast<char**>(words.data()));
-    perror(cuda_labs_command);
+    execvp(words[0], const_cast<char**>(words.data()));
+    perror(words[0]);
     _exit(2);
 }
 

@@ -7,7 +7,7 @@ import sys
 from .assignment import SCRIPTS
 from .main import main
 
-# A program from `nvcc-cpu --check` reports through these tools, and the python3 on PATH may be too old for them.
+# A program from `nvcc-cpu --check` reports through these tools, for which the python3 on PATH may be too old.
 os.environ["CUDA_LABS_PYTHON"] = sys.executable
 
 

@@ -39,7 +39,9 @@ nvcc-cpu = cuda_labs.entry_points:nvcc_cpu
 TO_THE_MODULES = b'\n\n__path__ = [f"{__path__[0]}/scripts/cuda_labs"]\n'
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
     tools = manifest.tools()
     files = under("cuda_labs", tools)
     files["cuda_labs/__init__.py"] = tools["scripts/cuda_labs/__init__.py"] + TO_THE_MODULES

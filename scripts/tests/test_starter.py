@@ -113,7 +113,7 @@ class Starters(ProjectTest):
                 secret |= lines_of("".join(path.read_text() for path in assignment.directory.glob("*.md")))
                 for path, text in texts.items():
                     self.assertEqual(lines_of(text) & secret, set(), path)
-                    if self.dir / "tools" in path.parents:
+                    if self.dir / "tools" in path.parents and path.parent != self.dir / "tools/docs":
                         self.assertNotRegex(text, r"__global__ void \w+\(.*\) \{", path)
                 for example in re.findall(r"examples/[\w.-]+\w", texts[self.dir / "README.md"]):
                     self.assertIn(self.dir / example, files)

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if done.log.launched and not kernels:
         save(replace(done, exit_status=None))
         raise Failure(
-            "nothing was counted: the program must come from `nvcc-cpu --check=traffic`, and not end by _exit"
+            "nothing was counted: the program must come from `nvcc-cpu --profile`, and not end by _exit"
         )
     save(done, kernels)
     for kernel in kernels:

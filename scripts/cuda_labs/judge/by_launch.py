@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
+from ..assignment import DOCS
 from ..errors import Failure
 from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
@@ -34,7 +35,9 @@ def assignments_module(rubric: Rubric, name: str = "") -> ModuleType:
     try:
         return importlib.import_module(f"{package}.{name or path.stem}")
     except ImportError as error:
-        raise Failure(f"cannot load the judge in {path.parent}: {error}. See {DOCS}/assignments.md.") from None
+        raise Failure(
+            f"cannot load the judge in {path.parent}: {error}. See {DOCS}/assignments.md."
+        ) from None
 
 
 def discover(rubric: Rubric, program: Program) -> Program:
