@@ -31,6 +31,11 @@ ifeq ($(origin SRC)$(if $(value SRC),,empty),command line)
       $(error `make $(goal)` does not use your code in SRC. These targets do: $(strip $(TAKES_SRC))))
 endif
 
+.PHONY: doctor
+## doctor: says what this machine has and lacks
+doctor:
+	@$(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs doctor
+
 .PHONY: review profile sweep report submission student-programs
 ## review: says what is wrong with your own code in SRC=DIR, and at which line
 review:

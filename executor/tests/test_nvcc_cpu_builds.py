@@ -154,7 +154,9 @@ class BuildsTest(ProgramTest):
     def test_the_machines_faults_are_not_the_sources(self):
         self.write("lab.cu", "int main() {}\n")
         said, lines = self.logged("lab.cu", status=2, CXX="absent++", NVCC_CCBIN=None)
-        self.assertEqual(lines, [["", "2", "", "", "no C++ compiler: 'absent++' does not run"]])
+        self.assertEqual(
+            lines, [["", "2", "", "", "no C++ compiler: 'absent++' does not run (see `cuda-labs doctor`)"]]
+        )
         said, _ = self.logged("lab.cu", status=2, TMPDIR=str(self.dir / "absent"))
         self.assertIn("set TMPDIR", said)
         for room in 0, 100_000:

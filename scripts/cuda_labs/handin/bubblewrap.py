@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ..child import Finished, run_child
+
 SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "sys")
 FROM_ETC = ("ld.so.*", "alternatives", "localtime", "nvcc.profile")
 GPU_DEVICES = ("nvidia*", "dxg")  # the second is WSL's
@@ -43,6 +45,10 @@ def mounts(visible: Iterable[Path], hidden: Iterable[Path]) -> list[str]:
         if not lies_in_sight(link):
             options += ["--symlink", os.readlink(link), link]
     return list(map(str, options))
+
+
+def try_out(bwrap: str) -> Finished:
+    return run_child([bwrap, *ISOLATION, *mounts([], hidden=[]), "/bin/true"])
 
 
 def gpu_mounts() -> list[str]:

@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from ..assignment import ROOT, SCRIPTS
+from ..assignment import ROOT
 from ..child import Ending, Finished, own_end, run_child
 from ..errors import Failure, note
+from ..needs import advice, command_for
 from . import bubblewrap, toolchain
 
 HERE = Path(__file__).parent
@@ -130,9 +131,9 @@ def choose_confinement(request: Request | None, scratch: Path) -> Confinement:
     if request is None or request.command:
         return Confinement(request.command if request else ())
     private = sorted({path.resolve() for path in (ROOT, *request.private)})
-    bwrap = (shutil.which("bwrap") or "", *bubblewrap.ISOLATION)
+    bwrap = shutil.which("bwrap") or ""
     if not (obstacle := _obstacle_to(bwrap)):
-        sandbox: Sandbox = Bubblewrap(bwrap, scratch, tuple(private))
+        sandbox: Sandbox = Bubblewrap((bwrap, *bubblewrap.ISOLATION), scratch, tuple(private))
     elif os.geteuid() == 0 and not run_child(["setpriv", "--reuid=20000", "true"]).problem:
         sandbox = _another_user(private, scratch)
     else:
@@ -141,10 +142,10 @@ def choose_confinement(request: Request | None, scratch: Path) -> Confinement:
     return sandbox
 
 
-def _obstacle_to(bwrap: Sequence[str]) -> str:
-    if not bwrap[0]:
-        return run_child([SCRIPTS / "setup", "--advise", "bubblewrap"]).stdout.strip()
-    done = run_child([*bwrap, *bubblewrap.mounts([], hidden=[]), "/bin/true"])
+def _obstacle_to(bwrap: str) -> str:
+    if not bwrap:
+        return f"Bubblewrap is missing. {advice(command_for('bubblewrap'))}"
+    done = bubblewrap.try_out(bwrap)
     return done.problem and f"Bubblewrap does not work here, which an administrator can mend:\n{done.tail(3)}"
 
 

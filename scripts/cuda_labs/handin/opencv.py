@@ -9,6 +9,7 @@ from pathlib import Path
 from ..assignment import SCRIPTS
 from ..child import run_child
 from ..errors import Failure
+from ..needs import advice, command_for
 
 
 def make_opencv_root(root: Path) -> Path:
@@ -43,6 +44,6 @@ def find_opencv() -> tuple[Path, Path]:
     """The directories of its headers and of its libraries."""
     done = run_child([SCRIPTS / "where", "opencv"])
     if done.problem:
-        raise Failure("OpenCV was not found: try `module load opencv`, or set OPENCV_ROOT")
+        raise Failure(f"OpenCV was not found; OPENCV_ROOT names its place. {advice(command_for('opencv'))}")
     headers, libraries = map(Path, done.stdout.splitlines())
     return headers / "opencv2", libraries

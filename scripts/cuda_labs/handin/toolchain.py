@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from ..assignment import SCRIPTS
 from ..child import run_child
 from ..errors import Failure
+from ..needs import advice, command_for
 
 EXTRA_VARIABLE = "CUDA_LABS_TOOLCHAIN"  # the user's own list of further directories
 PROGRAMS = ("bash", "make", "cmake", "ninja", "pkg-config", "awk", "cc", "gcc", "g++", "c++", "ar", "objcopy")
@@ -40,8 +40,7 @@ def compiler() -> list[str]:
 def compile_program(source: Path, program: Path) -> None:
     """For a source of ours, so that a failure is this machine's."""
     if not shutil.which(compiler()[0]):
-        advice = run_child([SCRIPTS / "setup", "--advise", "compiler"]).stdout.strip()
-        raise Failure(f"no C++ compiler: there is no {compiler()[0]}. {advice}")
+        raise Failure(f"no C++ compiler: there is no {compiler()[0]}. {advice(command_for('compiler'))}")
     done = run_child([*compiler(), source, "-o", program])
     if done.problem:
         raise Failure(

@@ -11,6 +11,7 @@ from pathlib import Path
 from ..assignment import ROOT, SCRIPTS
 from ..child import run_child
 from ..errors import Failure
+from ..needs import advice, command_for
 
 EXECUTOR_FILES = ("executor", "scripts/nvcc-cpu", "scripts/where")
 
@@ -63,7 +64,7 @@ def find_nvcc() -> Path | None:
 
 def real_toolkit() -> Toolkit:
     if not (nvcc := find_nvcc()):
-        raise Failure("there is a GPU but no nvcc: try `module load cuda`, or say --device cpu")
+        raise Failure(f"there is a GPU but no nvcc; --device cpu needs none. {advice(command_for('nvcc'))}")
     home = nvcc.resolve().parents[1]
     homes = [home, *home.glob("targets/*"), nvcc.parents[1]]
     headers = [path for home in homes for path in home.glob("include/cuda_runtime_api.h")]

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..assignment import SCRIPTS
-from ..child import run_child
 from ..errors import Failure
+from ..needs import advice, command_for_library
 
 INK, GREY, RULE, PAPER, WARNING = "#1a1a1a", "#5c5c5c", "#d4d4d4", "#f4f4f2", "#b3261e"
 LINK = "#1a56a0"
@@ -17,8 +16,7 @@ def require_matplotlib() -> None:
     try:
         import matplotlib
     except ImportError:
-        advice = run_child([SCRIPTS / "setup", "--advise", "matplotlib"])
-        how = "python3 -m pip install matplotlib" if advice.problem else advice.tail().strip()
+        how = advice(command_for_library("matplotlib"))
         raise Failure(
             f"drawing needs matplotlib, which {sys.executable} lacks; make's PYTHON= names another.\n{how}"
         ) from None
