@@ -47,10 +47,10 @@ endef
 all:
 	+@$(call build,all,$(ASSIGNMENTS))
 
-## demo: gets what is missing, builds, and runs each program once against its reference
+## demo: gets what is missing, builds for this machine, and runs each program once against its reference
 demo:
 	$(call get,missing)
-	+@$(call build,all,$(ASSIGNMENTS)) IF_POSSIBLE=1 || true
+	+@$(call build,all,$(ASSIGNMENTS)) IF_POSSIBLE=1 FOR_DEMO=1 || true
 	+@JOBS=1 $(call run_each,demo,$(ASSIGNMENTS))
 
 ## test: gets what is missing and runs all tests; COURSE_DATA=DIR adds the courses' own files

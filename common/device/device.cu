@@ -31,7 +31,7 @@ std::string build_description() { return text("CUDA ", version_text(CUDART_VERSI
 #endif
 
 std::optional<std::string> why_absent() {
-    if (is_host_build()) return "this program was built without nvcc";
+    if (is_host_build()) return "this program was built for the CPU alone";
     int count = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
     if (error == cudaSuccess && count > 0) return std::nullopt;

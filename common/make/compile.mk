@@ -15,6 +15,7 @@ $(BUILD)/cxx.flags: FORCE
 	$(call stamp,$(CXX) $(cxx_version) $(CXX_FLAGS) $(EXECUTOR_FLAGS))
 $(BUILD)/nvcc.flags: FORCE
 	$(call stamp,$(shell command -v $(NVCC)) $(offered) $(NVCC_FLAGS) $(ARCHS))
+	@$(if $(DEMO_CARD),,touch $(BUILD)/plain)
 $(BIN)/own.flags: FORCE
 	$(call stamp,$(FLAGS))
 $(BIN)/link.flags: FORCE
@@ -95,13 +96,17 @@ $(call say,LINK,$@)
 $(Q)$(link_$(1)) $(filter %.o,$^) $(BUILD)/common.$(1).a $(LIBS) $(MORE_LIBS) $(CXX_RUNTIME) -o $@
 endef
 
+# On a GPU the demo makes no NAME.cpu, and leaves none that may be out of date.
+host_build = $(if $(filter cpu,$(SIDES)),$(1).cpu)
+say_if_no_nvcc = $(if $(HAVE_NVCC)$(filter cpu,$(DEMO_CARD)),true,echo "No nvcc: $(1) runs its kernels on the CPU.")
+
 # $(eval $(call executable,NAME,SOURCES)) gives rules for $(BIN)/NAME and $(BIN)/NAME.cpu. SOURCES may also
 # name objects. Without nvcc, NAME is the host build too.
 define executable
 $(BIN)/$(1).cpu: $(call objects,$(2),cpu) $(BUILD)/common.cpu.a $(BIN)/link.flags
 	$$(call link,cpu)
 ifneq ($(HAVE_NVCC),)
-$(BIN)/$(1): $(call objects,$(2),gpu) $(BUILD)/common.gpu.a $(BIN)/link.flags | $(BIN)/$(1).cpu
+$(BIN)/$(1): $(call objects,$(2),gpu) $(BUILD)/common.gpu.a $(BIN)/link.flags | $(call host_build,$(BIN)/$(1))
 	$$(call link,gpu)
 else
 $(BIN)/$(1): $(BIN)/$(1).cpu
@@ -113,8 +118,9 @@ endef
 # $(eval $(call program,NAME,SOURCES)) also puts the two into the current directory.
 define program
 $(call executable,$(1),$(2))
-$(1): $(BIN)/$(1) $(1).cpu FORCE
-	$(Q)cmp -s $$< $$@ || { cp -f $$< $$@ && $(if $(HAVE_NVCC),true,echo "No nvcc: $(1) runs its kernels on the CPU."); }
+$(1): $(BIN)/$(1) $(call host_build,$(1)) FORCE
+	$(Q)cmp -s $$< $$@ || { cp -f $$< $$@ && $(call say_if_no_nvcc,$(1)); }
+	$(Q)$(if $(call host_build,$(1)),,rm -f $(1).cpu)
 $(1).cpu: $(BIN)/$(1).cpu FORCE
 	$(Q)cmp -s $$< $$@ || cp -f $$< $$@
 CLEAN += $(1) $(1).cpu

@@ -30,7 +30,19 @@ else
   OPTIMISE := -O3
 endif
 
-ifeq ($(NVCC),)
+# A login node has no GPU to ask, so a plain build is for the courses' cards: P100, T4, A100 and H100.
+CARDS := 60 75 80 90
+# The demo builds only what it runs here, unless that would undo a plain build or overrule the user.
+FOR_DEMO ?= $(if $(filter-out demo,$(MAKECMDGOALS)),,$(MAKECMDGOALS))
+ifneq ($(FOR_DEMO),)
+  ifeq ($(ARCH)$(filter command,$(origin NVCC))$(wildcard $(BUILD)/plain),)
+    DEMO_CARD := $(shell ../common/make/demo-card $(CARDS))
+  endif
+endif
+
+ifeq ($(DEMO_CARD),cpu)
+  override NVCC := none
+else ifeq ($(NVCC),)
   ifeq ($(origin CUDA_HOME),command line)
     override NVCC := $(or $(wildcard $(CUDA_HOME)/bin/nvcc),$(error CUDA_HOME=$(CUDA_HOME) has no bin/nvcc))
   else
@@ -51,13 +63,12 @@ ifneq ($(findstring clang,$(CXX)),)
 endif
 
 ifneq ($(HAVE_NVCC),)
-  # A login node has no GPU to ask, so build for the courses' cards: P100, T4, A100 and H100.
   offered := $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code))
   ifeq ($(offered),)
     $(error NVCC=$(NVCC) does not run, or is older than CUDA 11.2; NVCC=none builds for the CPU alone)
   endif
   wanted := $(patsubst sm_%,%,$(subst .,,$(subst $(comma), ,$(ARCH))))
-  ARCHS := $(filter $(or $(wanted),60 75 80 90),$(offered))
+  ARCHS := $(filter $(or $(wanted),$(filter $(DEMO_CARD),$(offered)),$(CARDS)),$(offered))
   ifneq ($(filter-out $(offered),$(wanted)),)
     $(error $(NVCC) cannot build for ARCH=$(ARCH); it offers $(offered))
   endif
@@ -72,7 +83,7 @@ endif
 CXX_RUNTIME = $(call link_from,$(dir $(realpath $(shell $(CXX) -print-file-name=libstdc++.so.6))))
 
 # The executables of this variant: for the GPU, if there is an nvcc, and for the host executor.
-SIDES := $(if $(HAVE_NVCC),gpu) cpu
+SIDES := $(if $(HAVE_NVCC),gpu $(if $(DEMO_CARD),,cpu),cpu)
 
 # V=1 shows the commands. `make bench` keeps stdout for its table.
 Q := $(if $(V),,@)

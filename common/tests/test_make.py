@@ -130,6 +130,21 @@ class Rebuilding(SmallProject):
         self.make("NVCC=none")
         self.assertEqual((self.top / "one/one").read_bytes(), (self.top / "one/one.cpu").read_bytes())
 
+    def demo(self, capability, **variables):
+        self.put(self.top / "scripts/run-cases", "#!/bin/sh\n")
+        self.put(self.dir / "bin/nvidia-smi", f"#!/bin/sh\necho {capability}\n")
+        return self.built("demo", **variables)
+
+    def test_the_demo_builds_only_what_it_runs_and_keeps_a_plain_build(self):
+        self.assertEqual(self.demo("8.6", CUDA_VISIBLE_DEVICES=""), CPU_SIDE)
+        self.put(self.top / "one/one.h", "int kernel(), other();\n")
+        self.assertEqual(self.demo("8.6"), GPU_SIDE)
+        self.assertEqual(re.findall(r"code=sm_(\d+)", self.calls["one.gpu.o"]), ["80"])
+        self.assertFalse((self.top / "one/one.cpu").exists())
+        self.assertEqual(self.built(), GPU_SIDE | {"one.cpu.o", "one.cpu"})
+        self.assertEqual(re.findall(r"code=sm_(\d+)", self.calls["one.gpu.o"]), ["60", "75", "80"])
+        self.assertEqual(self.demo("8.6") | self.demo("8.6", CUDA_LABS_DEVICE="cpu"), set())
+
     def test_in_parallel_each_file_is_built_once_and_after_cleaning(self):
         for name in "two", "three":
             self.add_assignment(name)
