@@ -34,7 +34,7 @@ INSTALLED := $(PROGRAM) $(PROGRAMS)
 .PHONY: install-programs stage
 install-programs: $(INSTALLED:%=$(BIN)/%) $(BIN)/which-gpu handin
 stage:
-	cp -R $(foreach name,$(INSTALLED),$(BIN)/$(name) $(BIN)/$(name).cpu) $(BIN)/which-gpu $(BIN)/handin "$${STAGE:?}"
+	cp -R $(foreach name,$(INSTALLED),$(BIN)/$(name) $(BIN)/$(name).cpu) $(BIN)/which-gpu "$${STAGE:?}"
 	for name in $(ALIASES); do ln -s $(PROGRAM) "$$STAGE/$$name"; done
 	printf '%s\n' $(INSTALLED) $(ALIASES) > "$$STAGE/commands"
 

@@ -5,10 +5,17 @@ unexport PREFIX DESTDIR
 installer = $(foreach name,PREFIX DESTDIR,$(name)='$(subst ','\'',$(value $(name)))') common/make/install
 
 # The script calls make, and so is given its jobs, but for `make -n`.
-.PHONY: install uninstall dist
-## install: installs the programs, the tools and a module file in PREFIX
+run_installer = $(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)@BUILD_COMMAND='$(call build)' $(installer)
+programs_asked = $(filter-out 0 no,$(WITH_PROGRAMS))$(filter command line,$(origin ASSIGNMENTS))
+
+.PHONY: install install-tools uninstall dist
+## install: installs the programs with their solutions, the tools and a module file in PREFIX
 install:
-	$(if $(findstring n,$(firstword -$(MAKEFLAGS))),,+)@BUILD_COMMAND='$(call build)' $(installer) $(ASSIGNMENTS)
+	$(run_installer) $(ASSIGNMENTS)
+
+## install-tools: installs the tools and a module file, with no solution; WITH_PROGRAMS=1 adds the programs
+install-tools:
+	$(run_installer) --no-answers $(if $(programs_asked),$(ASSIGNMENTS))
 
 ## uninstall: removes them from PREFIX
 uninstall:

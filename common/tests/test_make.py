@@ -302,6 +302,23 @@ class Installing(SmallProject):
             self.assertEqual({path.stat().st_mode & 0o777 for path in (home, *home.rglob("*"))}, expected)
         self.assertEqual(os.listdir(home / "one/grading"), ["judge.py"])
 
+    def test_the_tools_come_without_answers_and_with_programs_only_if_asked(self):
+        self.add_assignment("two")
+        self.put(self.top / "one/reference/answer.csv", "")
+        self.do("install")
+        for words, programs in (
+            ([], set()),
+            (["WITH_PROGRAMS=1"], {"one", "two"}),
+            (["ASSIGNMENTS=two"], {"two"}),
+        ):
+            self.do("install-tools", *words)
+            self.assertEqual(
+                [name for name in self.present() if re.search(r"\.cu$|reference|handin/", name)], []
+            )
+            self.assertEqual(set(os.listdir(self.prefix / "bin")) & {"one", "two"}, programs)
+            self.assertIn("share/modulefiles/cuda-labs", "".join(self.present()))
+        self.run_program(program=self.prefix / "bin/two")
+
     def test_a_strangers_file_stops_it_before_anything_is_written(self):
         self.put(self.prefix / "bin/first", "theirs")
         self.assertIn("bin/first exists and is not ours", self.do("install", status=2).stderr)

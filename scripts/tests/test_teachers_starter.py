@@ -138,6 +138,19 @@ class Teacher(ProgramTest):
         self.assertIn("8\n2\n", self.shell("make && ./twice 'inputs/a b.txt'"))
         self.assertIn("90 of 90", self.shell("make review"))
 
+    @unittest.skipUnless(shutil.which("clangd"), "there is no clangd")
+    def test_clangd_finds_errors_only_in_wrong_code(self):
+        right = SOURCE.replace("FACTOR", "BY")
+        header = "__device__ inline float root(int* n) { return sqrtf(atomicAdd(n, 1)); }"
+        others = {"Makefile": MAKEFILE.replace("FACTOR", "BY"), "parts/root.cuh": header}
+        self.describe({**SOLUTION, **others, "twice.cu": right})
+        self.unpack_starter()
+        check = "clangd --check-lines=1 --check="
+        self.write("twice.cu", right)
+        self.shell(f"{check}twice.cu; {check}parts/root.cuh; {check}reading.c")
+        self.write("twice.cu", right.replace("threadIdx", "threadIndex"))
+        self.assertIn("undeclared identifier 'threadIndex'", self.shell(f"! {check}twice.cu"))
+
     def test_a_starter_that_would_hold_the_answer_is_refused(self):
         for changes, saying in (
             ({"twice.cu": SOURCE.replace("//@@", "//")}, "no //@@ marks"),

@@ -13,6 +13,7 @@ from ..errors import Failure
 from ..handin.solution import write_own_handin
 from ..manifest import Files, files_in, under
 from .blanking import blanked
+from .editor import editor_files
 from .templates import INCLUDE_LINE, template, with_cards
 
 FOR_STUDENTS = ("handin/report.md", "handin/handin-*.txt", "handin/recipe.txt")
@@ -38,7 +39,7 @@ def lay_out(assignment: Assignment, scratch: Path) -> Files:
     files |= under("examples", _named_in(examples, [*_inputs(), *_references(assignment)]))
     files |= {path.name: path.read_bytes() for path in _matching(assignment, FOR_STUDENTS)}
     files["submit.sh"] = _job(assignment, program)
-    return files | under("tools", _tools(assignment, program))
+    return files | editor_files(solution) | under("tools", _tools(assignment, program))
 
 
 def _tools(assignment: Assignment, program: str) -> Files:

@@ -59,6 +59,11 @@ def require_it_builds(filled_in: Files, folder: Path) -> None:
         )
 
 
+def build_commands(built: Path) -> str:
+    """Only once it is built does a CMake project show them."""
+    return _make({}, built, "--dry-run", "--always-make").stdout
+
+
 def _kernels(source: bytes) -> list[str]:
     return re.findall(KERNEL, code_of(source.decode(errors="replace")))
 

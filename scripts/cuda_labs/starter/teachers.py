@@ -20,8 +20,15 @@ from ..judge.rubric import Rubric
 from ..manifest import Files, under
 from ..text import read_text
 from .blanking import has_marks
+from .editor import editor_files
 from .makefile import executable, makefiles
-from .solution import blanked_solution, require_it_builds, unmarked_kernels, without_other_programs
+from .solution import (
+    blanked_solution,
+    build_commands,
+    require_it_builds,
+    unmarked_kernels,
+    without_other_programs,
+)
 from .templates import template
 
 JOB = b"#!/bin/bash\n#SBATCH -t 00:10:00\n#SBATCH --gres=gpu:1\n"
@@ -41,6 +48,7 @@ def lay_out(control: Control, scratch: Path) -> Files:
     solution = without_other_programs(solution, provided, building, scratch / "unbuilt")
     blank = blanked_solution(solution, provided)
     require_it_builds(solution | building, scratch / "built")
+    editor = editor_files(solution, build_commands(scratch / "built"))
 
     examples: Files = {}
     for case in cases:
@@ -60,7 +68,7 @@ def lay_out(control: Control, scratch: Path) -> Files:
     ):
         if files:
             note(f"{what}: {', '.join(files)}")
-    return texts | blank | building | examples | under(f"tools/{name}", own)
+    return texts | editor | blank | building | examples | under(f"tools/{name}", own)
 
 
 def _inputs_used(control: Control, case: Case) -> list[str]:
