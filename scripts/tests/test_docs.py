@@ -66,7 +66,7 @@ class Examples(ProgramTest):
         self.assertIn("where.png", self.files())
 
     def test_the_front_page(self):
-        self.follow("../README.md", "Find a student's mistake", status=1)
+        self.follow("../README.md", "Find a student's mistake", "PATH=$PWD/scripts:$PATH\n", status=1)
 
     def test_finding_a_mistake(self):
         self.follow("check.md", "Finding a mistake", status=1)
