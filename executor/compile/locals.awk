@@ -23,15 +23,25 @@ END {
 function is_name(n) { return token[n] ~ /^[_a-zA-Z]/ }
 function quoted(n) { return "\"" token[n] "\"" }
 
-# The pointers among a kernel's parameters: `T* name`, or `T name[]`.
-function name_parameters(body,    n, open, calls, type) {
-    for (n = declaration_start(body); n < body; n = past(n) + 1) if (token[n] == "(" && past(n) == body - 1) open = n
-    for (n = open + 1; open && n < body - 1; n = past(n) + 1) {
-        if (!is_name(n) || token[n] ~ /^(const|volatile|__restrict(__)?)$/) continue
-        for (type = n - 1; token[type] ~ /^(const|volatile|__restrict(__)?)$/; type--) continue
-        if ((token[type] == "*" && token[n + 1] ~ /^[,)=]$/) || (token[n + 1] == "[" && token[n - 1] !~ /^[(,]$/))
-            calls = calls " " space "name_array(" token[n] ", " quoted(n) ");"
-    }
+# The bracket that opens a function's parameters, or 0.
+function parameters_of(body,    n) {
+    for (n = declaration_start(body); n < body; n = past(n) + 1) if (token[n] == "(" && past(n) == body - 1) return n
+    return 0
+}
+
+# `T* name`, or `T name[]`
+function is_pointer_parameter(n,    type) {
+    if (!is_name(n) || token[n] ~ /^(const|volatile|__restrict(__)?)$/) return 0
+    for (type = n - 1; token[type] ~ /^(const|volatile|__restrict(__)?)$/; type--) continue
+    return (token[type] == "*" && token[n + 1] ~ /^[,)=]$/) || (token[n + 1] == "[" && token[n - 1] !~ /^[(,]$/)
+}
+
+# names.awk may have left more calls.
+function name_parameters(body,    n, open, calls) {
+    open = parameters_of(body)
+    for (n = open + 1; open && n < body - 1; n = past(n) + 1)
+        if (is_pointer_parameter(n)) calls = calls " " space "name_array(" token[n] ", " quoted(n) ");"
+    calls = calls first_calls[body]
     if (calls) append(body, " if (" space "wants_names()) {" calls " }")
 }
 

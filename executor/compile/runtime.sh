@@ -21,7 +21,7 @@ runtime_source() {
 runtime_key() {
     {
         echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
-        cat "$self" "$host"/{compile,runtime,mimic,watch,check,profile,record}/* "$host"/include/*.h "$host"/include/*/*.h
+        cat "$self" "$host"/{compile,runtime,mimic,watch,check,profile,record,trace}/* "$host"/include/*.h "$host"/include/*/*.h
     } | digest
 }
 

@@ -104,7 +104,7 @@ function space_out(head, n,    words, end, size, qualifier, k, calls, is_constan
     for (k = 1; k <= n; k++) {
         if (names[k] !~ /^[_a-zA-Z0-9]+$/) return end
         calls = calls " static const ::cuda_host::watched::Declared " names[k] "_declared_(&" names[k] ", sizeof " \
-                names[k] ", \"" names[k] "\", '" qualifier "');"
+                names[k] ", \"" names[k] "\", '" qualifier "', ::cuda_host::watched::type_of<decltype(" names[k] ")>());"
     }
     edit(end + 1, 0, calls)
     for (k = n; k > 0; k--) {

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # A part of scripts/nvcc-cpu: what --check adds. ThreadSanitizer's instrumentation makes each load and store call
 # a hook, and watch/hooks.cpp supplies the hooks in place of its library.
+# --check=traffic is for a profile and --check=trace for a trace. Their pages take =traffic,names and =trace,traffic.
 
 watch_flags=() watch_runtime_flags=()
 if [[ $check ]]; then
@@ -13,10 +14,11 @@ if [[ $check ]]; then
         for option in enable-tail-merge=0 disable-tail-duplicate tail-dup-placement=0 simplifycfg-{sink,hoist}-common=0 inline-threshold=1000; do
             watch_flags+=(-mllvm "-$option")
         done
-        [[ $check != *traffic ]] || watch_flags+=('-fsanitize-coverage=trace-pc,no-prune')
+        [[ $check != *traffic* ]] || watch_flags+=('-fsanitize-coverage=trace-pc,no-prune')
     else
+        [[ $check != *=trace* ]] || watch_flags+=(-fno-tree-fre) # a cell that is read twice shows twice
         watch_runtime_flags+=(-fno-gnu-unique) # see keep_own_templates
-        [[ $check != *traffic ]] || watch_flags+=(-fsanitize-coverage=trace-pc)
+        [[ $check != *traffic* ]] || watch_flags+=(-fsanitize-coverage=trace-pc)
     fi
     kernel_attributes=flatten unwatched='__attribute__((no_sanitize("thread"), noinline))'
     kernel_macros+=('-D__launch_bounds__(...)=__launch_bounds__(__VA_ARGS__)') late_macros+=('-D__launch_bounds__(...)=')
@@ -27,8 +29,10 @@ binutil() { "$("${cxx[@]}" -print-prog-name="$1")" "${@:2}" || die "--check need
 # compile_watched FLAG...: as compile_kernels, with the checks of locals.awk unless they do not compile.
 compile_watched() {
     mv "$work/whole.ii" "$work/unchanged.ii"
-    read_source locals.awk "$work/unchanged.ii" >"$work/whole.ii"
-    local status=0
+    local status=0 scripts=(locals.awk)
+    [[ $check != *=* ]] || scripts=(once.awk -f "$host/compile/${scripts[0]}")
+    [[ $check != *@(trace|names)* ]] || scripts=(names.awk -f "$host/compile/${scripts[0]}" "${scripts[@]:1}")
+    read_source "${scripts[@]}" "$work/unchanged.ii" >"$work/whole.ii"
     compile_kernels "$@" 2>"$work/watched-log" || status=1
     mv "$work/unchanged.ii" "$work/whole.ii"
     if ((status == 0)); then
@@ -55,5 +59,5 @@ keep_own_templates() { binutil objcopy --remove-section=.group --wildcard -L '_Z
 
 watch_source() {
     local file
-    for file in "$host"/{watch,check,profile,record}/*.cpp; do echo "#include \"executor/${file#"$host"/}\""; done
+    for file in "$host"/{watch,check,profile,record,trace}/*.cpp; do echo "#include \"executor/${file#"$host"/}\""; done
 }

@@ -54,6 +54,7 @@ class Traffic : public Plugin {
     }
 
   private:
+    bool needs_lanes_in_order() const override { return true; }
     void run_ends() override {
         using std::to_string;
         for (const auto& [number, kernel] : kernels_) {

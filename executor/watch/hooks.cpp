@@ -33,9 +33,9 @@ template <size_t Size, Access Kind>
         if (may_be_watched(address)) on_access(instruction, pointer, Size, Kind);
         return;
     }
+    if (Kind == Access::read) notice_spinning(instruction, address, Size);
     const bool is_done = thread_locals.holds(address) || record_usual<Size, Kind>(instruction, address);
     if (!is_done) on_access(instruction, pointer, Size, Kind);
-    if (Kind == Access::read) notice_spinning(instruction, address, Size);
 }
 
 void on_range(const void* instruction, const void* pointer, size_t bytes, Access access) {

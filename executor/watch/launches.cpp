@@ -151,7 +151,10 @@ bool find_span(Site& site, uintptr_t address, size_t bytes) {
         }
     }
     if (!span) {
-        tell_plugins<&Plugin::strayed>(site, address, bytes);
+        // The checker is the first plug-in. It may end the launch, so it hears of this last.
+        for (size_t i = std::size(plugins); i-- > 0;) {
+            if (plugins[i]) plugins[i]->strayed(site, address, bytes);
+        }
         return false;
     }
     if (site.span.bytes == 0) running().sites.push_back(&site);

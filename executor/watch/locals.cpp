@@ -12,6 +12,10 @@ void add_array_name(const volatile void* start, size_t element_bytes, const char
     array_names().push_back({uintptr_t(start), element_bytes, name});
 }
 
+void add_typed_name(Role role, const volatile void* start, Describe describe, const char* name) {
+    if (stack_top) tell_plugins<&Plugin::named>(role, uintptr_t(start), describe, name);
+}
+
 // A __host__ __device__ function has these checks on the host too, where they do not count.
 void overrun_local(const char* name, long long index, size_t count, unsigned dimension) {
     if (stack_top) tell_plugins<&Plugin::overran_local>(LocalIndex{name, index, count, dimension});

@@ -44,6 +44,8 @@ class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
     virtual bool runs_kernels() const { return true; }
+    // True keeps a thread that waits by plain reads from giving way to the others.
+    virtual bool needs_lanes_in_order() const { return false; }
     // The program returns from main, or calls exit.
     virtual void exiting() {}
     // The last event, unless the program is killed outright or calls _exit.
@@ -68,7 +70,8 @@ class Plugin : public Observer {
     virtual void read_absent_lane(const Site&, unsigned /*lane*/) {}
     virtual void overran_local(const LocalIndex&) {}
     virtual void used_unset(const Site&, const char* /*name*/, bool /*is_never_assigned*/) {}
-    virtual void overflowed(const Site&) {}  // a signed integer
+    virtual void overflowed(const Site&) {}                                           // a signed integer
+    virtual void named(Role, uintptr_t /*start*/, Describe, const char* /*name*/) {}  // an array
     virtual void printed() {}
     virtual void fenced(const Site&, bool /*only_for_block*/) {}
 

@@ -4,6 +4,8 @@
 // never lands in another array, and an address names its allocation even after cudaFree.
 #pragma once
 
+#include <cuda_host/names.h>
+
 #include "executor/runtime/memory.h"
 #include "executor/watch/sites.h"
 
@@ -17,8 +19,9 @@ struct Region : Span {
     Space space = Space::device;
     const char* name = nullptr;  // of a variable
     Place made = 0, freed = 0;
-    bool handed_out = false;  // by cudaGetSymbolAddress
-    bool closed = false;      // to the host, by mprotect
+    Describe describe = nullptr;  // a variable's type
+    bool handed_out = false;      // by cudaGetSymbolAddress
+    bool closed = false;          // to the host, by mprotect
     unsigned closings = 0;
     uint64_t last_launch = 0;
 

@@ -3,6 +3,7 @@
 
 #include "executor/check/checker.h"
 #include "executor/record/recorder.h"
+#include "executor/trace/tracer.h"
 #include "executor/watch/faults.h"
 #include "executor/watch/launches.h"
 
@@ -24,6 +25,7 @@ namespace {
     Plugin* recorder = make_recorder();
     if (!recorder || recorder->runs_kernels()) add_plugin(make_checker());
     if (recorder) add_plugin(recorder);
+    if (Plugin* tracer = make_tracer()) add_plugin(tracer);
 }
 
 }  // namespace

@@ -67,6 +67,9 @@ void start_block() {
 }  // namespace
 
 void count_plain_read(const void* instruction, uintptr_t address, size_t bytes) {
+    for (Plugin** plugin = plugins; *plugin; ++plugin) {
+        if ((*plugin)->needs_lanes_in_order()) return;
+    }
     const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, false);
     if (to_whom == GiveWay::to_nobody) return;
     block.idle_looks = 0;  // it may as well be at work
@@ -158,9 +161,11 @@ void announce_atomic(const volatile void* address, size_t bytes, Atomic how, boo
     signalling_access(__builtin_return_address(0), uintptr_t(address), bytes, Access::atomic, how);
 }
 
-Declared::Declared(const volatile void* start, size_t bytes, const char* name, char qualifier) {
+Declared::Declared(const volatile void* start, size_t bytes, const char* name, char qualifier,
+                   Describe describe) {
     const Lock lock(watch_mutex);
-    if (!region_at(uintptr_t(start))) add_region({uintptr_t(start), bytes}, space_of(qualifier), name);
+    if (!region_at(uintptr_t(start)))
+        add_region({uintptr_t(start), bytes}, space_of(qualifier), name).describe = describe;
 }
 
 }  // namespace cuda_host::watched

@@ -17,11 +17,10 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
 
 void count_plain_read(const void* instruction, uintptr_t address, size_t bytes);
 
-// A wait by plain reads is a race, but the other thread must run for that to show. Plug-ins that count a
-// warp's accesses need its lanes in their usual order.
+// A wait by plain reads is a race, but the other thread must run for that to show.
 [[gnu::always_inline]] inline void notice_spinning(const void* instruction, uintptr_t address, size_t bytes) {
     static uintptr_t last_read, repeats;
-    if (std::exchange(last_read, address) == address && ++repeats % 64 == 0 && has_one_plugin())
+    if (std::exchange(last_read, address) == address && ++repeats % 64 == 0)
         count_plain_read(instruction, address, bytes);
 }
 

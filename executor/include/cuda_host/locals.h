@@ -11,16 +11,16 @@
 namespace cuda_host {
 namespace watched {
 
-// ---- The kernel's names for its arrays
+// ---- For compile/once.awk
 
-bool wants_names();  // true once in each launch
-void add_array_name(const volatile void* start, size_t element_bytes, const char* name);
-
-template <class T, class = std::enable_if_t<std::is_object<T>::value>, size_t Bytes = sizeof(T)>
-CUDA_HOST_INLINE void name_array(T* start, const char* name) {
-    add_array_name(start, Bytes, name);
+template <class T>
+CUDA_HOST_INLINE constexpr std::enable_if_t<std::is_scalar<T>::value, T> once(T value) {
+    return value;
 }
-inline void name_array(...) {}
+template <class T>
+CUDA_HOST_INLINE constexpr std::enable_if_t<!std::is_scalar<std::decay_t<T>>::value, T&&> once(T&& object) {
+    return static_cast<T&&>(object);
+}
 
 // ---- Indices of local arrays
 

@@ -6,6 +6,7 @@
 
 #ifdef CUDA_HOST_WATCHED
 #include "locals.h"
+#include "names.h"
 #endif
 
 namespace cuda_host {
@@ -24,8 +25,10 @@ void announce_atomic(const volatile void* address, size_t bytes, Atomic how, boo
 void check_launch_bounds(unsigned most_threads, unsigned least_blocks = 0, unsigned most_in_cluster = 0);
 
 // compile/variables.awk puts one after each variable. `qualifier` is one of s, d, c and m.
+struct TypeInfo;
 struct Declared {
-    Declared(const volatile void* start, size_t bytes, const char* name, char qualifier);
+    Declared(const volatile void* start, size_t bytes, const char* name, char qualifier,
+             void (*describe)(TypeInfo&));
 };
 
 }  // namespace watched

@@ -66,8 +66,14 @@ def write_json(path: Path | None, **content: object) -> None:
         write_whole(path, json.dumps({"format": 1, **content}, indent=2) + "\n")
 
 
-def watch(name: str, arguments: argparse.Namespace, flag: str, save: Callable[[Run], None]) -> Run:
-    """Builds, runs, and prints the findings.
+def watch(
+    name: str,
+    arguments: argparse.Namespace,
+    flag: str,
+    save: Callable[[Run], None],
+    variables: Callable[[Path], dict[str, str]] = lambda program: {},
+) -> Run:
+    """Builds, runs with these variables in its environment, and prints the findings.
 
     `save` gets a run whenever it has new findings, and if it fails: no earlier result must pass for this one.
     """
@@ -90,12 +96,14 @@ def watch(name: str, arguments: argparse.Namespace, flag: str, save: Callable[[R
                 note(f"{name}: the program was not built, so nothing was checked")
                 return Run(NEEDS_GPU if status == NEEDS_GPU else NOT_CHECKED)
             command = [str(program), *(word[1:] for word in arguments.argument)]
-            end = run_to_end(command, log_path, Progress(name, read_log, save_so_far).tell)
+            end = run_to_end(
+                command, log_path, Progress(name, read_log, save_so_far).tell, variables(program)
+            )
             log = read_log()
             log.find_lines()  # while the program is still there
             # An unwatched kernel passes for the host's code, which gives false findings.
             findings = [] if log.unwatched_kernels else find_mistakes(log)
-            if flag == "--check" and not end.signal:
+            if flag in ("--check", "--check=trace") and not end.signal:
                 findings = _oversized_blocks(name, log, Path(scratch)) + findings
             return _conclude(name, log, findings, end)
     except BaseException:

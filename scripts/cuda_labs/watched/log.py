@@ -13,12 +13,12 @@ from ..errors import Failure
 
 LOG_VARIABLE = "CUDA_LABS_WATCH_LOG"
 
-NEED_LINES = ("finding", "needs-gpu", "shape", "large-block")  # records
+NEED_LINES = ("finding", "needs-gpu", "shape", "large-block", "tracing")  # records
 
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
-    r"|(^|/)executor/(include|runtime|watch|check|profile|record)/"
+    r"|(^|/)executor/(include|runtime|watch|check|profile|record|trace)/"
 )
 
 
@@ -103,6 +103,17 @@ class Log:
         self.find_lines()
         frames = (frame for address in self._stacks.get(place, []) for frame in self._frames[address])
         return [line for _, line in frames if line != NOWHERE]
+
+    def inlined_lines(self, place: str) -> list[Line]:
+        """The innermost, and those that it was inlined into. Other callers may differ from call to call."""
+        self.find_lines()
+        for address in self._stacks.get(place, []):
+            frames = [frame for frame in self._frames[address] if frame[1] != NOWHERE]
+            if frames[1:] and "operator()" in frames[-1][0]:  # the lambda that a launch is rewritten into
+                frames.pop()
+            if frames:
+                return [line for _, line in frames]
+        return []
 
     def line(self, place: str) -> Line:
         return next(iter(self.lines(place)), NOWHERE)

@@ -24,7 +24,9 @@ class End:
     too_large: int = 0  # the bytes that it held when we stopped it for that
 
 
-def run_to_end(command: list[str], log: Path, meanwhile: Callable[[], None]) -> End:
+def run_to_end(
+    command: list[str], log: Path, meanwhile: Callable[[], None], variables: dict[str, str]
+) -> End:
     """Signals to us are passed on to the program, so that its findings can still be told."""
     stopped_by = turns_since = too_large = 0
     process = None
@@ -39,7 +41,7 @@ def run_to_end(command: list[str], log: Path, meanwhile: Callable[[], None]) -> 
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, stop)
-    process = subprocess.Popen(command, env={**os.environ, LOG_VARIABLE: str(log)})
+    process = subprocess.Popen(command, env={**os.environ, **variables, LOG_VARIABLE: str(log)})
     try:
         while not _ends_soon(process):
             if stopped_by or too_large:

@@ -1,0 +1,243 @@
+// For `cuda-labs trace`: finds the thread that a question asks for, and writes its steps to the log.
+//
+// Who writes an element last is only known in the end. So the steps of each block are kept while it runs, and
+// dropped unless it has written the element.
+#include "executor/trace/tracer.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "executor/trace/question.h"
+#include "executor/trace/records.h"
+#include "executor/watch/launches.h"
+
+namespace cuda_host::watched {
+namespace trace {
+namespace {
+
+// A page has whole threads up to so many steps, and then so many stores, of each of a few launches.
+constexpr ptrdiff_t page_steps = 60000, page_stores = 40000;
+constexpr unsigned page_launches = 12;
+
+bool is_same(uint3 one, uint3 other) { return one.x == other.x && one.y == other.y && one.z == other.z; }
+
+class Tracer : public Plugin {
+  public:
+    explicit Tracer(const char* question) : question_(read_question(question)) { write_record({"tracing"}); }
+
+  private:
+    // What is known of the launch that is being traced.
+    struct Traced {
+        uint64_t nth = 0;  // of its kernel
+        bool has_page = false;
+        ptrdiff_t steps_left = page_steps, stores_left = page_stores;
+        std::vector<Name> names;
+        std::map<std::tuple<const Region*, const TypeInfo*, std::string>, size_t> numbers;  // among those
+        std::optional<uint3> block;  // whose steps are being kept
+        // The answer so far.
+        uint3 found_block{};
+        std::optional<unsigned> found_thread;
+        std::vector<ThreadSteps> found_steps;
+    };
+
+    // ---- The host's calls, by which an output can be followed back to an allocation
+
+    void allocated(void* start, size_t, Kind) override {
+        const Lock lock(watch_mutex);
+        const Region* region = region_at(uintptr_t(start));
+        number_allocation(region);
+        if (region && question_.allocation && allocation_number(region) == question_.allocation)
+            byte_ = region->start + question_.offset;
+    }
+
+    void copied(const Copy& copy) override {
+        if (!question_.asks_for_copies) return;
+        const auto end = [](const void* pointer, size_t pitch) {
+            const Region* region = region_at(uintptr_t(pointer));
+            const bool is_device = region && region->space != Space::pinned;
+            return text("%u %zu %zu", is_device ? allocation_number(region) : 0,
+                        is_device ? uintptr_t(pointer) - region->start : 0, pitch);
+        };
+        write_record({"copy", text("%zu", running().number), end(copy.to, copy.to_pitch),
+                      end(copy.from, copy.from_pitch), text("%zu", copy.row_bytes), text("%zu", copy.rows)});
+    }
+
+    // ---- A launch
+
+    void launching(const KernelCall& call) override {
+        const uint64_t nth = count_launch(call);
+        const bool is_in_range = question_.first <= running().number && running().number <= question_.last;
+        if (!is_in_range && (nth == 0 || nth != question_.launch)) return;
+        traced_.emplace().nth = nth;
+        traced_->has_page = question_.page && ++pages_ <= page_launches;
+        steps_.targets.clear();
+        if (byte_) steps_.targets.push_back({byte_, 1});
+    }
+
+    // Which launch of its kernel this is, or 0 for another kernel than the question's.
+    uint64_t count_launch(const KernelCall& call) {
+        std::string name = call.kernel ? "@" + in_file(call.kernel) : call.name;
+        name.erase(std::remove(name.begin(), name.end(), ' '), name.end());
+        if (question_.kernels.empty()) return ++launches_[name];
+        const std::string bare = name.substr(0, name.find('<'));
+        for (const std::string& spelling : {name, bare, bare.substr(bare.rfind(':') + 1)}) {
+            if (question_.kernels.count(spelling)) return ++launches_[""];
+        }
+        return 0;
+    }
+
+    void launched(const KernelCall&) override { finish_launch(); }
+    void run_ends() override {
+        finish_launch();
+        for (const auto& [kernel, count] : launches_) write_record({"launches", text("%zu", count)});
+    }
+
+    void finish_launch() {
+        if (!traced_) return;
+        finish_block();
+        for (const Region* region : variables()) {  // no thread has written one that none has touched
+            if (steps_.targets.empty() && region->space != Space::shared) name_variable(*region);
+        }
+        const Traced traced = *std::exchange(traced_, std::nullopt);
+        for (const Name& name : traced.names) write_name(name);
+        if (traced.found_thread) write_found(traced, *traced.found_thread);
+
+        const auto& [grid, block, shared_bytes, stream] = running().call->shape;
+        const uint3 found = traced.found_block;
+        std::vector<std::string> record{
+            "trace",
+            text("%zu", running().number),
+            text("%u", launch_site(*running().call).kernel),
+            text("%zu", traced.nth),
+            text("%u %u %u %u %u %u", grid.x, grid.y, grid.z, block.x, block.y, block.z),
+            traced.found_thread ? text("%u %u %u %u", found.x, found.y, found.z, *traced.found_thread) : ""};
+        for (const Span& target : steps_.targets)
+            record.push_back(text("%zu %zu", target.start, target.bytes));
+        write_record(record);
+    }
+
+    void write_found(const Traced& traced, unsigned found) const {
+        ptrdiff_t left = question_.whole_block ? PTRDIFF_MAX : question_.page ? page_steps : 0;
+        for (unsigned thread = 0; thread < traced.found_steps.size(); ++thread) {
+            if (thread == found || left > 0)
+                left -= ptrdiff_t(write_thread(traced.found_block, thread, traced.found_steps[thread]));
+        }
+    }
+
+    // ---- Names
+
+    void named(Role role, uintptr_t start, Describe describe, const char* name) override {
+        if (!traced_) return;
+        if (role != Role::struct_parameter) return add_name({name, role, start, &type_from(describe)});
+        std::vector<Name> pointers;
+        add_pointers_in(name, start, type_from(describe), pointers);
+        for (const Name& pointer : pointers) add_name(pointer);
+    }
+
+    void entered(Region& region, const Site&) override { name_variable(region); }
+    void name_variable(const Region& region) {
+        if (region.describe) named(Role::variable, region.start, region.describe, region.name);
+    }
+
+    void add_name(const Name& name) {
+        if (!traced_) return;
+        const Region* region = region_at(name.start);
+        if (!region && name.role >= Role::local) return;
+        const auto [found, is_new] =
+            traced_->numbers.try_emplace({region, name.type, name.name}, traced_->names.size());
+        if (!is_new) {
+            Name& known = traced_->names[found->second];
+            if (known.role == Role::local && known.start != name.start) known.role = Role::moving_local;
+            if (known.role == Role::moving_local) known.start = std::min(known.start, name.start);
+            return;
+        }
+        traced_->names.push_back(name);
+        if (name.role == Role::moving_local || (name.role == Role::local && !steps_.targets.empty())) return;
+        if (const auto target = find_element(question_.element, name)) steps_.targets.push_back(*target);
+    }
+
+    // ---- A block
+
+    void block_starts(Depth depth) override {
+        if (!traced_) return;
+        finish_block();
+        const bool fills_page = traced_->has_page && traced_->stores_left > 0;
+        if (depth == Depth::skipped || !(fills_page || may_hold_answer(blockIdx))) return;
+        traced_->block = blockIdx;
+        steps_.start(question_.page || question_.whole_block ? std::nullopt : asked_thread());
+    }
+
+    bool may_hold_answer(uint3 block) const {
+        return question_.block ? is_same(*question_.block, block) : byte_ || !question_.element.empty();
+    }
+
+    std::optional<unsigned> asked_thread() const {
+        if (!question_.thread) return std::nullopt;
+        const auto [x, y, z] = *question_.thread;
+        return x + blockDim.x * (y + blockDim.y * z);
+    }
+
+    void finish_block() {
+        if (!traced_ || !traced_->block) return;
+        Traced& traced = *traced_;
+        const uint3 block = *traced_->block;
+        traced.block.reset();
+        steps_.settle();
+        for (unsigned thread = 0; traced.has_page && thread < steps_.threads.size(); ++thread) {
+            const bool stores_only = traced.steps_left <= 0;
+            ptrdiff_t& left = stores_only ? traced.stores_left : traced.steps_left;
+            if (left > 0 && !steps_.threads[thread].steps.empty())
+                left -= ptrdiff_t(write_thread(block, thread, steps_.threads[thread], stores_only));
+        }
+        const std::optional<unsigned> thread = question_.thread ? asked_thread() : steps_.writer;
+        if (!thread || !may_hold_answer(block)) return;
+        traced.found_block = block;
+        traced.found_thread = thread;
+        traced.found_steps.swap(steps_.threads);
+    }
+
+    // ---- A thread
+
+    bool keeps_steps() const { return traced_ && traced_->block; }
+
+    void accessed(const Touch& touch) override {
+        const auto& [site, region, address, bytes, signal] = touch;
+        if (keeps_steps())
+            steps_.add({&site, &region, address, unsigned(bytes), changes(site.access)}, true, signal);
+    }
+
+    void strayed(Site& site, uintptr_t address, size_t bytes) override {
+        if (!keeps_steps()) return;
+        const Region* region = region_at(address);
+        for (const Region* variable : variables()) {
+            if (!region && is_near(*variable, ptrdiff_t(address - variable->start))) region = variable;
+        }
+        if (!region) region = site.region;
+        if (region) name_variable(*region);
+        steps_.add({&site, region, address, unsigned(bytes), changes(site.access)}, false);
+    }
+
+    void thread_pauses() override { steps_.settle(); }
+    void region_removed(Region&) override { steps_.settle(); }
+
+    const Question question_;
+    std::map<std::string, uint64_t> launches_;  // of each kernel
+    uintptr_t byte_ = 0;                        // the question's, once it is allocated
+    unsigned pages_ = 0;
+    std::optional<Traced> traced_;
+    BlockSteps steps_;
+};
+
+}  // namespace
+}  // namespace trace
+
+Plugin* make_tracer() {
+    const char* question = getenv("CUDA_LABS_TRACE");
+    if (!question) return nullptr;
+    Plugin* tracer = new trace::Tracer(question);
+    unsetenv("CUDA_LABS_TRACE");
+    return tracer;
+}
+
+}  // namespace cuda_host::watched
