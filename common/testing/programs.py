@@ -18,6 +18,12 @@ ON_GPU = os.environ.get("CUDA_LABS_DEVICE") == "gpu"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "CUDA_LABS_DEVICE": None, "SLURM_JOB_ID": None}
 
 
+def has_headers(*libraries):
+    """Whether scripts/where finds NVIDIA's for each of them."""
+    commands = ([ROOT / "scripts" / "where", library] for library in libraries)
+    return all(subprocess.run(command, capture_output=True).returncode == 0 for command in commands)
+
+
 class ProgramTest(unittest.TestCase):
     program = ""
 

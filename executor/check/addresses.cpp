@@ -164,6 +164,7 @@ void excuse_outputs(const std::vector<uintptr_t>& pointers) {
 
 void give_up_launch() {
     excuse_outputs(running().pointers);
+    running().is_cut_short = true;
     end_launch();
 }
 

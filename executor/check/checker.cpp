@@ -7,6 +7,7 @@
 #include "executor/check/deadlocks.h"
 #include "executor/check/differences.h"
 #include "executor/check/endless.h"
+#include "executor/check/grid_barriers.h"
 #include "executor/check/leaks.h"
 #include "executor/check/locals.h"
 #include "executor/check/missing_waits.h"
@@ -92,6 +93,12 @@ class Checker : public Plugin {
         withdraw_long_thread();
         report_stuck_blocks();
         if (!has_started_ && is_first("unwatched", moment.kernel)) write_record({"unwatched", call.name});
+        sum_up_accesses();
+        forget_written_shared();
+        for (Region* region : running().regions) close_region(*region);
+    }
+    // No access of this launch can race with them any more.
+    void sum_up_accesses() {
         settle_last_write();
         settle_last_swap();
         for (const auto& [region, offset] : touched_pages()) {
@@ -103,7 +110,6 @@ class Checker : public Plugin {
             }
         }
         touched_pages().clear();
-        for (Region* region : running().regions) close_region(*region);
     }
     void stopping(Stop stop, cudaError_t error, const char* reason) override {
         follow({Wait::host_for_device});  // every later wait fails, and so is not seen
@@ -117,8 +123,15 @@ class Checker : public Plugin {
         depth_ = depth;
         look_after_stuck_blocks();
         leave_barrier();
+        forget_written_shared();
         begin_block();
     }
+    void block_pauses() override { note_written_shared(); }
+    void grid_passed() override {
+        sum_up_accesses();
+        begin_order();
+    }
+    void block_resumes() override { recall_written_shared(); }
     void barrier_passed() override {
         leave_barrier();
         pass_barrier();

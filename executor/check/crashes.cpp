@@ -3,6 +3,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "executor/check/grid_barriers.h"
+
 namespace cuda_host::watched {
 namespace {
 
@@ -31,6 +33,8 @@ void report_crash(const void* instruction, int signal) {
 
 void report_stop(Stop stop, cudaError_t error, const char* reason) {
     excuse_outputs(running().pointers);
+    if (stop == Stop::not_cooperative) return report_plain_launch();
+    if (stop == Stop::blocks_apart) return report_absent_block();
     const Place place = here();
     if (!is_first("stop", place)) return;
     if (stop == Stop::lanes_apart) {

@@ -125,6 +125,7 @@ void put_block_aside(const IdleLook& look) {
     }
     stuck().awaited.insert(looked().values.begin(), looked().values.end());
     settle_last_write();
+    running().is_cut_short = true;
     if (stuck().awaited.empty() || stuck().blocks > most_resident_blocks) end_launch();
     end_block();
 }

@@ -14,7 +14,7 @@ struct Downloads {
 
 void check_download_size(const Copy& copy, const Region& from, Place place) {
     const size_t size = from.largest_write, count = copy.row_bytes;
-    if (size < 2 || copy.rows != 1) return;
+    if (size < 2 || copy.rows != 1 || copy.from_pitch != count) return;
     auto& known = immortal<std::map<const Region*, Downloads>>();
     if (uintptr_t(copy.from) != from.start) {
         Downloads& downloads = known[&from];

@@ -58,7 +58,12 @@ void add_use(Region& region, size_t page_offset, const Use& use, bool keep) {
     drop_waited_uses(page);
     for (size_t i = page.uses.size(); i-- > 0;) {
         Use& earlier = page.uses[i];
-        if (earlier.operation.number == use.operation.number) continue;
+        if (earlier.operation.number == use.operation.number) {
+            if (earlier.place != use.place || earlier.access != use.access) continue;
+            earlier.bytes.add(use.bytes);  // as after each grid.sync()
+            keep = false;
+            continue;
+        }
         if (!comes_before_last(earlier.operation)) {
             const size_t byte =
                 conflict(earlier.access, use.access) ? earlier.bytes.first_in_common(use.bytes) : page_bytes;

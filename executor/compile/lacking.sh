@@ -20,7 +20,7 @@ is_in_toolkit() {
     local path=$1
     while [[ $path == */* ]]; do
         path=${path%/*}
-        [[ ! -f $path/cuda_runtime_api.h ]] || return 0
+        [[ ! -f $path/cuda_runtime_api.h && ! -f $path/thrust/version.h ]] || return 0
     done
     return 1
 }
@@ -34,6 +34,8 @@ uses_ptx() {
 own_lines() {
     HOST=$host/include/ awk '/^# [0-9]+ "/ { own = !/" .*3( 4)?$/ && !index($0, ENVIRON["HOST"]); next } own' "$1"
 }
+
+own_calls() { own_lines "$work/whole.ii" | grep -oE '[_a-zA-Z0-9]+ *\(' | tr -d ' (' || true; }
 
 # The source, and those of its headers that are neither the system's nor ours.
 own_files() { sed -n -E 's/^# 1 "([^<].*)"( 1)?$/\1/p' "$work/whole.ii" | grep -vF "$host/include/" | sort -u; }
@@ -63,9 +65,13 @@ stop_if_wide() {
 missing_headers() { sed -n -E "s/.*fatal error: '?([^:']+)(: No such file|' file not found).*/\1/p" "$1"; }
 
 # The headers that were not found, and those that were: a real toolkit may be on the include path.
+# Left out are ours, and those that Thrust and cuRAND include for themselves.
 headers_seen() {
     missing_headers "$work/log"
-    sed -n -E 's/^# 1 "(.*)" 1.*/\1/p' "$work/whole.ii"
+    HOST=$host/include/ awk -F '"' '/^# [0-9]+ "/ {
+        if ($3 ~ /^ 1/ && !is_in_library && !index($2, ENVIRON["HOST"])) print $2
+        is_in_library = $3 ~ /3/ && $2 ~ /\/(thrust\/|cuda\/(std\/|__|[a-z_]+$)|curand[^\/]*$)/
+    }' "$work/whole.ii"
 }
 
 unknown_names() {

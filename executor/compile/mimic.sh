@@ -34,6 +34,11 @@ take_gpu_branches() {
     mv "$work/merged.ii" "$work/whole.ii"
 }
 
+keep_kernels_types() {
+    read_source addresses.awk "$work/whole.ii" >"$work/typed.ii"
+    mv "$work/typed.ii" "$work/whole.ii"
+}
+
 # compile_kernels FLAG...: $work/whole.ii becomes $work/object.o. The marks of ways.awk are left out if they do not compile.
 compile_kernels() {
     local needs='' hooks=() missed=''

@@ -5,7 +5,7 @@ AS_NVCC=(-D__CUDACC__ -D__NVCC__ -D__CUDACC_VER_MAJOR__=12 -D__CUDACC_VER_MINOR_
 
 # compile SOURCE OBJECT: exits unless it succeeds.
 compile() {
-    local object=$2 branches=''
+    local object=$2 branches='' library_flags=()
     source=$1 kind=${language:-${1##*.}} lack='' nvcc_status='' nvcc_error=''
     translate || translate_as_nvcc || stop_failed
     cat "$work/log" >&2
@@ -24,7 +24,7 @@ compile() {
 # something in the executor, `lack` says what. Preprocessing comes first, so launches in headers and macros are rewritten too.
 translate() {
     local flags=("$optimise" "${common[@]}" "${compiler[@]}" "${watch_flags[@]}") dialect=c status=0
-    local early=("$@" "${preprocessor[@]}" -I"$host/include" "${toolkits[@]}") rules=("${depend[@]}")
+    local early=("$@" "${preprocessor[@]}" -I"$host/include" "${library_flags[@]}" "${toolkits[@]}") rules=("${depend[@]}")
     [[ $kind == c ]] || dialect=c++ flags+=("$standard" "${lenient_return[@]}")
     if [[ $kind == cu ]]; then
         flags+=("${kernel_flags[@]}" "${arithmetic_flags[@]}")
@@ -38,8 +38,13 @@ translate() {
     fi
 
     LC_ALL=C "${cxx[@]}" "${flags[@]}" "${early[@]}" "${rules[@]}" -E -x $dialect "$source" >"$work/whole.ii" 2>"$work/log" || status=1
+    if [[ $kind != c ]] && add_library; then
+        translate "$@"
+        return
+    fi
     ! lack=$(lacking header "$(headers_seen)") && ((status == 0)) || return 1
     [[ $mode != preprocess ]] || return 0
+    ((${#library_flags[@]} == 0)) || ! lack=$(lacking call "$(own_calls)") || return 1
 
     if [[ $branches ]]; then
         take_gpu_branches "${flags[@]}" "${early[@]}" || return
@@ -48,6 +53,7 @@ translate() {
         return
     fi
     if [[ $kind == cu ]]; then
+        ! own_files_say 'cudaLaunch(Cooperative)?Kernel' || keep_kernels_types
         local how=compile_kernels
         [[ ! $check ]] || how=compile_watched
         "$how" "${flags[@]}" 2>>"$work/log" && return

@@ -1,5 +1,4 @@
-// Cooperative groups within a block: the block itself, and sets of a warp's lanes. A grid knows its ranks,
-// and cannot wait.
+// Cooperative groups: the grid, the block, and sets of a warp's lanes.
 #pragma once
 
 #include "cuda_runtime.h"
@@ -94,6 +93,8 @@ struct thread_block {
 };
 
 struct grid_group {
+    __attribute__((always_inline)) static void sync() { cuda_host::via::meet_grid(); }
+    static bool is_valid() { return cuda_host::is_launch_cooperative(); }
     static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
     static unsigned long long size() { return num_blocks() * thread_block::size(); }
     static unsigned long long num_threads() { return size(); }
@@ -105,6 +106,14 @@ struct grid_group {
     }
     static dim3 block_index() { return blockIdx; }
     static dim3 dim_blocks() { return gridDim; }
+    static dim3 group_dim() { return gridDim; }
+    static dim3 dim_threads() {
+        return {gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z};
+    }
+    static dim3 thread_index() {
+        return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
+                blockIdx.z * blockDim.z + threadIdx.z};
+    }
 };
 
 struct coalesced_group : cuda_host::Lanes {
@@ -129,20 +138,31 @@ struct thread_block_tile : cuda_host::Lanes {
     }
 };
 
-// Any of the above but a grid.
+// Any of the above.
 class thread_group {
   public:
+    thread_group(const grid_group&) : lanes(0, 0, 1), is_grid_(true) {}
     thread_group(const thread_block&) : lanes(0, 0, 1) {}
     thread_group(const cuda_host::Lanes& some) : lanes(some) {}
 
-    unsigned long long size() const { return lanes.mask ? lanes.size() : thread_block::size(); }
+    unsigned long long size() const {
+        if (is_grid_) return grid_group::size();
+        return lanes.mask ? lanes.size() : thread_block::size();
+    }
     unsigned long long num_threads() const { return size(); }
     unsigned long long thread_rank() const {
+        if (is_grid_) return grid_group::thread_rank();
         return lanes.mask ? lanes.thread_rank() : thread_block::thread_rank();
     }
-    __attribute__((always_inline)) void sync() const { lanes.mask ? lanes.sync() : __syncthreads(); }
+    __attribute__((always_inline)) void sync() const {
+        if (is_grid_) return grid_group::sync();
+        lanes.mask ? lanes.sync() : __syncthreads();
+    }
 
-    cuda_host::Lanes lanes;  // none stands for the block
+    cuda_host::Lanes lanes;  // none stands for the block or the grid
+
+  private:
+    bool is_grid_ = false;
 };
 
 inline thread_block this_thread_block() { return {}; }

@@ -20,6 +20,7 @@
 
 // Host code in C++11 gets the runtime's API alone.
 #if __cplusplus >= 201402L
+#include "cuda_host/addresses.h"
 #include "cuda_host/atomics.h"
 #include "cuda_host/floats.h"
 #include "cuda_host/integers.h"

@@ -39,6 +39,7 @@
     X(cudaErrorIllegalInstruction, 715, "an illegal instruction was encountered")                            \
     X(cudaErrorMisalignedAddress, 716, "misaligned address")                                                 \
     X(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                             \
+    X(cudaErrorCooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                      \
     X(cudaErrorNotSupported, 801, "operation not supported")                                                 \
     X(cudaErrorSystemNotReady, 802, "system not yet initialized")                                            \
     X(cudaErrorSystemDriverMismatch, 803, "system has unsupported display driver / cuda driver combination") \
@@ -172,6 +173,9 @@ struct cudaMemLocation {
 
 enum cudaDeviceAttr { CUDA_HOST_ATTRIBUTES(CUDA_HOST_ENUMERATOR) };
 #undef CUDA_HOST_ENUMERATOR
+
+// cuRAND's header names it.
+typedef enum libraryPropertyType_t { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL } libraryPropertyType;
 
 struct cudaDeviceProp {
     char name[256];

@@ -108,7 +108,7 @@ class Recorder : public Plugin {
         if (!trial_ && !plan_.trials.empty()) start_trials(call);
         const Lock lock(watch_mutex);
         dim3& grid = call.shape.grid;
-        if (plan_.grid_side) grid.x = grid.y = plan_.grid_side;
+        if (plan_.grid_side && call.shape.kind != Shape::algorithm) grid.x = grid.y = plan_.grid_side;
         const dim3 block = call.shape.block;
         std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
                                 block.x, block.y, block.z);
@@ -120,6 +120,7 @@ class Recorder : public Plugin {
         }
         note_host_accesses();
         note(line);
+        if (call.shape.kind == Shape::algorithm) note("algorithm");
         in_kernel_ = !plan_.skips_launches;
         return !plan_.skips_launches;
     }

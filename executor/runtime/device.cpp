@@ -49,7 +49,7 @@ cudaDeviceProp describe_device() {
     p.clockRate = p.memoryClockRate = 1000000;
     p.memoryBusWidth = 64;
     p.l2CacheSize = 1 << 20;
-    p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = 1;
+    p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = p.cooperativeLaunch = 1;
     p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = 1;
     return p;
 }

@@ -20,6 +20,12 @@ cudaError_t refuse(cudaError_t error, const Refusal& refusal) {
     return fail(error);
 }
 
+cudaError_t lack(const char* what) {
+    tell(&Observer::lacking, what);
+    fprintf(stderr, "host executor: the program needs a real GPU: %s\n", what);
+    return fail(cudaErrorNotSupported);
+}
+
 void set_fault(cudaError_t error) { kernel_fault = fail(error); }
 
 cudaError_t fault() {

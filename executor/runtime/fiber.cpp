@@ -63,8 +63,7 @@ namespace cuda_host {
 namespace {
 
 // Only the pages that a kernel touches take memory.
-constexpr size_t guard_bytes = 64 << 10;
-constexpr size_t mapping_bytes = guard_bytes + (320 << 10);
+constexpr size_t guard_bytes = 64 << 10, stagger_bytes = 64 << 10;
 
 // Linux allows a process 65530 mappings, and a guarded stack takes two.
 constexpr unsigned max_guarded_stacks = 16384;
@@ -86,16 +85,16 @@ void prepare(Context& context, char* stack, size_t bytes, void (*entry)()) {
 
 }  // namespace
 
-Fiber::Fiber(void (*entry)()) {
+Fiber::Fiber(void (*entry)(), size_t bytes) : mapping_bytes_(guard_bytes + bytes + stagger_bytes) {
     void* memory =
-        mmap(nullptr, mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+        mmap(nullptr, mapping_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
     mapping_ = static_cast<char*>(memory);
     const unsigned number = stack_count++;
     if (number < max_guarded_stacks) mprotect(mapping_, guard_bytes, PROT_NONE);
     stack_ = mapping_ + guard_bytes;
     // Staggered, or the tops of all stacks would compete for the same few sets of the cache and the TLB.
-    stack_bytes_ = mapping_bytes - guard_bytes - number * (4096 + 448) % (64 << 10);
+    stack_bytes_ = mapping_bytes_ - guard_bytes - number * (4096 + 448) % stagger_bytes;
     prepare(context_, mapping_ + guard_bytes, stack_bytes_, entry);
 #ifdef CUDA_HOST_TSAN
     sanitizer_state_ = __tsan_create_fiber(0);
@@ -108,7 +107,7 @@ Fiber::~Fiber() {
     __tsan_destroy_fiber(sanitizer_state_);
 #endif
     ASAN_UNPOISON_MEMORY_REGION(stack_, stack_bytes_);
-    munmap(mapping_, mapping_bytes);
+    munmap(mapping_, mapping_bytes_);
     --stack_count;
 }
 

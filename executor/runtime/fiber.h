@@ -46,7 +46,7 @@ class Fiber {
     // Stands for the host thread's own stack.
     Fiber() = default;
     // A new stack, on which the first switch calls `entry`. That must never return.
-    explicit Fiber(void (*entry)());
+    explicit Fiber(void (*entry)(), size_t bytes = 256 << 10);
     Fiber(const Fiber&) = delete;
     Fiber& operator=(const Fiber&) = delete;
     ~Fiber();
@@ -75,6 +75,7 @@ class Fiber {
   private:
     Context context_{};
     char* mapping_ = nullptr;
+    size_t mapping_bytes_ = 0;
     const void* stack_ = nullptr;
     size_t stack_bytes_ = 0;
 #ifdef CUDA_HOST_ASAN

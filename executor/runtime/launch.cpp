@@ -8,6 +8,8 @@
 #include <system_error>
 #include <thread>
 
+#include "executor/runtime/algorithms.h"
+#include "executor/runtime/cooperative.h"
 #include "executor/runtime/errors.h"
 #include "executor/runtime/limits.h"
 #include "executor/runtime/memory.h"
@@ -109,6 +111,13 @@ std::string misfit(const char* what, const char* parts, dim3 size, dim3 limit) {
     return shape() + text(", and the limits are %u, %u and %u", limit.x, limit.y, limit.z);
 }
 
+size_t resident_blocks(const KernelCall& call) {
+    int each = 0;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, call.kernel, int(volume(call.shape.block)),
+                                                  call.shape.shared_bytes);
+    return size_t(each) * real_multiprocessors;
+}
+
 bool is_allowed(const KernelCall& call) {
     const Shape& shape = call.shape;
     const auto refused = [&](cudaError_t error, const std::string& why, const char* advice) {
@@ -139,6 +148,14 @@ bool is_allowed(const KernelCall& call) {
                             shape.shared_bytes, shared_limit(call.kernel)),
                        "Use smaller tiles, or raise the limit with cudaFuncSetAttribute.");
     }
+    if (shape.kind == Shape::cooperative && volume(shape.grid) > resident_blocks(call)) {
+        return refused(
+            cudaErrorCooperativeLaunchTooLarge,
+            text("it has %zu blocks, and an A100 holds at most %zu of this size at once",
+                 size_t(volume(shape.grid)), resident_blocks(call)),
+            "Take the count from cudaOccupancyMaxActiveBlocksPerMultiprocessor, times the device's "
+            "multiProcessorCount, and let each thread loop over the data.");
+    }
     return true;
 }
 
@@ -154,6 +171,14 @@ void warn_of_host_memory(const KernelCall& call) {
             "host executor: warning: a kernel was given a pointer that is not from cudaMalloc or its kin; "
             "a GPU stops at the first access through it\n",
             stderr);
+    }
+}
+
+void run_grid(Grid& grid) {
+    switch (grid.shape.kind) {
+        case Shape::plain: return immortal<Workers>().run(grid);
+        case Shape::cooperative: return run_cooperatively(grid);
+        case Shape::algorithm: return run_algorithm(grid);
     }
 }
 
@@ -179,7 +204,7 @@ void launch(KernelCall call) {
     for (Observer* observer : observers()) wanted = observer->preparing(call) && wanted;
     tell(&Observer::launching, call);
     Grid grid{call.shape, call.start_threads, call.closure, volume(call.shape.grid), 1};
-    if (wanted) immortal<Workers>().run(grid);
+    if (wanted) run_grid(grid);
     join_helpers(grid);
     if (grid.error != cudaSuccess) set_fault(grid.error);
     tell_end(&Observer::launched, call);

@@ -43,7 +43,7 @@ struct Difference {
 };
 
 // Why a launch ends early.
-enum class Stop { fault, lanes_apart };
+enum class Stop { fault, lanes_apart, blocks_apart, not_cooperative };
 
 // One step in the order of streams.
 struct Wait {
@@ -80,6 +80,7 @@ class Observer {
     virtual void copying(const Copy&) {}
     virtual void copied(const Copy&) {}
     virtual void refused(const Refusal&) {}
+    virtual void lacking(const char* /*what*/) {}
 
     virtual void stream_created(cudaStream_t, bool /*waits_for_default_stream*/) {}
     virtual void destroyed(const void* /*stream_or_event*/) {}

@@ -399,6 +399,7 @@ void give_way(GiveWay to_whom) { in_kernel().give_way(to_whom); }
 void wait_for_other_blocks() { in_kernel().wait_for_other_blocks(); }
 void end_block() { in_kernel().leave_block(); }
 void end_launch() { in_kernel().leave(); }
+void fail_launch(Stop stop, const char* reason) { in_kernel().abandon(cudaErrorLaunchFailure, reason, stop); }
 void meet_block(bool vote) { in_kernel().meet_block(vote); }
 void meet_warp(unsigned mask, uint64_t value) { in_kernel().meet_warp(mask, value); }
 uint64_t absent_lane_value(unsigned) { return heap->fresh_byte * 0x0101010101010101u; }

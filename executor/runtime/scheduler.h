@@ -10,6 +10,8 @@
 #include <cuda_host/launch.h>
 #include <cuda_runtime_api.h>
 
+#include "executor/runtime/observer.h"
+
 namespace cuda_host {
 
 struct Grid {
@@ -54,5 +56,7 @@ void give_way(GiveWay to_whom);
 void wait_for_other_blocks();
 [[noreturn]] void end_block();
 [[noreturn]] void end_launch();
+// This ends it with cudaErrorLaunchFailure.
+[[noreturn]] void fail_launch(Stop stop, const char* reason);
 
 }  // namespace cuda_host

@@ -14,7 +14,7 @@ from pathlib import Path
 from cuda_labs.watched.findings import find_mistakes
 from cuda_labs.watched.log import LOG_VARIABLE, Log
 from cuda_labs.watched.registers import most_threads
-from programs import ROOT, ProgramTest
+from programs import ROOT, ProgramTest, has_headers
 
 CASES = Path(__file__).parent / "watched"
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
@@ -105,6 +105,13 @@ class KindsTest(CheckedTest):
 
     def test_races(self):
         self.run_cases("races.cu")
+
+    def test_grids(self):
+        self.run_cases("grids.cu")
+
+    @unittest.skipUnless(has_headers("thrust", "curand"), "NVIDIA's headers for Thrust and cuRAND")
+    def test_libraries(self):
+        self.run_cases("libraries.cu")
 
     def test_locks(self):
         if WITH_OLD_GCC:
@@ -373,7 +380,7 @@ class CommandTest(CheckedTest):
         waits += "int main() { int* x; cudaMalloc(&x, 4); cudaMemset(x, 0, 4); k<<<2, 1>>>(x); }"
         for source, status, saying in (
             ("int main() { oops; }", 2, "lab.cu:1"),
-            ("#include <thrust/sort.h>", 3, "Thrust"),
+            ("#include <cublas_v2.h>", 3, "cuBLAS"),
             (waits, 3, "waits at lab.cu:1"),
         ):
             with self.subTest(saying):

@@ -220,9 +220,9 @@ class NvccCpuTest(ProgramTest):
 
     def test_what_the_executor_lacks_is_named_in_one_line(self):
         for source, saying in (
-            ("#include <thrust/sort.h>", "Thrust"),
+            ("#include <cub/cub.cuh>", "CUB"),
             ("#include <cublas_v2.h>", "cuBLAS"),
-            (f"{GROUPS} void f() {{ this_grid().sync(); }}", "grid_group"),
+            (f"{GROUPS} void f() {{ this_cluster().sync(); }}", "this_cluster"),
             (f"{GROUPS} void f() {{ tiled_partition<64>(this_thread_block()); }}", "several_warps"),
             ("texture<float, 2> image;", "textures"),
             (

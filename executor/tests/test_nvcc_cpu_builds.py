@@ -115,14 +115,14 @@ class BuildsTest(ProgramTest):
 
     def test_the_log_has_both_compilers_answers_for_each_source(self):
         self.write("right.cu", "")
-        self.write("sort.cu", "#include <thrust/sort.h>\n")
-        thrust, error = "Thrust (thrust/sort.h)", "sort.cu(2): error: expected a ;"
+        self.write("sort.cu", "#include <cub/cub.cuh>\n")
+        lack, error = "CUB (cub/cub.cuh)", "sort.cu(2): error: expected a ;"
         for nvcc, status, answer in (
             ("exit 0", 3, ["0", ""]),
             (f'case "$*" in *sort.cu) echo "{error}"; exit 2;; esac', 1, ["2", error]),
             ('case "$*" in *right.cu) ;; *) echo "fatal: a broken toolkit"; exit 1;; esac', 3, ["", ""]),
             (
-                'case "$*" in *sort.cu) echo "fatal error: thrust/sort.h: No such file"; exit 1;; esac',
+                'case "$*" in *sort.cu) echo "fatal error: cub/cub.cuh: No such file"; exit 1;; esac',
                 3,
                 ["", ""],
             ),
@@ -133,7 +133,7 @@ class BuildsTest(ProgramTest):
                     "-c", "right.cu", "sort.cu", status=status, CUDA_LABS_REAL_NVCC=real
                 )
                 self.assertEqual(
-                    lines, [["right.cu", "0", "0", "", ""], ["sort.cu", str(status), *answer, thrust]]
+                    lines, [["right.cu", "0", "0", "", ""], ["sort.cu", str(status), *answer, lack]]
                 )
                 self.assertIn(error if status == 1 else "needs a real GPU", said)
 

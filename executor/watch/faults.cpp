@@ -56,10 +56,16 @@ const void* instruction_of([[maybe_unused]] const void* context) {
 #endif
 }
 
-void catch_signals() {
-    static char spare_stack[256 << 10];  // the one that has overflowed is of no use
-    const stack_t stack{spare_stack, 0, sizeof spare_stack};
+void make_stack_for_signals() {
+    constexpr size_t bytes = 256 << 10;
+    static __thread char* spare;
+    if (!spare) spare = new char[bytes];
+    const stack_t stack{spare, 0, bytes};
     sigaltstack(&stack, nullptr);
+}
+
+void catch_signals() {
+    make_stack_for_signals();
     struct sigaction action {};
     action.sa_handler = end_by;
     action.sa_flags = SA_NODEFER;  // so that raising it again ends the program

@@ -4,6 +4,8 @@
 namespace cuda_host::watched {
 
 void catch_signals();
+// For the calling host thread, since a stack that has overflowed is of no use.
+void make_stack_for_signals();
 
 // The instruction that a signal has interrupted.
 const void* instruction_of(const void* context);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <tuple>
 
 #include "executor/watch/threads.h"
 
@@ -46,7 +47,8 @@ class Launches : public Observer {
         ++running().number;
         running().place = site.place;
         running().pointers = pointers_among(call);
-        dynamic_shared().bytes = call.shape.shared_bytes;
+        running().is_cut_short = false;
+        algorithm_call = call.shape.kind == Shape::algorithm ? site.place : 0;
         lacks_names = true;
         begin_threads();
     }
@@ -61,6 +63,7 @@ class Launches : public Observer {
         running().regions.clear();
         array_names().clear();
         running().call = nullptr;
+        algorithm_call = 0;
         moment.kernel = 0;
         watch_mutex.unlock();
     }
@@ -69,20 +72,16 @@ class Launches : public Observer {
         if (error == cudaErrorNotSupported) needs_gpu("it launches a kernel from a kernel, at " + at(here()));
     }
 
+    void lacking(const char* what) override {
+        const Lock lock(watch_mutex);
+        needs_gpu(std::string(what) + ", at " + at(here()));
+    }
+
     void copying(const Copy&) override {
         watch_mutex.lock();
         ++moment.operation;
     }
     void copied(const Copy&) override { watch_mutex.unlock(); }
-
-    // Each host thread has a buffer for `extern __shared__`.
-    static Region& dynamic_shared() {
-        static __thread Region* region;
-        if (!region)
-            region =
-                &add_region({uintptr_t(dynamic_shared_memory()), max_shared_bytes}, Space::shared, nullptr);
-        return *region;
-    }
 };
 
 // Constants that the host has not passed, and the launch's own copies of its arguments, which a `const T&`
@@ -112,10 +111,12 @@ bool RunningLaunch::passes(uintptr_t pointer) const {
 
 void follow_launches() { observers().push_back(new Launches); }
 
-// Each launch in the source has a start_threads of its own.
+// Each <<<...>>> in the source has a start_threads of its own. Other launches are told apart by their
+// callers.
 LaunchSite launch_site(const KernelCall& call) {
-    auto& known = immortal<std::map<std::pair<void (*)(const void*), const void*>, LaunchSite>>();
-    const auto [found, is_new] = known.try_emplace({call.start_threads, call.kernel});
+    auto& known = immortal<std::map<std::tuple<void (*)(const void*), const void*, Place>, LaunchSite>>();
+    const Place caller = call.shape.kind == Shape::plain ? 0 : here();
+    const auto [found, is_new] = known.try_emplace({call.start_threads, call.kernel, caller});
     if (is_new) {
         found->second = {here(), unsigned(known.size())};
         write_record({"kernel", std::to_string(known.size()), call.name, in_file(call.kernel),
@@ -139,6 +140,7 @@ std::vector<uintptr_t> pointers_among(const KernelCall& call) {
 }
 
 bool find_span(Site& site, uintptr_t address, size_t bytes) {
+    if (algorithm_call && site.span.bytes == 0) site.place = here();  // many calls share its instructions
     Region* region = region_at(address);
     std::optional<Span> span;
     if (!region || !region->holds(address)) {

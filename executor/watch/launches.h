@@ -12,6 +12,7 @@ struct RunningLaunch {
     std::vector<uintptr_t> pointers;  // each word of the arguments that may be one
     std::vector<Region*> regions;     // that it has touched
     std::vector<Site*> sites;         // likewise
+    bool is_cut_short = false;        // a plug-in has ended one of its blocks
 
     bool passes(uintptr_t pointer) const;
 };

@@ -24,6 +24,7 @@ struct Log {
     std::string path;
     int file = -1;
     std::map<std::vector<std::string>, Place> places;
+    std::vector<const std::vector<std::string>*> records;  // of the places, from 1
 };
 
 Log& the_log() { return immortal<Log>(); }
@@ -92,7 +93,7 @@ std::string in_file(const void* address) {
 }
 
 Place here(const void* faulting_instruction) {
-    void* frames[32];
+    void* frames[64];
     const int depth = backtrace(frames, std::size(frames));
     std::vector<std::string> record{"place", ""};
     for (int i = 0; i < depth; ++i) {
@@ -100,9 +101,16 @@ Place here(const void* faulting_instruction) {
         const char* inside = static_cast<char*>(frames[i]) - (frames[i] != faulting_instruction);
         if (std::string address = in_file(inside); !address.empty()) record.push_back(std::move(address));
     }
+    if (algorithm_call) {  // it has a stack of its own, and may have no line of the user's
+        const std::vector<std::string>& caller = *the_log().records[algorithm_call - 1];
+        record.insert(record.end(), caller.begin() + 2, caller.end());
+    }
     const auto [found, is_new] = the_log().places.emplace(record, the_log().places.size() + 1);
     record[1] = std::to_string(found->second);
-    if (is_new) write_record(record);
+    if (is_new) {
+        the_log().records.push_back(&found->first);
+        write_record(record);
+    }
     return found->second;
 }
 

@@ -58,6 +58,11 @@ class Plugin : public Observer {
     virtual Depth wants_block() { return Depth::checked; }
     virtual void block_starts(Depth) {}
     virtual void barrier_passed() {}
+    // At grid.sync() each block pauses in its turn. Then the grid passes, and each block starts anew and
+    // resumes.
+    virtual void block_pauses() {}
+    virtual void grid_passed() {}
+    virtual void block_resumes() {}
 
     // These concern running_thread().
     virtual void thread_starts() {}

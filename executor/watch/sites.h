@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "executor/runtime/observer.h"
+#include "executor/runtime/scheduler.h"
 #include "executor/watch/image.h"
 #include "executor/watch/log.h"
 
@@ -57,10 +57,18 @@ inline Site& site_at(const void* instruction, Access access) {
     return add_site(bucket, instruction, access);
 }
 
-// One launch runs at a time, on the host thread that made it. It holds this lock, as does all else that looks
-// at the state of watch/.
+// One launch runs at a time, and in it one block. The host thread that made the launch holds this lock for
+// its blocks, as does all else that looks at the state of watch/.
 inline std::recursive_mutex watch_mutex;
-using Lock = std::lock_guard<std::recursive_mutex>;
+class Lock {
+  public:
+    explicit Lock(std::recursive_mutex& mutex) : lock_(mutex, std::defer_lock) {
+        if (!runs_kernel) lock_.lock();
+    }
+
+  private:
+    std::unique_lock<std::recursive_mutex> lock_;
+};
 
 inline unsigned thread_in_block;  // threadIdx as one number
 [[gnu::always_inline]] inline unsigned running_thread() { return thread_in_block; }
@@ -74,6 +82,13 @@ inline std::string spell(uint3 index, dim3 size) {
 inline std::string name_thread(uint3 thread, uint3 block) {
     return "thread " + spell(thread, blockDim) + " of block " + spell(block, gridDim);
 }
-inline std::string who() { return stack_top ? name_thread(threadIdx, blockIdx) : "the host"; }
+
+// While one of Thrust's algorithms runs, where it was called. Its one thread stands for many.
+inline Place algorithm_call = 0;
+
+inline std::string who() {
+    if (!stack_top) return "the host";
+    return algorithm_call ? "the algorithm" : name_thread(threadIdx, blockIdx);
+}
 
 }  // namespace cuda_host::watched

@@ -4,14 +4,16 @@
 #include <cstring>
 
 #include "executor/mimic/patience.h"
+#include "executor/runtime/cooperative.h"
 #include "executor/runtime/ways.h"
+#include "executor/watch/faults.h"
 #include "executor/watch/progress.h"
 
 namespace cuda_host::watched {
 namespace {
 
 struct Block {
-    bool is_wanted = true;
+    Depth depth = Depth::checked;
     unsigned threads_started = 0;
     uint64_t barriers_passed = 0;
     unsigned in_meeting[max_block_threads / warpSize] = {};
@@ -55,13 +57,64 @@ void count_look(const void* instruction, Access access, const Region& region, ui
     if (gives_way) let_others_run([=] { give_way(to_whom); });
 }
 
+// Finds what belongs to the calling host thread: the executor's variables, and its buffer for `extern
+// __shared__`.
+void enter_host_thread() {
+    static __thread Span own_thread_locals;
+    static __thread Region* dynamic_shared;
+    if (!dynamic_shared) {
+        own_thread_locals = Image().thread_locals;
+        dynamic_shared =
+            &add_region({uintptr_t(dynamic_shared_memory()), max_shared_bytes}, Space::shared, nullptr);
+        make_stack_for_signals();
+    }
+    thread_locals = own_thread_locals;
+    dynamic_shared->bytes = running().call->shape.shared_bytes;
+}
+
 void start_block() {
+    const Shape::Kind kind = running().call->shape.kind;
+    if (kind == Shape::cooperative) enter_host_thread();
     std::fill(std::begin(block.in_meeting), std::end(block.in_meeting), 0);
     note_progress();
     Depth depth = Depth::checked;
     for (Plugin** plugin = plugins; *plugin; ++plugin) depth = std::min(depth, (*plugin)->wants_block());
-    block.is_wanted = depth != Depth::skipped;
-    tell_plugins<&Plugin::block_starts>(depth);
+    block.depth = kind == Shape::cooperative ? std::max(depth, Depth::run) : depth;  // the others wait for it
+    tell_plugins<&Plugin::block_starts>(block.depth);
+}
+
+void meet_block_at(const void* instruction, bool vote) {
+    const Site& site = site_at(instruction, Access::read);
+    tell_plugins<&Plugin::at_barrier>(site);
+    block.idle_looks = 0;
+    const uint64_t passed = block.barriers_passed;
+    let_others_run([&] { cuda_host::meet_block(vote); });
+    if (block.barriers_passed != passed) return;
+    if (++block.barriers_passed % 256 == 0) note_progress();
+    tell_plugins<&Plugin::barrier_passed>();
+}
+
+// In a watched program, all blocks have the same addresses for their __shared__ variables.
+void let_other_blocks_run() {
+    std::vector<std::pair<void*, std::string>> own_shared;
+    for (const Region* region : running().regions) {
+        auto* start = reinterpret_cast<char*>(region->start);
+        if (region->space == Space::shared && region->name)
+            own_shared.push_back({start, {start, region->bytes}});
+    }
+    const Block own = block;
+    tell_plugins<&Plugin::block_pauses>();
+    const bool has_passed = wait_for_grid();
+
+    enter_host_thread();
+    block = own;
+    thread_in_block = 0;
+    if (!has_passed) running().is_cut_short ? end_launch() : stop_for_absent_block();
+    for (const auto& [start, bytes] : own_shared) memcpy(start, bytes.data(), bytes.size());
+    if (blockIdx.x + blockIdx.y + blockIdx.z == 0) tell_plugins<&Plugin::grid_passed>();
+    note_progress();
+    tell_plugins<&Plugin::block_starts>(block.depth);
+    tell_plugins<&Plugin::block_resumes>();
 }
 
 }  // namespace
@@ -77,9 +130,7 @@ void count_plain_read(const void* instruction, uintptr_t address, size_t bytes) 
 }
 
 void begin_threads() {
-    static __thread Span own_thread_locals;
-    if (own_thread_locals.bytes == 0) own_thread_locals = Image().thread_locals;
-    thread_locals = own_thread_locals;
+    enter_host_thread();
     block = {};
     wait_for_turn = meet_warp;
 }
@@ -89,7 +140,7 @@ void run_threads(void (*thread)(const void*), const void* closure) {
         threadIdx = *unstarted.next++;
         if (block.threads_started == 0) start_block();
         if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
-        if (!block.is_wanted) continue;
+        if (block.depth == Depth::skipped) continue;
         thread_in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
         stack_top = uintptr_t(__builtin_frame_address(0));
         tell_plugins<&Plugin::thread_starts>();
@@ -101,14 +152,16 @@ void run_threads(void (*thread)(const void*), const void* closure) {
 
 void meet_block(bool vote) {
     if (!stack_top) return cuda_host::meet_block(vote);
-    const Site& site = site_at(__builtin_return_address(0), Access::read);
-    tell_plugins<&Plugin::at_barrier>(site);
-    block.idle_looks = 0;
-    const uint64_t passed = block.barriers_passed;
-    let_others_run([&] { cuda_host::meet_block(vote); });
-    if (block.barriers_passed != passed) return;
-    if (++block.barriers_passed % 256 == 0) note_progress();
-    tell_plugins<&Plugin::barrier_passed>();
+    meet_block_at(__builtin_return_address(0), vote);
+}
+
+void meet_grid() {
+    require_cooperative_launch();
+    meet_block_at(__builtin_return_address(0), false);
+    let_others_run([] {
+        if (running_thread() == 0) let_other_blocks_run();
+        cuda_host::meet_block(false);
+    });
 }
 
 void meet_warp(unsigned mask, uint64_t value) {

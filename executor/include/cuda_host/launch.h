@@ -17,6 +17,7 @@ struct Shape {
     dim3 grid, block;
     size_t shared_bytes;
     CUstream_st* stream;
+    enum Kind { plain, cooperative, algorithm } kind = plain;  // the last is one of Thrust's
 };
 
 // The threads of the current warp that have not started yet.

@@ -28,6 +28,9 @@ void meet_warp(unsigned mask, uint64_t value);
 extern __thread Meeting met;
 uint64_t absent_lane_value(unsigned lane);
 
+void meet_grid();
+bool is_launch_cooperative();
+
 [[noreturn]] void trap();
 
 // compile/branches.awk puts these where a source tests __CUDA_ARCH__.

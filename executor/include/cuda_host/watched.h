@@ -17,6 +17,7 @@ namespace watched {
 
 void run_threads(void (*thread)(const void*), const void* closure);
 void meet_block(bool vote);
+void meet_grid();
 void meet_warp(unsigned mask, uint64_t value);
 uint64_t absent_lane_value(unsigned lane);
 void note_continue() noexcept;  // compile/ways.awk puts it before a `continue` that may skip a barrier

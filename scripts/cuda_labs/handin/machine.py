@@ -19,7 +19,7 @@ from ..errors import Failure, note
 from . import toolchain
 from .confinement import UNCONFINED, AnotherUser, Confinement, Sandbox
 from .opencv import find_opencv, make_opencv_root
-from .toolkit import EXECUTOR_FILES, copy_executor, find_nvcc, host_executor, real_toolkit
+from .toolkit import EXECUTOR_FILES, copy_executor, find_libraries, find_nvcc, host_executor, real_toolkit
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
 NO_GPU = (34, 100)  # the driver's errors for being the toolkit's stub, and for seeing no device
@@ -143,6 +143,9 @@ def prepare_machine(
     environment: dict[str, str | None] = dict.fromkeys(("MAKEFLAGS", "MFLAGS", "MAKELEVEL"))
     tools, linked = [root, toolkit.include, toolkit.libraries, *toolkit.needs], []
     tools += [project / name for name in EXECUTOR_FILES]
+    for variable, headers in ({} if gpu else find_libraries()).items():
+        environment[variable] = str(headers)
+        tools.append(headers)
     if toolkit.cache:
         environment["XDG_CACHE_HOME"] = str(toolkit.cache)
     if opencv:

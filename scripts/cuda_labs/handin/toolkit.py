@@ -13,7 +13,7 @@ from ..child import run_child
 from ..errors import Failure
 from ..needs import advice, command_for
 
-EXECUTOR_FILES = ("executor", "scripts/nvcc-cpu", "scripts/where")
+EXECUTOR_FILES = ("executor", "scripts/nvcc-cpu", "scripts/where", "scripts/setup")
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,12 @@ def _cuda_root(project: Path, check: bool, env: Mapping[str, str] | None = None)
 def find_nvcc() -> Path | None:
     done = run_child([SCRIPTS / "where", "nvcc"])
     return None if done.problem else Path(done.stdout.strip()).absolute()
+
+
+def find_libraries() -> dict[str, Path]:
+    """NVIDIA's headers that the host executor uses, by the variables that name them to scripts/where."""
+    runs = {f"{name.upper()}_ROOT": run_child([SCRIPTS / "where", name]) for name in ("thrust", "curand")}
+    return {variable: Path(done.stdout.strip()) for variable, done in runs.items() if not done.problem}
 
 
 def real_toolkit() -> Toolkit:

@@ -144,6 +144,8 @@ class Origin:
         if not record.launches:
             return []
         busiest = max(record.launches, key=lambda launch: sum(launch.loaded.values()))
+        if busiest.is_algorithm:  # Thrust chooses its threads
+            return []
         habits = []
         # In a teacher's assignment, one thread may store what many have summed.
         if busiest.threads == 1 or (busiest.storing_threads == 1 and OUT in self.sample.rules):
@@ -169,6 +171,8 @@ class Origin:
 def _only_hands_back(record: Record) -> bool:
     if any(buffer.on_host_too for launch in record.launches for buffer in launch.stored):
         return False
+    if any(launch.is_algorithm and not launch.stored for launch in record.launches):
+        return False  # it returns its result, as thrust::reduce does
     sent: set[str] = set()
     fetched = False
     for copy in record.copies:

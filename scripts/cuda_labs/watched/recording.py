@@ -46,6 +46,7 @@ class Launch:
     given: list[Buffer]  # those that its arguments point into
     values: dict[int, bytes]  # its other arguments, by their place
     host_accesses_before: int
+    is_algorithm: bool = False  # one of Thrust's, which is recorded as a launch of one thread
     finished: bool = False
     blocks_run: int = 0
     storing_threads: int = 0
@@ -236,6 +237,8 @@ def read_record(path: Path) -> Record:
                 record.launches.append(
                     Launch(len(record.launches) + 1, words[0], *shape, given, values, record.host_accesses)
                 )
+            elif event == "algorithm":
+                record.launches[-1].is_algorithm = True
             elif event == "launched":
                 last = record.launches[-1]
                 last.finished = True
