@@ -104,6 +104,8 @@ class ByLaunches(Judge):
 
 def _doubts(verdict: Verdict) -> list[str]:
     doubts = []
+    if any(launch.is_algorithm for run in verdict.evidence for launch in run.record.launches):
+        doubts.append("Thrust does some of its work, and the task asks for kernels of its own")
     if verdict.passed and any(mistake.is_error for mistake in verdict.mistakes):
         doubts.append("the result is right, but the checker finds an error")
     if not verdict.passed:
