@@ -52,8 +52,8 @@ endif
 HAVE_NVCC := $(filter-out none,$(NVCC))
 
 WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
-# Without contraction, only an explicit fmaf is fused, so results are the same on every machine.
-HOST_FLAGS := $(OPTIMISE) $(WARNINGS) -ffp-contract=off -pthread
+# Without contraction, only an explicit fmaf is fused. With that and x86-64's char, results are the same on every machine.
+HOST_FLAGS := $(OPTIMISE) $(WARNINGS) -ffp-contract=off -fsigned-char -pthread
 CXX_FLAGS := -std=c++17 -I.. $(HOST_FLAGS) $(SANITIZERS) $(CPPFLAGS) $(CXXFLAGS)
 EXECUTOR_HEADERS := -I../executor/include
 EXECUTOR_FLAGS := $(EXECUTOR_HEADERS) -fno-strict-aliasing -Wno-unknown-pragmas
