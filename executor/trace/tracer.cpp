@@ -103,7 +103,7 @@ class Tracer : public Plugin {
         for (const Name& name : traced.names) write_name(name);
         if (traced.found_thread) write_found(traced, *traced.found_thread);
 
-        const auto& [grid, block, shared_bytes, stream] = running().call->shape;
+        const auto& [grid, block, shared_bytes, stream, kind] = running().call->shape;
         const uint3 found = traced.found_block;
         std::vector<std::string> record{
             "trace",
