@@ -86,8 +86,11 @@ class SinglePass : public DeviceScan {
         TileShape shape = shape_;
         while (shape.tile_bits > 0 && chunk.n <= 1 << (shape.tile_bits - 1)) shape.tile_bits--;
         const size_t bytes = shared_bytes(b_, shape);
-        CUDA_CHECK(
-            cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+        if (bytes >=
+            48 * 1024) {  // with the ticket that needs permission, which cards before sm_70 do not give
+            CUDA_CHECK(
+                cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+        }
         scan_tiles<Side><<<tiles(chunk.n), tile_threads, bytes, stream>>>(chunk, b_, shape);
         return {{tiles(chunk.n), 1}, {tile_threads, 1}};
     }
@@ -105,10 +108,10 @@ class SinglePass : public DeviceScan {
 // There is no room for a large group of the largest matrices.
 TileShape best_tile_shape(int b) {
     const int side = padded_side(b);
-    TileShape shape = side == 2   ? TileShape{12, 6, 1}
-                      : side == 4 ? TileShape{10, 6, 1}
-                      : side == 8 ? TileShape{8, 5, 1}
-                                  : TileShape{6, 3, 2};
+    TileShape shape = side == 2   ? TileShape{/*tile_bits=*/12, /*group_bits=*/6, /*levels=*/1}
+                        : side == 4 ? TileShape{/*tile_bits=*/10, /*group_bits=*/6, /*levels=*/1}
+                        : side == 8 ? TileShape{/*tile_bits=*/8, /*group_bits=*/5, /*levels=*/1}
+                                    : TileShape{/*tile_bits=*/6, /*group_bits=*/3, /*levels=*/2};
     shape.ahead = lab::ceil_div(3 * lab::device::multiprocessors(), 5);  // about 4 microseconds
     // While one block waits, others have to keep the memory busy.
     while (2 * shared_bytes(b, shape) > lab::device::shared_memory_per_block()) shape.tile_bits--;
