@@ -13,27 +13,25 @@
 
 namespace mmscan {
 
-// Matrices are padded with zeros to Side. A slice is the rows of X that fill one stage of the ring.
-template <int Side, int BandRows, int ThreadRows, int ThreadColumns, int SliceRows, int Stages, int Teams,
-          int Resident>
-struct RunLayout {
-    static constexpr int side = Side, band_rows = BandRows, bands = Side / BandRows;
-    static constexpr int thread_rows = ThreadRows, thread_vectors = ThreadColumns / 4;
-    static constexpr int across = Side / ThreadColumns, down = BandRows / ThreadRows;
-    static constexpr int team = across * down, teams = Teams, threads = team * Teams, resident = Resident;
-    static constexpr int slice_rows = SliceRows, slice_floats = SliceRows * Side, stages = Stages;
-    static constexpr int lanes_per_row = std::gcd(team, Side);
-    static_assert(SliceRows % (team / lanes_per_row) == 0 && BandRows % SliceRows == 0,
+// What follows from one of pass_sizes.h. A slice is the rows of X that fill one stage of the ring.
+template <class S>
+struct RunLayout : S {
+    static constexpr int bands = S::side / S::band_rows, thread_vectors = S::thread_columns / 4;
+    static constexpr int across = S::side / S::thread_columns, down = S::band_rows / S::thread_rows;
+    static constexpr int team = across * down, threads = team * S::teams;
+    static constexpr int slice_floats = S::slice_rows * S::side;
+    static constexpr int lanes_per_row = std::gcd(team, S::side);
+    static_assert(S::slice_rows % (team / lanes_per_row) == 0 && S::band_rows % S::slice_rows == 0,
                   "rows are dealt evenly");
-    static_assert(32 % (2 * across) == 0, "a row of  lies within a warp");
-    static_assert(slice_floats % (4 * team) == 0 && Side % SliceRows == 0, "slices divide evenly");
+    static_assert(32 % (2 * across) == 0, "a row of register tiles lies within a warp");
+    static_assert(slice_floats % (4 * team) == 0 && S::side % S::slice_rows == 0, "slices divide evenly");
 
     // Each row of register tiles is shifted, so that those which are used at once lie in different banks.
     HOST_DEVICE static constexpr int row_start(int row) {
-        const int group = row / ThreadRows;
-        return row * Side + group * ((48 - ThreadRows * Side % 32) % 32) + group / 2 * 4;
+        const int group = row / S::thread_rows;
+        return row * S::side + group * ((48 - S::thread_rows * S::side % 32) % 32) + group / 2 * 4;
     }
-    static constexpr int product_floats = row_start(BandRows - 1) + Side;
+    static constexpr int product_floats = row_start(S::band_rows - 1) + S::side;
 };
 
 template <class L>
@@ -183,10 +181,10 @@ __global__ void __launch_bounds__(L::threads, L::resident) pass_on_float_units(P
     if (has_run && pass.y == nullptr) team.store(run.total, L::side);
 }
 
-template <int... Numbers>
-PassKernel float_pass_kernel(int shortest_run = 4) {
-    using L = RunLayout<Numbers...>;
-    return {pass_on_float_units<L>, L::side, L::threads, L::teams, L::bands, L::resident, shortest_run};
+template <class Sizes>
+PassKernel float_pass_kernel() {
+    using L = RunLayout<Sizes>;
+    return {pass_on_float_units<L>, L::side, L::threads, L::teams, L::bands, L::resident, L::shortest_run};
 }
 
 }  // namespace mmscan

@@ -8,6 +8,7 @@
 #include "common/device/device.h"
 #include "device_scan.h"
 #include "float_pass.cuh"
+#include "pass_sizes.h"
 #include "tensor_pass.cuh"
 
 namespace mmscan {
@@ -74,19 +75,17 @@ class ReduceThenScan : public DeviceScan {
     int most_runs_;
 };
 
-// Every layout keeps within the 48 KB of shared memory that all cards have.
 PassKernel choose_pass_kernel(Size size, Units units) {
     const int b = size.b;
     if (units == Units::double_tensors)
-        return b == 32 ? tensor_pass_kernel<32, 1, 3, 6>() : tensor_pass_kernel<64, 1, 2, 2>();
-    // A short scan leaves most of the card idle, so many threads with small register tiles finish first.
-    if (b <= 32 && size.n < 4000) return float_pass_kernel<32, 32, 2, 4, 32, 2, 1, 4>(10);
-    if (b <= 24) return float_pass_kernel<24, 24, 3, 12, 8, 4, 2, 12>();
-    if (b <= 32) return float_pass_kernel<32, 32, 8, 8, 16, 2, 2, 12>();
-    if (b <= 48) return float_pass_kernel<48, 48, 6, 12, 8, 4, 1, 12>();
-    if (b <= 64) return float_pass_kernel<64, 64, 8, 8, 16, 3, 1, 6>();
-    if (b <= 96) return float_pass_kernel<96, 48, 6, 12, 8, 3, 1, 6>();
-    return float_pass_kernel<128, 32, 8, 8, 16, 3, 1, 4>();
+        return b == 32 ? tensor_pass_kernel<Tensors32>() : tensor_pass_kernel<Tensors64>();
+    if (b <= 32 && size.n < 4000) return float_pass_kernel<ShortFloats32>();
+    if (b <= 24) return float_pass_kernel<Floats24>();
+    if (b <= 32) return float_pass_kernel<Floats32>();
+    if (b <= 48) return float_pass_kernel<Floats48>();
+    if (b <= 64) return float_pass_kernel<Floats64>();
+    if (b <= 96) return float_pass_kernel<Floats96>();
+    return float_pass_kernel<Floats128>();
 }
 
 }  // namespace

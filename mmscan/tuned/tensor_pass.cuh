@@ -153,10 +153,15 @@ __global__ void __launch_bounds__(2 * Side / RowTiles, Resident)
 #endif
 }
 
-template <int Side, int RowTiles, int Stages, int Resident>
+template <class S>
 PassKernel tensor_pass_kernel() {
-    return {
-        pass_on_tensor_cores<Side, RowTiles, Stages, Resident>, Side, 2 * Side / RowTiles, 1, 1, Resident, 6};
+    return {pass_on_tensor_cores<S::side, S::row_tiles, S::stages, S::resident>,
+            S::side,
+            /*threads=*/2 * S::side / S::row_tiles,
+            /*runs_per_block=*/1,
+            /*blocks_per_run=*/1,
+            S::resident,
+            S::shortest_run};
 }
 
 }  // namespace mmscan

@@ -6,15 +6,16 @@
 
 namespace matmul::tuned {
 
-template <int Rows, int Columns, int PatchRows, int PatchColumns, int ThreadsAlongA, int BlocksAtOnce>
-struct Tiling {
-    static constexpr int rows = Rows, columns = Columns;
+// Sizes has these constants:
+//   rows, columns                  a block's tile
+//   thread_rows, thread_columns    a thread's share of it
+//   threads_along_a                the threads that copy neighbours in one row of A
+//   blocks_at_once                 on one multiprocessor
+template <class Sizes>
+struct Tiling : Sizes {
     static constexpr int depth = 16;  // a k-tile covers this many values of k
-    static constexpr int thread_rows = PatchRows, thread_columns = PatchColumns;
-    static constexpr int threads_along_a = ThreadsAlongA;  // that copy neighbours in one row of A
-    static constexpr int blocks_at_once = BlocksAtOnce;    // on one multiprocessor
-    static constexpr int threads = Rows / PatchRows * (Columns / PatchColumns);
-
+    static constexpr int threads =
+        Sizes::rows / Sizes::thread_rows * (Sizes::columns / Sizes::thread_columns);
     static constexpr int lanes_down = 4, lanes_across = 8;  // in a warp
 };
 

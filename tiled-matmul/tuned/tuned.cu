@@ -7,9 +7,27 @@
 namespace matmul::tuned {
 namespace {
 
-using Small = Tiling<32, 64, 4, 4, 8, 4>;
-using Medium = Tiling<64, 128, 8, 8, 8, 3>;
-using Large = Tiling<128, 256, 16, 8, 4, 1>;
+struct SmallSizes {
+    static constexpr int rows = 32, columns = 64;
+    static constexpr int thread_rows = 4, thread_columns = 4;
+    static constexpr int threads_along_a = 8, blocks_at_once = 4;
+};
+
+struct MediumSizes {
+    static constexpr int rows = 64, columns = 128;
+    static constexpr int thread_rows = 8, thread_columns = 8;
+    static constexpr int threads_along_a = 8, blocks_at_once = 3;
+};
+
+struct LargeSizes {
+    static constexpr int rows = 128, columns = 256;
+    static constexpr int thread_rows = 16, thread_columns = 8;
+    static constexpr int threads_along_a = 4, blocks_at_once = 1;
+};
+
+using Small = Tiling<SmallSizes>;
+using Medium = Tiling<MediumSizes>;
+using Large = Tiling<LargeSizes>;
 
 // What an element of a large tile costs beside one of a medium tile, measured on an H100.
 constexpr double large_cost = 0.97;
