@@ -57,13 +57,12 @@ float launch_frames(std::vector<float*> const& framesIn, std::vector<float*>& fr
     CUDA_CHECK(cudaDeviceSynchronize());  // the caller's copies end before the clock starts
 
     // A stream is a queue of work for the GPU, and different streams may run at the same time.
-    GpuTimer timer(streams[0]);
+    StreamsTimer timer(std::vector<cudaStream_t>(streams, streams + numStreams));
     for (size_t i = 0; i < framesIn.size(); i++) {
         convolveGPU<<<grid, block, 0, streams[i % numStreams]>>>(framesIn[i], framesOut[i], width, height,
                                                                  kernel, kernelWidth, kernelHeight);
         check_launches();
     }
-    for (int i = 1; i < numStreams; i++) CUDA_CHECK(cudaStreamSynchronize(streams[i]));
     return float(timer.seconds());
 }
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "common/device/cuda_helpers.h"
+#include "common/device/streams_timer.h"
 
 extern const int blockDimSize;
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "common/base/parallel.h"
+#include "common/device/streams_timer.h"
 
 namespace lab {
 namespace {
@@ -68,10 +69,13 @@ void CopyPipeline::submit(int index, const Batch& batch, const Kernels& kernels)
     slot.upload_end.record(uploads_.get());
 
     slot.upload_end.hold_back(work_.get());
+    StreamGate gate;
+    if (gated_) gate.close(work_.get());
     slot.kernels_start.record(work_.get());
     kernels(slot.in.get(), slot.out.get(), work_.get());
     check_launches();
     slot.kernels_end.record(work_.get());
+    gate.open();
 
     // A copy to pageable memory blocks the host, so it is put off until the caller wants to wait.
     slot.download_queued = is_pinned(batch.out);

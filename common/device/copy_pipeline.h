@@ -37,6 +37,9 @@ class CopyPipeline {
     // small pinned buffers, which is several times as fast as leaving it to the driver.
     void expect_pageable_memory();
 
+    // Keeps a busy host's delays out of the kernels' time, with a StreamGate. `Kernels` must then not wait.
+    void expect_busy_host() { gated_ = true; }
+
     // Starts a batch in a slot that is new or has been waited for. Kernels run in the order of the calls.
     // With pinned memory this returns at once.
     void submit(int slot, const Batch& batch, const Kernels& kernels);
@@ -65,6 +68,7 @@ class CopyPipeline {
         Stream stream;
     };
 
+    bool gated_ = false;
     std::deque<Slot> slots_;
     std::deque<Lane> lanes_;             // one for each thread of a staged copy
     Stream uploads_, work_, downloads_;  // last, so that they are drained before anything is freed

@@ -2,7 +2,7 @@
 // Here a block loads a tile once, straight from the decoder's bytes, and all of its sums read the floats
 // there. Tiles overlap by the weights' reach. A row is 3 * width values, and a pixel's neighbour is three
 // places on.
-#include "common/device/cuda_helpers.h"
+#include "common/device/streams_timer.h"
 #include "rungs.h"
 
 namespace video::ladder {
@@ -48,7 +48,7 @@ lab::Timing run_tile(const Batch& batch) {
     const size_t shared_bytes = sizeof(float) * tile_x * (kept_y + batch.side - 1);  // at most 46 KB
     load_kernel(convolve_tiles);
 
-    GpuTimer timer;
+    StreamsTimer timer;
     convolve_tiles<<<grid, block, shared_bytes>>>(batch, tiles_across);
     return {timer.seconds(), grid, block};
 }

@@ -1,7 +1,7 @@
 // A sliding window in registers. So far, a thread loads each value of the tile once for every row of weights.
 // If the kernel's side is known when compiling, the weights fit in registers, and the thread can walk down
 // its column just once: each value that it loads goes into all of the sums that need it.
-#include "common/device/cuda_helpers.h"
+#include "common/device/streams_timer.h"
 #include "rungs.h"
 
 namespace video::ladder {
@@ -53,7 +53,7 @@ static lab::Timing run_side(const Batch& batch) {
     const dim3 grid(tiles_across * lab::ceil_div(batch.shape.height, kept_y), batch.frames), block(tile_x);
     load_kernel(convolve_sliding<SIDE>);
 
-    GpuTimer timer;
+    StreamsTimer timer;
     convolve_sliding<SIDE><<<grid, block>>>(batch, tiles_across);
     return {timer.seconds(), grid, block};
 }

@@ -22,6 +22,9 @@ class GpuFilter : public FrameFilter {
     virtual std::optional<double> convolve(const uint8_t* in, uint8_t* out, int frames, Target target,
                                            cudaStream_t stream) = 0;
 
+    // For an engine whose convolve only queues, and leaves the timing to this class.
+    void time_queued_kernels() { copies_.expect_busy_host(); }
+
     const FrameShape shape_;
 
   private:

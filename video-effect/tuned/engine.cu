@@ -10,6 +10,7 @@ class TunedFilter : public GpuFilter {
     TunedFilter(FrameShape shape, Effect effect) : GpuFilter(shape), effect_(std::move(effect)) {
         if (effect_.side <= largest_sliding_side) load_sliding(effect_);
         load_tiled();
+        time_queued_kernels();
     }
 
     std::optional<lab::Launch> launch() const override { return first_launch_; }
