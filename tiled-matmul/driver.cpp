@@ -21,24 +21,24 @@ void require_memory(const lab::Run& run, const Arguments& arguments, int n) {
     run.require_memory(Experiment::host_bytes(arguments, n), Experiment::device_bytes(arguments, n));
 }
 
-std::vector<float> read_matrix(lab::InputFile& file, size_t n) {
-    std::vector<float> values(n * n);
+lab::HostArray<float> read_matrix(lab::InputFile& file, size_t n) {
+    lab::HostArray<float> values(n * n);
     lab::read_matrix(file, {n, n}, values.data());
     return values;
 }
 
 Input read_input(const lab::Run& run, const Arguments& arguments) {
     if (arguments.n) require_memory(run, arguments, *arguments.n);
-    if (!arguments.a) return make_built_in(*arguments.n);
+    if (!arguments.a) return make_built_in(*arguments.n, arguments.engine);
 
     lab::InputFile a(*arguments.a), b(*arguments.b);
     if (arguments.n) return {*arguments.n, read_matrix(a, *arguments.n), read_matrix(b, *arguments.n), 0};
-    lab::Matrix<float> first = lab::read_square_matrix<float>(a, largest_n);
+    const lab::Matrix<float> first = lab::read_square_matrix<float>(a, largest_n);
     const int n = int(first.shape.rows);
     const double already_held = sizeof(float) * double(first.values.size());
     run.require_memory(Experiment::host_bytes(arguments, n) - already_held,
                        Experiment::device_bytes(arguments, n));
-    return {n, std::move(first.values), read_matrix(b, n), 0};
+    return {n, {first.values.data(), first.values.size()}, read_matrix(b, n), 0};
 }
 
 void note_stand_in(int n, const Figures& figures) {
@@ -94,7 +94,7 @@ void print_table(const lab::Run& run, const Arguments& arguments) {
     run.print("%s", table_head(arguments).c_str());
     int failures = 0;
     for (const auto& [n, tiles] : cases) {
-        Experiment experiment(arguments, make_built_in(n));
+        Experiment experiment(arguments, make_built_in(n, arguments.engine));
         for (const int tile : tiles) {
             std::fflush(stdout);  // a job that meets its time limit keeps the rows so far
             const Figures figures = experiment.run(tile);

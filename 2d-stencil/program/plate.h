@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
+#include "common/base/host_array.h"
 #include "common/device/launch.h"
 
 namespace stencil {
@@ -16,12 +16,11 @@ HOST_DEVICE constexpr long cells(Extent size) { return long(size.x) * size.y; }
 
 class Plate {
   public:
-    // The cells are left unset, so their pages are first touched by the threads that fill them.
-    explicit Plate(Extent size) : size_(size), values_(new double[cells(size)]) {}
+    explicit Plate(Extent size) : size_(size), values_(cells(size)) {}
 
     Extent size() const { return size_; }
-    double* data() { return values_.get(); }
-    const double* data() const { return values_.get(); }
+    double* data() { return values_.data(); }
+    const double* data() const { return values_.data(); }
     double* row(long y) { return data() + y * size_.x; }
     const double* row(long y) const { return data() + y * size_.x; }
 
@@ -30,7 +29,7 @@ class Plate {
 
   private:
     Extent size_;
-    std::unique_ptr<double[]> values_;
+    lab::HostArray<double> values_;
 };
 
 // Cell (x, y) is 32 + 180 * random_fraction(seed, x, y), whatever the plate's size.

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "../program/engines.h"
-#include "common/device/cuda_helpers.h"
+#include "common/device/staged_copy.h"
 
 namespace stencil {
 namespace {
@@ -20,14 +20,8 @@ class DeviceArray {
     long origin_;
 };
 
-void copy_rows(double* to, long to_pitch, const double* from, long from_pitch, Extent size,
-               cudaMemcpyKind kind) {
-    constexpr size_t cell = sizeof(double);
-    if (to_pitch == from_pitch) {
-        CUDA_CHECK(cudaMemcpy(to, from, cells(size) * cell, kind));
-    } else {
-        CUDA_CHECK(cudaMemcpy2D(to, to_pitch * cell, from, from_pitch * cell, size.x * cell, size.y, kind));
-    }
+lab::Rows rows_of(Layout layout) {
+    return {layout.size.x * sizeof(double), size_t(layout.size.y), layout.pitch * sizeof(double)};
 }
 
 // Returns whether the result is in `to`.
@@ -67,8 +61,7 @@ class TunedStencil : public Simulation {
   public:
     TunedStencil(const Plate& plate, Layout layout, std::optional<Pass> forced)
         : layout_(layout), forced_(forced), now_(std::make_unique<DeviceArray>(layout)) {
-        copy_rows(now_->cells(), layout.pitch, plate.data(), layout.size.x, layout.size,
-                  cudaMemcpyHostToDevice);
+        lab::upload(now_->cells(), plate.data(), rows_of(layout));
         warm_up(card_, layout.margin > 0);
     }
 
@@ -89,10 +82,7 @@ class TunedStencil : public Simulation {
         return timer.seconds();
     }
 
-    void read(Plate& plate) override {
-        copy_rows(plate.data(), layout_.size.x, now_->cells(), layout_.pitch, layout_.size,
-                  cudaMemcpyDeviceToHost);
-    }
+    void read(Plate& plate) override { lab::download(plate.data(), now_->cells(), rows_of(layout_)); }
 
     std::optional<lab::Launch> launch() const override { return launch_; }
 

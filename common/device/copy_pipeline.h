@@ -9,8 +9,9 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 
-#include "common/device/streams.h"
+#include "common/device/staged_copy.h"
 
 namespace lab {
 
@@ -33,8 +34,7 @@ class CopyPipeline {
     // A slot is room on the card for one batch's input and output. Three keep everything busy.
     CopyPipeline(int slots, size_t in_bytes, size_t out_bytes);
 
-    // Call it before the clock starts if batches lie in pageable memory. All cores then move those through
-    // small pinned buffers, which is several times as fast as leaving it to the driver.
+    // Call it before the clock starts if batches lie in pageable memory. A StagedCopier then moves those.
     void expect_pageable_memory();
 
     // Keeps a busy host's delays out of the kernels' time, with a StreamGate. `Kernels` must then not wait.
@@ -60,17 +60,10 @@ class CopyPipeline {
     };
 
     void download(Slot& slot);
-    void staged_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
-
-    struct Lane {
-        explicit Lane(size_t bytes) : buffer(bytes) {}
-        PinnedBuffer<char> buffer;
-        Stream stream;
-    };
 
     bool gated_ = false;
     std::deque<Slot> slots_;
-    std::deque<Lane> lanes_;             // one for each thread of a staged copy
+    std::optional<StagedCopier> copier_;
     Stream uploads_, work_, downloads_;  // last, so that they are drained before anything is freed
 };
 

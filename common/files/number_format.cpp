@@ -25,6 +25,13 @@ constexpr auto triples = [] {
 
 char* put_triple(char* out, uint64_t value) { return std::copy_n(&triples[4 * value], 3, out); }
 
+// Without leading zeros, and without branches on the length, which are hard to predict.
+char* put_up_to_three(char* out, uint64_t value) {
+    const int zeros = (value < 100) + (value < 10);
+    std::memcpy(out, &triples[4 * value + zeros], 4);
+    return out + 3 - zeros;
+}
+
 // A float's magnitude as digits * 10^(exponent - 8), with exactly nine digits.
 struct NineDigits {
     uint32_t digits;
@@ -67,6 +74,12 @@ NineDigits round_to_nine_digits(double magnitude) {
 
 }  // namespace
 
+char* format_whole_number(char* out, uint64_t value) {
+    if (value < 1000) return put_up_to_three(out, value);
+    if (value < 1'000'000) return put_triple(put_up_to_three(out, value / 1000), value % 1000);
+    return std::to_chars(out, out + 20, value).ptr;
+}
+
 char* format_three_decimals(char* out, double value) {
     uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof bits);
@@ -86,14 +99,7 @@ char* format_three_decimals(char* out, double value) {
     }
     *out = '-';
     out += bits >> 63;
-    const uint64_t whole = thousandths / 1000;
-    if (whole < 1000) {  // without branches on the length, which are hard to predict
-        const int zeros = (whole < 100) + (whole < 10);
-        std::memcpy(out, &triples[4 * whole + zeros], 4);
-        out += 3 - zeros;
-    } else {
-        out = std::to_chars(out, out + 20, whole).ptr;
-    }
+    out = format_whole_number(out, thousandths / 1000);
     *out++ = '.';
     return put_triple(out, thousandths % 1000);
 }

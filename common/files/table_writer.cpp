@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <condition_variable>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -31,33 +33,67 @@ void write_values(OutputFile& file, const T* values, Shape shape) {
     });
 }
 
+// Writes the texts of numbered tasks in order, as they are finished. They wait in a ring, and the thread that
+// brings the oldest writes all that it can, so no other thread has to stop until the ring is full.
+class OrderedWriter {
+  public:
+    OrderedWriter(OutputFile& file, size_t slots) : file_(file), ring_(slots) {}
+
+    // Tasks must start in ascending order. If one throws, nothing more is written.
+    void run(size_t task, const std::function<void(std::string& text)>& format) try {
+        std::unique_lock<std::mutex> lock(mutex_);
+        room_.wait(lock, [&] { return failed_ || task < oldest_ + ring_.size(); });
+        if (failed_) return;
+        std::string text = std::move(slot(task).text);  // for its memory
+        lock.unlock();
+        text.clear();
+        format(text);
+        lock.lock();
+        slot(task) = {std::move(text), true};
+        if (task != oldest_) return;
+        while (slot(oldest_).is_ready) {
+            const std::string& ready = slot(oldest_).text;
+            lock.unlock();
+            file_.write(ready);
+            lock.lock();
+            slot(oldest_++).is_ready = false;
+            room_.notify_all();
+        }
+    } catch (...) {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        failed_ = true;
+        room_.notify_all();
+        throw;
+    }
+
+  private:
+    struct Slot {
+        std::string text;
+        bool is_ready = false;
+    };
+
+    Slot& slot(size_t task) { return ring_[task % ring_.size()]; }
+
+    OutputFile& file_;
+    std::vector<Slot> ring_;
+    size_t oldest_ = 0;  // of the tasks that are not written yet
+    bool failed_ = false;
+    std::mutex mutex_;
+    std::condition_variable room_;
+};
+
 }  // namespace
 
 void write_rows(OutputFile& file, size_t rows, size_t bytes_per_row_hint,
                 const std::function<void(size_t row, std::string& text)>& append_row) {
     const size_t task_rows = std::max<size_t>(task_bytes / std::max<size_t>(bytes_per_row_hint, 1), 1);
-    const size_t most_tasks = std::clamp(4 * usable_cores(), 16, 64);
-
-    // One batch is written while the next is formatted.
-    std::vector<std::string> formatting, writing;
-    for (size_t first = 0; first < rows || !writing.empty(); std::swap(formatting, writing)) {
-        const size_t end = std::min(rows, first + most_tasks * task_rows);
-        formatting.resize((end - first + task_rows - 1) / task_rows);
-        const bool has_text = !writing.empty();
-        parallel_for(formatting.size() + has_text, [&](size_t task) {
-            if (has_text && task == 0) {
-                for (const std::string& text : writing) file.write(text);
-                return;
-            }
-            const size_t index = task - has_text;
-            std::string text = std::move(formatting[index]);  // away from its neighbours' cache line
-            text.clear();
-            const size_t from = first + index * task_rows;
-            for (size_t row = from; row < std::min(end, from + task_rows); ++row) append_row(row, text);
-            formatting[index] = std::move(text);
+    OrderedWriter writer(file, std::clamp(8 * usable_cores(), 16, 128));
+    parallel_for((rows + task_rows - 1) / task_rows, [&](size_t task) {
+        writer.run(task, [&](std::string& text) {
+            const size_t first = task * task_rows;
+            for (size_t row = first; row < std::min(rows, first + task_rows); ++row) append_row(row, text);
         });
-        first = end;
-    }
+    });
 }
 
 void write_matrix(OutputFile& file, const double* values, Shape shape) {

@@ -15,6 +15,7 @@
 #include <set>
 
 #include "common/base/errors.h"
+#include "common/files/number_format.h"
 #include "common/files/table_writer.h"
 
 namespace lab {
@@ -284,6 +285,27 @@ TEST_F(Output, WritesRowsInOrder) {
         });
         file.commit();
         EXPECT_EQ(content("out.csv"), expected);
+    }
+}
+
+TEST_F(Output, ARowThatFailsStopsThoseThatWaitBehindIt) {
+    OutputFile file("out.csv");
+    const auto append_row = [](size_t row, std::string& line) {
+        if (row == 3) {
+            usleep(20'000);  // the other threads fill the ring meanwhile
+            throw RunError("row 3");
+        }
+        line += 'x';
+    };
+    expect_error([&] { write_rows(file, 1000, 1'000'000, append_row); }, "row 3");
+}
+
+TEST(NumberFormat, WholeNumbersMatchToString) {
+    for (uint64_t power = 1; power <= UINT64_MAX / 10; power *= 10) {
+        for (const uint64_t value : {power - 1, power, power + 7, 10 * power}) {
+            char digits[longest_number];
+            EXPECT_EQ(std::string(digits, format_whole_number(digits, value)), std::to_string(value));
+        }
     }
 }
 

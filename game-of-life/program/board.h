@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/base/host_array.h"
 #include "common/device/launch.h"
 
 namespace life {
@@ -22,18 +23,21 @@ class Board {
     static double bytes(Extent size) { return 4.0 * size.x * double(row_words(size)); }
 
     Extent size() const { return size_; }
-    uint32_t* row(int x) { return &words_[x * row_words(size_)]; }
-    const uint32_t* row(int x) const { return &words_[x * row_words(size_)]; }
+    uint32_t* row(int x) { return words_.data() + x * row_words(size_); }
+    const uint32_t* row(int x) const { return words_.data() + x * row_words(size_); }
 
     bool is_live(int x, int y) const { return (row(x)[y / 32] >> (y % 32) & 1) != 0; }
     void set_live(int x, int y) { row(x)[y / 32] |= 1u << (y % 32); }
 
-    // Calls visit(y) for the live cells of row x in order, or for those in its words `first` to `end`.
+    // Calls visit(y) for the live cells of row x in order, or for those in its words `first` to `end`, which
+    // are even. Two words at a time halve the branches that are hard to predict.
     template <class Visit>
     void for_each_live(int x, Visit visit, size_t first = 0, size_t end = SIZE_MAX) const {
-        for (size_t word = first; word < std::min(end, row_words(size_)); word++) {
-            for (uint32_t live = row(x)[word]; live != 0; live &= live - 1)
-                visit(int(32 * word) + __builtin_ctz(live));
+        const uint32_t* const words = row(x);
+        end = std::min(end, row_words(size_));
+        for (size_t word = first; word < end; word += 2) {
+            for (uint64_t live = words[word] | uint64_t(words[word + 1]) << 32; live != 0; live &= live - 1)
+                visit(int(32 * word) + __builtin_ctzll(live));
         }
     }
 
@@ -41,7 +45,7 @@ class Board {
 
   private:
     Extent size_;
-    std::vector<uint32_t> words_;
+    lab::HostArray<uint32_t> words_;
 };
 
 // Cell (x, y) is bit y % 64 of random_bits(seed, x, y / 64), whatever the board's size.

@@ -1,7 +1,9 @@
 #include "cell_list.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "common/files/number_format.h"
 #include "common/files/table.h"
 #include "common/files/table_writer.h"
 
@@ -25,13 +27,23 @@ void write_cell_list(lab::OutputFile& output, const Board& board) {
     const auto append_span = [&](size_t span, std::string& text) {
         const int x = int(span / spans_per_row);
         const size_t first = span % spans_per_row * span_words;
-        const std::string prefix = std::to_string(x) + ',';
+        char prefix[24] = {};  // copied whole, which is quicker than copying its length
+        char* const comma = lab::format_whole_number(prefix, x);
+        *comma = ',';
+        const size_t prefix_length = comma + 1 - prefix;
+
+        char lines[4096];
+        char* out = lines;
         const auto append_cell = [&](int y) {
-            text += prefix;
-            lab::append_integer(text, y);
-            text += '\n';
+            std::memcpy(out, prefix, sizeof prefix);
+            out = lab::format_whole_number(out + prefix_length, y);
+            *out++ = '\n';
+            if (size_t(std::end(lines) - out) > sizeof prefix + lab::longest_number) return;
+            text.append(lines, out - lines);
+            out = lines;
         };
         board.for_each_live(x, append_cell, first, first + span_words);
+        text.append(lines, out - lines);
     };
     lab::write_rows(output, board.size().x * spans_per_row, span_words * bytes_per_word, append_span);
 }

@@ -4,6 +4,7 @@
 #include "../program/engines.h"
 #include "common/device/cuda_helpers.h"
 #include "common/device/device.h"
+#include "common/device/staged_copy.h"
 #include "kernels.h"
 
 namespace life {
@@ -58,7 +59,7 @@ class TunedLife : public Simulation {
           groups_(size_t(size_.x) * pitch_),
           first_(groups_),
           second_(groups_) {
-        spare_->upload(reinterpret_cast<const Group*>(board.row(0)));
+        lab::upload(spare_->get(), board.row(0), lab::Rows::flat(groups_ * sizeof(Group)));
         launch_reorder(*spare_, *current_, true);
 
         // A kernel is loaded at its first launch. Let that happen on one group, cut like the board's last.
@@ -85,7 +86,7 @@ class TunedLife : public Simulation {
 
     void read(Board& board) override {
         launch_reorder(*current_, *spare_, false);
-        spare_->download(reinterpret_cast<Group*>(board.row(0)));
+        lab::download(board.row(0), spare_->get(), lab::Rows::flat(groups_ * sizeof(Group)));
     }
 
     std::optional<lab::Launch> launch() const override {

@@ -2,20 +2,20 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "arguments.h"
 #include "check.h"
+#include "common/base/host_array.h"
 
 namespace matmul {
 
 struct Input {
     int n;
-    std::vector<float> a, b;
+    lab::HostArray<float> a, b;
     double setup_seconds;  // of initialising them; reading files does not count
 };
 
-Input make_built_in(int n);
+Input make_built_in(int n, const std::string& engine);
 
 struct Verdict {
     bool passed;
@@ -63,7 +63,7 @@ class Experiment {
 
     Arguments arguments_;
     Input input_;
-    std::vector<float> on_device_, on_host_;
+    lab::HostArray<float> on_device_, on_host_;
     std::optional<double> cpu_seconds_;
 };
 

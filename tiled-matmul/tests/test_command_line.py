@@ -64,6 +64,11 @@ class Figures(MatmulTest):
                 done = self.run_program("--a", "m.csv", "--b", "m.csv", "--engine", engine)
                 self.assertEqual(done.stderr.count("the result overflowed"), warnings)
 
+    def test_tuned_has_the_handouts_input_beyond_its_first_period(self):
+        for engine in "course", "tuned":
+            self.run_program(117, "--no-verify", "--engine", engine, "--output", f"{engine}.csv")
+        self.assertEqual(self.read("tuned.csv"), self.read("course.csv"))
+
     def test_the_defaults_are_1024_and_16(self):
         self.assertEqual(self.stats("--engine", "tuned", "--no-verify")["size"], {"n": 1024})
         stats = self.stats(33)

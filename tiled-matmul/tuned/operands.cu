@@ -1,6 +1,13 @@
 #include "operands.h"
 
+#include "common/device/staged_copy.h"
+
 namespace matmul {
+namespace {
+
+lab::Rows rows_of(int n) { return {n * sizeof(float), size_t(n), padded(n) * sizeof(float)}; }
+
+}  // namespace
 
 DeviceOperands::DeviceOperands(int n) : n_(n), a_(count()), b_(count()), c_(count()) {
     // A's padding is 0 and B's a tiny negative number. Their product is -0, which changes no sum: +0 would
@@ -10,17 +17,15 @@ DeviceOperands::DeviceOperands(int n) : n_(n), a_(count()), b_(count()), c_(coun
 }
 
 double DeviceOperands::upload(const Problem& problem) {
-    const size_t row = n_ * sizeof(float), pitch = padded(n_) * sizeof(float);
     GpuTimer timer;
-    CUDA_CHECK(cudaMemcpy2D(a_.get(), pitch, problem.a, row, row, n_, cudaMemcpyHostToDevice));
-    CUDA_CHECK(cudaMemcpy2D(b_.get(), pitch, problem.b, row, row, n_, cudaMemcpyHostToDevice));
+    lab::upload(a_.get(), problem.a, rows_of(n_));
+    lab::upload(b_.get(), problem.b, rows_of(n_));
     return timer.seconds();
 }
 
 double DeviceOperands::download(float* product) const {
-    const size_t row = n_ * sizeof(float), pitch = padded(n_) * sizeof(float);
     GpuTimer timer;
-    CUDA_CHECK(cudaMemcpy2D(product, row, c_.get(), pitch, row, n_, cudaMemcpyDeviceToHost));
+    lab::download(product, c_.get(), rows_of(n_));
     return timer.seconds();
 }
 
