@@ -25,7 +25,7 @@ author_options = $(if $(filter command line,$(origin NAME)),$(call option,name,N
 switch = $(if $(filter-out 0 no,$(value $(2))),--$(1))
 
 # A target that passed over SRC would seem to have tried the student's code.
-TAKES_SRC += review profile $(if $(PROGRAM),sweep report submission)
+TAKES_SRC += review trace debug profile $(if $(PROGRAM),sweep report submission)
 ifeq ($(origin SRC)$(if $(value SRC),,empty),command line)
   $(foreach goal,$(filter-out help $(TAKES_SRC),$(or $(MAKECMDGOALS),all)), \
       $(error `make $(goal)` does not use your code in SRC. These targets do: $(strip $(TAKES_SRC))))
@@ -36,10 +36,23 @@ endif
 doctor:
 	@$(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs doctor
 
-.PHONY: review profile sweep report submission student-programs
+.PHONY: review trace debug profile sweep report submission student-programs
 ## review: says what is wrong with your own code in SRC=DIR, and at which line
 review:
 	@$(tool) $(folder_options) $(machine_options)
+
+## trace: says which thread wrote ELEMENT='out[300]', and what it read; or give BLOCK=X,Y and THREAD=X,Y
+## debug: stops gdb at your first error, or AT=FILE:LINE in BLOCK=X,Y and THREAD=X,Y
+include $(TOOLS)/common/make/follow.mk
+ifeq ($(PROGRAM),)
+trace debug:
+	$(if $(filter $(PROGRAMS),$(EXERCISE)),,$(error say which, as in `make $@ EXERCISE=$(firstword $(PROGRAMS))`))
+	@folder=$(call quote,$(or $(source),.)); $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs $@ \
+	    $(if $(filter trace,$@),$(if $(ELEMENT),,--block=0 --thread=0)) $(follow_options) "$${folder/#\~/$$HOME}/$(EXERCISE).cu"
+else
+trace debug:
+	@$(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs follow $@ $(ASSIGNMENT) $(folder_options) $(follow_options)
+endif
 
 ## profile: counts the memory traffic of each line on a small input, with no GPU; SRC=DIR takes your own code
 ifeq ($(PROGRAM),)

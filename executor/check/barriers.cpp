@@ -16,16 +16,22 @@ struct Continue {
     uint64_t barriers_left;
 } last_continue[max_block_threads];
 
+void report_by(unsigned thread, Finding finding) {
+    finding.culprit = culprit_in_block(thread);
+    report(finding);
+}
+
 void report_other_barrier(const Site& site) {
     const auto [low, high] = std::minmax(site.number, barrier.site->number);
     if (!is_first("barrier", low, high)) return;
-    report({"barrier",
-            "threads of one block wait at different barriers",
-            barrier.site->place,
-            name_thread(barrier.first_thread, blockIdx) + " waits here",
-            {{site.place, who() + " waits here at the same time"}},
-            "All threads of a block must come to the same __syncthreads(). Move it out of the `if`, or "
-            "give all threads the same number of turns of the loop."});
+    report_by(barrier.first_number,
+              {"barrier",
+               "threads of one block wait at different barriers",
+               barrier.site->place,
+               name_thread(barrier.first_thread, blockIdx) + " waits here",
+               {{site.place, who() + " waits here at the same time"}},
+               "All threads of a block must come to the same __syncthreads(). Move it out of the `if`, or "
+               "give all threads the same number of turns of the loop."});
 }
 
 // All barriers of one loop are one mistake.
@@ -37,17 +43,19 @@ void report_other_turn(const Site& site, unsigned loop, uint64_t first_turn, uin
         (is_ahead ? first : who()) +
         text(" waits here in turn %zu of its loop, and ", size_t(std::min(first_turn, own_turn))) +
         (is_ahead ? who() : first) + text(" in turn %zu", size_t(std::max(first_turn, own_turn)));
-    const Continue& skip = last_continue[is_ahead ? running_thread() : barrier.first_number];
+    const unsigned skipper = is_ahead ? running_thread() : barrier.first_number;
+    const Continue& skip = last_continue[skipper];
     const char* title = "some threads skip a barrier";
     if (skip.site && skip.barriers_left == barriers_left) {
-        report({"barrier",
-                title,
-                skip.site->place,
-                (is_ahead ? who() : first) + " leaves a turn of its loop here",
-                {{site.place, meeting}},
-                "A GPU may hang. All threads must reach each __syncthreads() in every turn: put the work "
-                "into an `if`, "
-                "and leave the barrier outside it."});
+        report_by(skipper,
+                  {"barrier",
+                   title,
+                   skip.site->place,
+                   (is_ahead ? who() : first) + " leaves a turn of its loop here",
+                   {{site.place, meeting}},
+                   "A GPU may hang. All threads must reach each __syncthreads() in every turn: put the work "
+                   "into an `if`, "
+                   "and leave the barrier outside it."});
     } else {
         report(
             {"barrier",

@@ -107,13 +107,16 @@ Finding deadlock_at(const IdleLook& look) {
             {},
             "Make sure that each way out of the code that holds a lock opens it, and that a flag is set."};
     }
-    return {"deadlock",
-            "deadlock",
-            barrier.site->place,
-            name_thread(barrier.first_thread, blockIdx) + " waits here for all threads of its block",
-            {{look.site.place, waits + ", and so never comes"}},
-            "Open the lock or set the flag before the __syncthreads(). No barrier can stand where a lock is "
-            "held."};
+    Finding finding{
+        "deadlock",
+        "deadlock",
+        barrier.site->place,
+        name_thread(barrier.first_thread, blockIdx) + " waits here for all threads of its block",
+        {{look.site.place, waits + ", and so never comes"}},
+        "Open the lock or set the flag before the __syncthreads(). No barrier can stand where a lock is "
+        "held."};
+    finding.culprit = culprit_in_block(barrier.first_number);
+    return finding;
 }
 
 void put_block_aside(const IdleLook& look) {

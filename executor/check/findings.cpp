@@ -38,6 +38,9 @@ void report(const Finding& finding) {
                                     finding.what};
     for (const Note& note : finding.notes) record.insert(record.end(), {to_string(note.place), note.text});
     write_record(record);
+    write_record({"culprit", to_string(tallies().size()), to_string(finding.culprit.time),
+                  to_string(finding.culprit.offset), to_string(here())});
+    tell_debugger(finding.kind, finding.culprit);
 }
 
 void withdraw(const char* kind, uintptr_t one) {

@@ -2,6 +2,7 @@
 // them.
 #pragma once
 
+#include "executor/check/debugger.h"
 #include "executor/watch/log.h"
 
 namespace cuda_host::watched {
@@ -35,6 +36,7 @@ struct Finding {
     unsigned facts = 0;
     Place unless = 0;     // the finding is void if this place is ever excused
     unsigned kernel = 0;  // its number in the log, if it is not the running one
+    Culprit culprit = running_culprit();
 };
 
 // Counts a mistake, and says whether it is the first with this key. The caller then reports it.

@@ -71,7 +71,7 @@ std::optional<Finding> race_at(const char* kind, const Race& race, Cell first) {
     if (!changes(written_as(second))) facts |= other_reads;
     if (written_as(second) == Access::write) facts |= other_writes;
     const Place other = site_of(second).place;
-    return Finding{
+    Finding finding{
         kind,
         text("race on %s memory", space_of(race)),
         site_of(first).place,
@@ -81,6 +81,8 @@ std::optional<Finding> race_at(const char* kind, const Race& race, Cell first) {
         "",
         facts,
         written_as(first) == Access::atomic ? other : 0};
+    finding.culprit = {first - site_number(first), int64_t(race.address - race.region->start)};
+    return finding;
 }
 
 Cell the_write(const Race& race) {

@@ -74,6 +74,7 @@ take_word() {
         -v | --verbose) verbose=yes ;;
         --sanitize) sanitize=yes ;;
         --check | --check=traffic | --check=trace | --check=trace,traffic | --check=traffic,names) check=$1 ;;
+        --check=debug) check=$1 ;;
         --profile) check=--check=traffic reporter=profile ;; # to nvcc, this is a second name for -pg
         --cuda-root) mode=cuda-root ;;
         -c | --compile | -dc | --device-c | -dw | --device-w) mode=compile ;;

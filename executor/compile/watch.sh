@@ -7,6 +7,7 @@ watch_flags=() watch_runtime_flags=()
 if [[ $check ]]; then
     # Higher levels merge and split accesses. Inlining all of a kernel gives each access an instruction of its own.
     watch_flags=(-Og -gdwarf-4 -g1 -fno-builtin -U_FORTIFY_SOURCE -fno-lto '-fsanitize=thread,alignment' -DCUDA_HOST_WATCHED)
+    [[ $check != *debug ]] || watch_flags+=(-O0 -g2) # so that gdb shows every variable
     watch_flags+=("${volatile_flags[@]}")
     watch_runtime_flags=(-DCUDA_HOST_CHECKER)
     watch_flags+=(-fsanitize=signed-integer-overflow)

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "executor/check/checker.h"
+#include "executor/check/debugger.h"
 #include "executor/record/recorder.h"
 #include "executor/trace/tracer.h"
 #include "executor/watch/faults.h"
@@ -26,6 +27,7 @@ namespace {
     if (!recorder || recorder->runs_kernels()) add_plugin(make_checker());
     if (recorder) add_plugin(recorder);
     if (Plugin* tracer = make_tracer()) add_plugin(tracer);
+    if (Plugin* debugger = make_debugger()) add_plugin(debugger);
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ import argparse
 import re
 
 from ..errors import Failure, UsageError, note
-from ..trace.question import Element, Index, Question, Thread
+from ..options import cuda_index
+from ..trace.question import Element, Question, Thread
 from ..trace.reading import read_trace
 from ..trace.telling import tell
 from ..watched import command as watched
@@ -33,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kernel", default="", metavar="NAME", help="by default, the first that fits")
     parser.add_argument("--launch", type=_launch, default=1, metavar="K", help="of that kernel, from 1")
     parser.add_argument("--element", type=_element, help="as in 'out[300]', 'tile[2][3]' or 'p[5].x'")
-    parser.add_argument("--block", type=_index, metavar="X,Y,Z", help="Y and Z may be left out")
-    parser.add_argument("--thread", type=_index, metavar="X,Y,Z", help="in that block")
+    parser.add_argument("--block", type=cuda_index, metavar="X,Y,Z", help="Y and Z may be left out")
+    parser.add_argument("--thread", type=cuda_index, metavar="X,Y,Z", help="in that block")
     watched.add_arguments(parser)
     parser.usage = (
         "cuda-labs trace [--kernel NAME] [--launch K] (--element 'out[300]' | --block X,Y,Z --thread X,Y,Z)\n"
@@ -77,13 +78,6 @@ def _launch(word: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,14}", word):
         raise argparse.ArgumentTypeError(f"{word!r} is no launch: a kernel's first is 1")
     return int(word)
-
-
-def _index(word: str) -> Index:
-    if not re.fullmatch(r"[0-9]{1,9}(,[0-9]{1,9}){0,2}", text := "".join(word.split()).strip("()")):
-        raise argparse.ArgumentTypeError(f"{word!r} is not an index such as 3 or 3,1 or 3,1,0")
-    x, y, z, *_ = *map(int, text.split(",")), 0, 0
-    return x, y, z
 
 
 def _element(word: str) -> str:

@@ -6,19 +6,15 @@ It builds them as the grader would, and runs them under `cuda-labs profile`, who
 from __future__ import annotations
 
 import argparse
-import os
 import re
-from pathlib import Path
 
-from ..assignment import ROOT, Assignment
 from ..child import Finished
 from ..errors import Failure, note
 from ..files import scratch_directory
-from ..handin.solution import write_own_handin
 from ..starter.profiling import profile_first_case
 from ..student.folder import add_folder_arguments, read_folder
-from ..sweep.copies import Copies
-from ..sweep.plan import SweepPlan, load_plan
+from ..sweep.copies import Copies, own_side, with_our_lines
+from ..sweep.plan import load_plan
 from ..sweep.profiler import Profiler
 from ..sweep.subject import Refused, Wrong
 
@@ -44,10 +40,10 @@ def run(arguments: argparse.Namespace) -> int:
         if folder.source:
             copies = Copies(folder.assignment, plan, folder.source, "cpu", scratch, counting=True)
         else:
-            copies = _with_our_lines(folder.assignment, plan, scratch)
+            copies = with_our_lines(folder.assignment, plan, scratch)
         profiler = Profiler(copies)
         problem = plan.small[0]
-        side = int(arguments.block or _own_side(copies) or problem.shapes()[0][plan.side])
+        side = int(arguments.block or own_side(copies) or problem.shapes()[0][plan.side])
         note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
         try:
             done = profiler.run(problem, plan.with_side(problem, side)).finished
@@ -66,24 +62,3 @@ def _tell(done: Finished) -> int:
         end="",
     )
     return done.status if done.status >= 0 else FAILURE_STATUS
-
-
-def _own_side(copies: Copies) -> int:
-    values = copies.handin.constants.values
-    return next((values[name] for name in copies.plan.constants.values() if name in values), 0)
-
-
-def _with_our_lines(assignment: Assignment, plan: SweepPlan, scratch: Path) -> Copies:
-    """The hand-in is joined from several files, so its lines are not those that a reader of ours sees."""
-    source = write_own_handin(assignment, scratch / "ours")
-    for joined in source.glob("*.cu"):
-        if (own := assignment.directory / joined.name).is_file():
-            main = b'#include "handin/main.cpp"\n' if b"int main(" in joined.read_bytes() else b""
-            joined.write_bytes(own.read_bytes() + main)
-    copies = Copies(assignment, plan, source, "cpu", scratch, counting=True, is_ours=True)
-    copies.source = Path()
-    known = copies.machine.environment.get("CPATH") or os.environ.get("CPATH")
-    copies.machine.environment["CPATH"] = os.pathsep.join(
-        filter(None, [str(assignment.directory), str(ROOT), known])
-    )
-    return copies

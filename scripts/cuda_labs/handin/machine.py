@@ -43,6 +43,10 @@ class Machine:
     memory_bytes: int = MEMORY_MIB * MIB
     gpu_lock: Path | None = None  # hand-ins that are graded side by side take turns on the GPU
 
+    def watching(self, flag: str) -> Machine:
+        """The checker's machine, building with another --check of nvcc-cpu's."""
+        return replace(self, environment={**self.environment, "CUDA_LABS_GENCODE": flag})
+
     def run(
         self,
         command: Sequence[str | Path],

@@ -32,6 +32,8 @@ def makefiles(solution: Program, sources: Files, name: str) -> Files:
         arguments = shlex.join(words).replace("$", "$$")
         patterns = " ".join(sorted({re.sub(r"[^/]*(\.\w+)$", r"*\1", source) for source in sources}))
         text = with_cards(template("nvcc.mk.in", program=program, sources=patterns, arguments=arguments))
+    free = [goal for goal in ("trace", "debug") if not re.search(rf"(?m)^{goal}\s*:".encode(), text)]
+    settings.append(f"FOLLOW := {' '.join(free)}")  # a target of the teacher's own keeps its meaning
     own = template("teachers.mk.in", name=name, settings="\n".join(settings))
     return {file: text + INCLUDE_LINE, "tools/starter.mk": own}
 

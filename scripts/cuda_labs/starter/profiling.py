@@ -10,7 +10,7 @@ from ..child import Finished
 from ..errors import Failure, note
 from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
-from ..handin.cases import run_case
+from ..handin.cases import Case, run_case
 from ..handin.discover.build import find_build
 from ..handin.handin import open_handin
 from ..handin.machine import prepare_machine
@@ -22,8 +22,8 @@ from ..judge.rubric import load_rubric
 from ..sweep.profiler import RUN_SECONDS, Profiled
 
 
-def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path) -> Finished:
-    """Of the code in `source`, or else of the solution."""
+def first_case(assignment: Assignment, source: Path | None, scratch: Path) -> tuple[Program, Case, Path]:
+    """Of the code in `source`, or else of the solution, whose folder comes last."""
     rubric = load_rubric(assignment, scratch)
     if source:
         tree = scratch / "own" / "handin"
@@ -44,8 +44,11 @@ def profile_first_case(assignment: Assignment, source: Path | None, scratch: Pat
         raise Failure(f"the code needs a real GPU: {error}") from None
     except CannotTell as error:
         raise Failure(str(error)) from None
+    return program, rubric.cases[0], source
 
-    case = rubric.cases[0]
+
+def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path) -> Finished:
+    program, case, source = first_case(assignment, source, scratch)
     note(f"Profiling the case {case.name}.")
     profiled = Profiled(**vars(program), result=program.handin.home / "profile.json")
     done = run_case(profiled, case, case.grids[0]).finished

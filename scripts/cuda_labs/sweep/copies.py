@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from ..assignment import Assignment
+from ..assignment import ROOT, Assignment
 from ..errors import Failure, note
 from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
@@ -16,6 +17,7 @@ from ..handin.handin import open_handin
 from ..handin.machine import choose_gpu, prepare_machine
 from ..handin.program import Program
 from ..handin.recipe import RECIPE, Recipe, Values, read_recipe, setting
+from ..handin.solution import write_own_handin
 from ..handin.sources import copy_code
 from ..judge.by_launch import discover
 from ..judge.rubric import Rubric
@@ -122,3 +124,24 @@ class Copies:
         if isinstance(error, NeedsGpu):
             return Failure(f"{self.source} needs a real GPU: {error}")
         return Failure(str(error))
+
+
+def own_side(copies: Copies) -> int:
+    values = copies.handin.constants.values
+    return next((values[name] for name in copies.plan.constants.values() if name in values), 0)
+
+
+def with_our_lines(assignment: Assignment, plan: SweepPlan, scratch: Path) -> Copies:
+    """The hand-in is joined from several files, so its lines are not those that a reader of ours sees."""
+    source = write_own_handin(assignment, scratch / "ours")
+    for joined in source.glob("*.cu"):
+        if (own := assignment.directory / joined.name).is_file():
+            main = b'#include "handin/main.cpp"\n' if b"int main(" in joined.read_bytes() else b""
+            joined.write_bytes(own.read_bytes() + main)
+    copies = Copies(assignment, plan, source, "cpu", scratch, counting=True, is_ours=True)
+    copies.source = Path()
+    known = copies.machine.environment.get("CPATH") or os.environ.get("CPATH")
+    copies.machine.environment["CPATH"] = os.pathsep.join(
+        filter(None, [str(assignment.directory), str(ROOT), known])
+    )
+    return copies

@@ -68,6 +68,7 @@ class Finding:
     cause: str  # findings of one kind with the same cause are one mistake
     facts: Fact
     directory: Path
+    number: str = ""  # in the log
 
     @property
     def is_error(self) -> bool:
@@ -196,6 +197,7 @@ def _read(log: Log) -> list[Finding]:
             cause,
             Fact(int(facts)),
             log.directory,
+            number,
         )
         if report.reads_and_writes_in_one_line:
             report.advice = IN_ONE_LINE

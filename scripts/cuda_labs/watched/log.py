@@ -131,6 +131,12 @@ class Log:
         function = self._frames[address][-1][0] if address else "??"
         return spelling if function == "??" else function_name(function)
 
+    def kernel_starts(self) -> list[Line]:
+        """The first line of each kernel that ran, as far as it is known."""
+        addresses = [address for _, address, _ in self._kernels.values() if address]
+        lines = (frames[-1][1] for frames in _symbolise(self.program, addresses).values())
+        return [line for line in lines if line != NOWHERE]
+
     def launch_line(self, number: str) -> Line:
         return self.line(self._kernels[number][2])
 

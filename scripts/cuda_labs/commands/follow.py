@@ -1,0 +1,65 @@
+"""Debug or trace an assignment's kernels, or your own (make debug, make trace).
+
+It builds a copy as the grader would, and runs it under `cuda-labs debug` or `cuda-labs trace`, whose options
+and exit status it has. The input is small, unless --args gives the program's arguments.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from ..assignment import SCRIPTS
+from ..debug.session import Subject, add_stop_arguments, debug, wanted_stop
+from ..errors import UsageError, note
+from ..files import scratch_directory
+from ..student.folder import add_folder_arguments, read_folder
+from ..student.small_run import SmallRun, small_run
+
+FAILURE_STATUS = 2
+FOR_TRACE = ("element", "kernel", "launch", "html")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tool", choices=("debug", "trace"))
+    add_folder_arguments(parser)
+    add_stop_arguments(parser)
+    for name in FOR_TRACE:
+        parser.add_argument(f"--{name}", help=f"as in `cuda-labs trace` ({name.upper()}=)")
+    parser.add_argument("--args", metavar="WORDS", help="the program's arguments (ARGS=)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    for name in FOR_TRACE if arguments.tool == "debug" else ["at"]:
+        if getattr(arguments, name):
+            raise UsageError(f"`make {arguments.tool}` takes no {name.upper()}=")
+    try:
+        words = None if arguments.args is None else shlex.split(arguments.args)
+    except ValueError as error:
+        raise UsageError(f"ARGS: {error}") from None
+    if arguments.html:
+        arguments.html = os.path.abspath(os.path.expanduser(arguments.html))
+    if arguments.at:
+        arguments.at = Path(arguments.at[0]).name, arguments.at[1]
+    with scratch_directory() as scratch:
+        small = small_run(read_folder(arguments), scratch, words)
+        note(f"Running {shlex.join(small.shown)}{'; ARGS= gives other arguments' if words is None else ''}.")
+        if arguments.tool == "trace":
+            return _trace(small, arguments)
+        return debug(Subject(small.enter, small.words, small.stdin), wanted_stop(arguments))
+
+
+def _trace(small: SmallRun, arguments: argparse.Namespace) -> int:
+    """With no question, it is the first thread's."""
+    options = {name: getattr(arguments, name) for name in FOR_TRACE}
+    for name in "block", "thread":
+        index = getattr(arguments, name) or (None if arguments.element else [0])
+        options[name] = index and ",".join(map(str, index))
+    words = [f"--{name}={value}" for name, value in options.items() if value]
+    command = [sys.executable, SCRIPTS / "cuda-labs", "trace", *words, small.enter("--check=trace")]
+    with small.stdin.open("rb") as typed:
+        return subprocess.call([*map(str, command), "--", *small.words], stdin=typed)
