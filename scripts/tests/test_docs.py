@@ -71,6 +71,9 @@ class Examples(ProgramTest):
     def test_finding_a_mistake(self):
         self.follow("check.md", "Finding a mistake", status=1)
 
+    def test_a_trace(self):
+        self.follow("trace.md", "Where a wrong value comes from")
+
     def test_a_profile(self):
         self.follow("profile.md", "Why a kernel is slow")
 
