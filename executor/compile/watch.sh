@@ -33,6 +33,7 @@ compile_watched() {
     local status=0 scripts=(locals.awk)
     [[ $check != *=* ]] || scripts=(once.awk -f "$host/compile/${scripts[0]}")
     [[ $check != *@(trace|names)* ]] || scripts=(names.awk -f "$host/compile/${scripts[0]}" "${scripts[@]:1}")
+    [[ $check != *=trace* ]] || scripts+=(every=1)
     read_source "${scripts[@]}" "$work/unchanged.ii" >"$work/whole.ii"
     compile_kernels "$@" 2>"$work/watched-log" || status=1
     mv "$work/unchanged.ii" "$work/whole.ii"
