@@ -38,12 +38,14 @@ COUNT = """__device__ int totals[256];
     __global__ void count() { totals[0] += 1; }
     void run() { count<<<1, 32>>>(); }"""
 MAKEFILE = """NVCC ?= nvcc
-lab: count.cu main.cpp
-\t$(NVCC) -O3 -arch=sm_80 -c count.cu
-\t$(CXX) main.cpp count.o -L/opt/absent/lib64 -lcudart -o $@
+lab: count.o main.cpp
+\t$(CXX) $^ -L/opt/absent/lib64 -lcudart -o $@
+count.o: count.cu
+\t$(NVCC) -O3 -arch=sm_80 -c $<
 """
 CMAKE_LISTS = """cmake_minimum_required(VERSION 3.18)
     project(lab CXX CUDA)
+    set(CMAKE_CUDA_ARCHITECTURES native)
     find_package(CUDAToolkit REQUIRED)
     add_executable(lab main.cpp count.cu)
     target_link_libraries(lab CUDA::cudart)"""
@@ -83,7 +85,10 @@ class BuildsTest(ProgramTest):
         self.assertNotIn("warning", self.run_program("--check", "--", "make", env=env).stderr)
         said = self.run_program(program=self.dir / "lab", status=1).stderr
         self.assertIn("count.cu:2: error: race on global memory", said)
-        self.assertIn("compiled nothing", self.run_program("--profile", "--", "make", env=env).stderr)
+        for words in [], ["-B", "count.o", f"NVCC={NVCC_CPU}"]:
+            self.assertIn(
+                "compiled nothing", self.run_program("--profile", "--", "make", *words, env=env).stderr
+            )
         said = self.run_program("--check", "--", "make", "absent", status=2, env=env).stderr
         self.assertNotIn("no fault of the source", said)
         self.assertIn("there is no 'mkae'", self.run_program("--", "mkae", status=1).stderr)

@@ -29,6 +29,9 @@ struct Log {
 
 Log& the_log() { return immortal<Log>(); }
 
+// CMake asks such a program for the card's architecture, and a report would make it fail.
+bool is_cmake_probe(const char* program) { return program && strstr(program, "/CMakeFiles/"); }
+
 [[noreturn]] void start_again_under_check(char** arguments) {
     std::vector<const char*> words(std::begin(cuda_labs_command), std::end(cuda_labs_command));
     words.insert(words.end(), {realpath("/proc/self/exe", nullptr), "--"});
@@ -68,6 +71,7 @@ void write_line(const std::string& line) {
 
 void open_log(char** arguments) {
     const char* path = getenv("CUDA_LABS_WATCH_LOG");
+    if (!path && is_cmake_probe(arguments[0])) path = "/dev/null";
     if (!path) start_again_under_check(arguments);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     the_log().path = path;
