@@ -54,14 +54,15 @@ trace debug:
 	@$(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs follow $@ $(ASSIGNMENT) $(folder_options) $(follow_options)
 endif
 
-## profile: counts the memory traffic of each line on a small input, with no GPU; SRC=DIR takes your own code
+## profile: says why the kernels are slow, from a small input and with no GPU; SRC=DIR takes your own code
 ifeq ($(PROGRAM),)
 profile:
 	@folder=$(call quote,$(or $(source),.)); status=0; for name in $(PROGRAMS); do echo "== $$name"; \
-	    $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs profile "$${folder/#\~/$$HOME}/$$name.cu" || status=$$?; done; exit $$status
+	    $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs profile --grid-from tools $(if $(CARD),--card $(call quote,$(CARD))) \
+	    "$${folder/#\~/$$HOME}/$$name.cu" || status=$$?; done; exit $$status
 else
 profile:
-	@$(tool) $(folder_options) $(call option,block,BLOCK)
+	@$(tool) $(folder_options) $(call option,block,BLOCK) $(call option,card,CARD)
 
 student-programs: $(BIN)/$(PROGRAM) $(BIN)/which-gpu handin
 # A student's own code needs nothing of ours to be built.

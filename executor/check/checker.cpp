@@ -21,6 +21,7 @@ namespace cuda_host::watched {
 namespace {
 
 class Checker : public Plugin {
+    bool needs_every_access() const override { return false; }
     void exiting() override {
         report_lost_printing();
         report_leaks();

@@ -1,10 +1,11 @@
 // Nearly all accesses are like the one before: a known instruction, a good address, a page that the launch
 // has touched at this size, and no race. This does for them what races.cpp does, in a few dozen instructions.
-// While the checker is the only plug-in, the hooks ask here first, and make an event only of the rest.
+// Unless a plug-in needs every access, the hooks ask here first, and make an event only of the rest.
 #pragma once
 
 #include "executor/check/races.h"
 #include "executor/check/unwritten.h"
+#include "executor/watch/paths.h"
 #include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
@@ -13,7 +14,7 @@ namespace cuda_host::watched {
 template <size_t Size, Access Kind>
 [[gnu::always_inline]] inline bool record_usual(const void* instruction, uintptr_t address) {
     const Site* site = site_buckets[uint16_t(uintptr_t(instruction))];
-    if (!site || site->instruction != instruction || !site->region || !has_one_plugin()) return false;
+    if (!site || site->instruction != instruction || !site->region || every_access_is_an_event) return false;
     const size_t offset = address - site->span.start;
     if (offset % Size != 0 || offset >= site->span.bytes / Size * Size) return false;
     Page* page = site->region->pages[offset / page_bytes];
@@ -40,6 +41,7 @@ template <size_t Size, Access Kind>
     if (!cells) return false;
     cells[i] = times.now | site->number;
     page->touched_lines |= uint64_t(1) << byte / line_bytes;
+    if (running_path) running_path->add(Step::access(*site, site->region->space, Size), address);
     return true;
 }
 

@@ -17,22 +17,7 @@ struct Request {
     uintptr_t addresses[warpSize] = {};
 
     bool has(unsigned lane) const { return lanes >> lane & 1; }
-
-    // Lists the different values of address / unit among some lanes, and returns how many there are.
-    unsigned distinct(unsigned unit, uintptr_t (&found)[warpSize], unsigned among = ~0u) const {
-        unsigned count = 0;
-        for (unsigned rest = lanes & among; rest; rest &= rest - 1)
-            found[count++] = addresses[__builtin_ctz(rest)] / unit;
-        std::sort(found, found + count);
-        return std::unique(found, found + count) - found;
-    }
-    unsigned distinct(unsigned unit) const {
-        uintptr_t found[warpSize];
-        return distinct(unit, found);
-    }
-
-    unsigned sectors() const { return distinct(sector_bytes); }
-    unsigned fewest_sectors() const { return (distinct(bytes) * bytes + sector_bytes - 1) / sector_bytes; }
+    uintptr_t first_address() const { return addresses[__builtin_ctz(lanes)]; }
 
     // Wide accesses go by halves or quarters of the warp. A load takes two of those at once if their lanes
     // come in pairs that want the same element, and no bank is wanted twice.
@@ -50,7 +35,9 @@ struct Request {
         }
         return total;
     }
-    unsigned fewest_wavefronts(bool is_load) const { return wavefronts(is_load, 1); }
+    unsigned fewest_wavefronts(bool is_load) const {
+        return bytes <= bank_bytes ? 1 : wavefronts(is_load, 1);
+    }
 
     // The distance that most lanes keep from the one before, or `irregular`.
     static constexpr ptrdiff_t irregular = PTRDIFF_MIN;
@@ -69,12 +56,19 @@ struct Request {
   private:
     // A wavefront serves one word of each bank, to any number of lanes.
     unsigned busiest_bank(unsigned among) const {
-        const unsigned width = std::max(bytes, bank_bytes);
-        uintptr_t places[warpSize];
-        unsigned in_bank[bank_count] = {};
-        for (unsigned i = distinct(width, places, among); i-- > 0;)
-            ++in_bank[places[i] * width / bank_bytes % bank_count];
-        return *std::max_element(in_bank, in_bank + bank_count);
+        const unsigned shift = __builtin_ctz(std::max(bytes, bank_bytes));
+        const unsigned banks = bank_count * bank_bytes >> shift;  // of that width
+        uintptr_t places[bank_count][warpSize];
+        unsigned char in_bank[bank_count] = {}, most = 0;
+        for (unsigned rest = lanes & among; rest; rest &= rest - 1) {
+            const uintptr_t place = addresses[__builtin_ctz(rest)] >> shift, bank = place & (banks - 1);
+            unsigned i = 0;
+            while (i < in_bank[bank] && places[bank][i] != place) ++i;
+            if (i < in_bank[bank]) continue;
+            places[bank][i] = place;
+            most = std::max(most, ++in_bank[bank]);
+        }
+        return most;
     }
 
     bool pairs_agree(unsigned among, unsigned distance) const {
@@ -85,6 +79,68 @@ struct Request {
         }
         return true;
     }
+};
+
+// The different elements of a request, as runs of neighbours in rising order. Most requests have one or two.
+class Runs {
+  public:
+    struct Run {
+        uintptr_t first, last;
+    };
+
+    explicit Runs(const Request& request) : bytes_(request.bytes) {
+        if (request.lanes == ~0u && take(request.addresses, warpSize)) return;
+        uintptr_t active[warpSize];
+        unsigned count = 0;
+        for (unsigned rest = request.lanes; rest; rest &= rest - 1)
+            active[count++] = request.addresses[__builtin_ctz(rest)];
+        if (take(active, count)) return;
+        std::sort(active, active + count);
+        take(active, count);
+    }
+
+    const Run* begin() const { return runs_; }
+    const Run* end() const { return end_; }
+
+    unsigned elements() const {
+        uintptr_t total = 0;
+        for (const Run& run : *this) total += run.last - run.first + bytes_;
+        return total >> __builtin_ctz(bytes_);
+    }
+    unsigned sectors() const {
+        uintptr_t total = 0, counted = 0;
+        for (const Run& run : *this) {
+            total += run.last / sector_bytes - std::max(run.first / sector_bytes - 1, counted);
+            counted = run.last / sector_bytes;
+        }
+        return total;
+    }
+    unsigned fewest_sectors() const { return (elements() * bytes_ + sector_bytes - 1) / sector_bytes; }
+
+  private:
+    // False if an address lies before the run that is being made.
+    [[gnu::always_inline]] bool take(const uintptr_t* addresses, unsigned count) {
+        const uintptr_t bytes = bytes_;
+        uintptr_t first = addresses[0], last = first;
+        Run* run = runs_;
+#pragma GCC unroll 32
+        for (unsigned i = 1; i < count; ++i) {
+            const uintptr_t address = addresses[i];
+            if (__builtin_expect(address != last + bytes, 0)) {
+                if (address < first) return false;
+                if (address <= last) continue;
+                *run++ = {first, last};
+                first = address;
+            }
+            last = address;
+        }
+        *run++ = {first, last};
+        end_ = run;
+        return true;
+    }
+
+    unsigned bytes_;
+    Run runs_[warpSize], *end_ = runs_;
 };
 
 }  // namespace cuda_host::watched

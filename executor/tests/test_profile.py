@@ -2,11 +2,13 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"
+WITHOUT_NVCC = {"NVCC": "none"}
 
 WASTEFUL = """__global__ void by_column(const float* in, float* out, int* count) {
     __shared__ float tile[32][32];
@@ -29,12 +31,37 @@ int main() {
 }
 """
 
+COPIES = """#include <vector>
+__global__ void step(int* table, int* in, int* out) { out[threadIdx.x] = in[threadIdx.x] + *table; }
+__global__ void wait_for(int* flag) {
+    if (threadIdx.x == 32) *flag = 1;
+    while (threadIdx.x == 0 && *flag == 0) {}
+}
+int main(int count, char**) {
+    std::vector<int> table(512, 1), equal(512, 1), state(1024, 7);
+    int *on_device, *in, *out;
+    cudaMalloc(&on_device, 2048); cudaMalloc(&in, 4096); cudaMalloc(&out, 4096);
+    cudaMemcpy(on_device, equal.data(), 2048, cudaMemcpyHostToDevice);
+    for (int i = 0; i < 5; i++) {
+        cudaMemcpy(on_device, table.data(), 2048, cudaMemcpyHostToDevice);
+        cudaMemcpy(in, state.data(), 4096, cudaMemcpyHostToDevice);
+        step<<<1, 1024>>>(on_device, in, out);
+        cudaMemcpy(in, out, 4096, cudaMemcpyDeviceToDevice);
+        cudaMemcpy(state.data(), out, 4096, cudaMemcpyDeviceToHost);
+        if (count == 2) state[5] += 1000, table[511]++;
+    }
+    cudaMemset(in, 0, 4);
+    if (count == 3) wait_for<<<1, 64>>>(in);
+    return cudaDeviceSynchronize();
+}
+"""
+
 
 class ProfileTest(ProgramTest):
     program = ROOT / "scripts" / "cuda-labs"
 
-    def profile(self, *words, status=0):
-        done = self.run_program("profile", "--json", "out.json", *words, status=status)
+    def profile(self, *words, status=0, env=WITHOUT_NVCC):
+        done = self.run_program("profile", "--json", "out.json", *words, status=status, env=env)
         return done, json.loads(self.read("out.json"))["kernels"]
 
     def test_the_counts_are_nsight_computes(self):
@@ -82,3 +109,46 @@ class ProfileTest(ProgramTest):
         done, kernels = self.profile("-DSHIFT=1021", self.write("lab.cu", WASTEFUL), status=1)
         self.assertIn("lab.cu:10: error: write outside", done.stderr)
         self.assertEqual((done.stdout, kernels), ("", []))
+
+    def test_textbook_kernels_get_the_textbooks_advice_and_fast_ones_none(self):
+        done, kernels = self.profile("--grid-from=user", CASES / "advice.cu")
+        marks = re.findall(r"// first: (.*)\nKERNEL\((\w+)", (CASES / "advice.cu").read_text())
+        by_name = {kernel["name"]: kernel for kernel in kernels}
+        self.assertEqual(len(marks), len(by_name))
+        for saying, name in marks:
+            with self.subTest(name):
+                first = by_name[name]["try_first"]
+                self.assertIn(saying, first["message"] if first else "nothing")
+                self.assertEqual("pad each row" in str(by_name[name]["advice"]), name == "transpose_tiled")
+        self.assertRegex(done.stdout.split("\n\n")[-1], r"^Try first, in product_swapped at \S+: swap")
+
+        reuse = {name: by_name[name]["loads_per_element"] for name in ("add", "product", "product_tiled")}
+        self.assertEqual(reuse, {"add": 1, "product": 64, "product_tiled": 64 / 16})
+        # Five loads for each cell, of a grid with its border and without its corners.
+        self.assertEqual(by_name["stencil"]["loads_per_element"], round(5 * 64**2 / (66**2 - 4), 2))
+        hoard = by_name["hoards_shared_memory"]
+        keys = "shared_bytes", "registers", "blocks_per_multiprocessor", "limited_by"
+        self.assertEqual([hoard[key] for key in keys], [48000, None, 3, "shared memory"])
+
+    def test_copies_are_counted_and_races_do_not_stop_the_profile(self):
+        def copied():
+            result = json.loads(self.read("out.json"))
+            return [result[f"bytes_{key}"] for key in ("to_device", "to_host", "uploaded_again")]
+
+        self.run_program(
+            "--check=traffic", self.write("lab.cu", COPIES), program=ROOT / "scripts" / "nvcc-cpu"
+        )
+        done, (step,) = self.profile("./a.out")
+        self.assertEqual(copied(), [6 * 2048 + 5 * 4096, 5 * 4096, 4 * 2048 + 4 * 4096])
+        self.assertRegex(done.stdout, r"lab.cu:13: .*\n +-> The data of 4 uploads of 8,192 bytes")
+        self.assertIn("Try first, at lab.cu:14: leave the data on the device", done.stdout)
+        self.assertEqual(step["loads_per_element"], round(2048 / 1025, 2))  # in each launch
+
+        done, _ = self.profile("--grid-from=tools", "./a.out", "--", "changes")
+        self.assertEqual(copied(), [6 * 2048 + 5 * 4096, 5 * 4096, 0])
+        self.assertIn("Nothing to try first", done.stdout)
+        self.assertNotIn("cannot fill", done.stdout)
+
+        done, kernels = self.profile("./a.out", "--", "with", "race", status=1)
+        self.assertIn("error: race on global memory in wait_for", done.stderr)
+        self.assertEqual([kernel["name"] for kernel in kernels], ["step", "wait_for"])

@@ -44,8 +44,8 @@ class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
     virtual bool runs_kernels() const { return true; }
-    // True keeps a thread that waits by plain reads from giving way to the others.
-    virtual bool needs_lanes_in_order() const { return false; }
+    // False lets the hooks pass over the accesses that check/usual.h deals with.
+    virtual bool needs_every_access() const { return true; }
     // The program returns from main, or calls exit.
     virtual void exiting() {}
     // The last event, unless the program is killed outright or calls _exit.
@@ -102,15 +102,15 @@ inline size_t host_accesses = 0;
 
 // It ends with a null. Each thread has several events, and a vector would make them dearer.
 inline Plugin* plugins[8];
+inline bool every_access_is_an_event = false;
 
 inline void add_plugin(Plugin* plugin) {
     Plugin** end = plugins;
     while (*end) ++end;
     *end = plugin;
+    every_access_is_an_event |= plugin->needs_every_access();
     observers().push_back(plugin);
 }
-
-[[gnu::always_inline]] inline bool has_one_plugin() { return !plugins[1]; }
 
 template <auto Event, class... Arguments>
 [[gnu::always_inline]] inline void tell_plugins(Arguments&&... arguments) {

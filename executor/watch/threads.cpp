@@ -7,6 +7,7 @@
 #include "executor/runtime/cooperative.h"
 #include "executor/runtime/ways.h"
 #include "executor/watch/faults.h"
+#include "executor/watch/paths.h"
 #include "executor/watch/progress.h"
 
 namespace cuda_host::watched {
@@ -120,9 +121,9 @@ void let_other_blocks_run() {
 }  // namespace
 
 void count_plain_read(const void* instruction, uintptr_t address, size_t bytes) {
-    for (Plugin** plugin = plugins; *plugin; ++plugin) {
-        if ((*plugin)->needs_lanes_in_order()) return;
-    }
+    // Paths are matched only if a warp's lanes run in their usual order, so it takes far more to part them.
+    static unsigned calls;
+    if (running_path && ++calls % 64 != 0) return;
     const GiveWay to_whom = waits.after(running_thread(), {instruction, address, bytes}, false);
     if (to_whom == GiveWay::to_nobody) return;
     block.idle_looks = 0;  // it may as well be at work

@@ -82,7 +82,8 @@ def profile_engines(assignment: Assignment, scratch: Path) -> dict[str, list[Jso
     build: list[str | Path] = [SCRIPTS / "nvcc-cpu", "--check=traffic", "-std=c++17", f"-I{ROOT}", *sources]
     build.append("-U__CUDA_ARCH__")  # the kernels' host branches are written for the executor
     succeed("building ladder/small_run.cu", [*build, "-o", program], directory)
-    profile: list[str | Path] = [sys.executable, SCRIPTS / "cuda-labs", "profile", "--json", result, program]
+    profile: list[str | Path] = ["env", "NVCC=none", sys.executable, SCRIPTS / "cuda-labs"]
+    profile += ["profile", "--json", result, program]
     profiles = {}
     for engine in "course", *read_ladder(assignment)["rungs"]:
         succeed(f"the profile of --engine {engine}", [*profile, "--", engine], directory)

@@ -1,8 +1,9 @@
-"""Count a kernel's memory traffic line by line, and say what is wasteful, with no GPU.
+"""Say why a kernel is slow, and what to try first, with no GPU.
 
-It builds the program for the CPU and runs it once, so use a small input. It counts as Nsight Compute does:
-a warp's requests, the 32-byte sectors of global memory, and the wavefronts of shared memory. It predicts no
-time. A program in which `cuda-labs check` finds errors gets those findings, and no profile.
+It builds the program for the CPU and runs it once, so use a small input. It counts each line's memory traffic
+as Nsight Compute does, the lanes that branches leave idle, the blocks that a multiprocessor holds, the loads
+of each element, and the copies. It predicts no time. A program in which `cuda-labs check` finds errors gets
+those findings, and a profile only if they are all races.
 
 Exit status: 0 profiled; 1 errors found; 2 it does not build, it could not be watched, or a wrong command
 line; 3 it needs a real GPU or a smaller input; 4 the program failed, or launched no kernel.
@@ -11,39 +12,107 @@ line; 3 it needs a real GPU or a smaller input; 4 the program failed, or launche
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import Failure, note
+from ..files import scratch_directory
+from ..profile.explaining import explain
+from ..profile.occupancy import CARDS, DEFAULT_CARD, Card
+from ..profile.profile import KernelProfile, Profile
 from ..watched import command as watched
-from ..watched.explaining import explain
-from ..watched.traffic import Kernel, read_traffic
+from ..watched.lanes import Block, read_blocks
+from ..watched.log import Log
+from ..watched.registers import Needs, ask_needs, candidates, find_nvcc
+from ..watched.traffic import read_copies, read_traffic
 
+NAME = "cuda-labs profile"
 FAILURE_STATUS = watched.NOT_CHECKED
-add_arguments = watched.add_arguments
-spell_out = watched.spell_out
+AllNeeds = dict[str, set[Needs]]
+
+
+def spell_out(words: list[str]) -> list[str]:
+    return watched.spell_out(words, own=("--json", "--card", "--grid-from"))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    watched.add_arguments(parser)
+    parser.usage = f"{NAME} [--card NAME] [--json FILE] [nvcc's options] SOURCE... [-- ARGUMENTS]"
+    parser.add_argument(
+        "--card", choices=CARDS, default=DEFAULT_CARD, help="whose limits count (default: %(default)s)"
+    )
+    # `make profile` chooses a small input, and the grid for it.
+    parser.add_argument("--grid-from", choices=("user", "tools"), default="user", help=argparse.SUPPRESS)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def save(run: watched.Run, kernels: Sequence[Kernel] = ()) -> None:
-        watched.write_json(
-            arguments.json, **run.facts(), kernels=[one.as_json(Path.cwd()) for one in kernels]
-        )
+    def save(run: watched.Run, profile: Profile | None = None) -> None:
+        content = profile.as_json() if profile else {"kernels": []}
+        watched.write_json(arguments.json, **run.facts(), card=arguments.card, **content)
 
-    done = watched.watch("cuda-labs profile", arguments, "--check=traffic", save)
-    if not done.log or done.status not in (watched.CLEAN, watched.PROGRAM_FAILED):
+    card = CARDS[arguments.card]
+    with scratch_directory() as scratch, ThreadPoolExecutor() as pool:
+        program = scratch / "program"
+        asking: list[Future[AllNeeds]] = []
+
+        def ask_meanwhile(built: Path) -> dict[str, str]:
+            shutil.copyfile(built, program)
+            asking.append(pool.submit(_ask_nvcc, program, scratch, card))
+            return {}
+
+        done = watched.watch(NAME, arguments, "--check=traffic", save, ask_meanwhile)
         save(done)
-        if done.status == watched.ERRORS:
-            note("cuda-labs profile: a program with errors gets no profile; mend them, and run this again")
-        return done.status
-    kernels = read_traffic(done.log)
-    if done.log.launched and not kernels:
-        save(replace(done, exit_status=None))
-        raise Failure(
-            "nothing was counted: the program must come from `nvcc-cpu --profile`, and not end by _exit"
-        )
-    save(done, kernels)
+        if not done.log or not done.log.launched or not _deserves_profile(done):
+            if done.status == watched.ERRORS:
+                note(f"{NAME}: a program with such errors gets no profile; mend them, and run this again")
+            return done.status
+        if not done.log.records["copied"]:
+            save(replace(done, exit_status=None))
+            raise Failure(
+                "nothing was counted: the program must come from `nvcc-cpu --profile`, and not end by _exit"
+            )
+        kernels = read_traffic(done.log, _blocks(done.log, program))
+        needs = _answer(asking[0], card)
+
+    profiles = []
     for kernel in kernels:
-        print(f"\n{explain(kernel, done.log.directory)}")
+        found = candidates(needs, kernel.signature)
+        own_needs = next(iter(found)) if len(found) == 1 else None
+        profiles.append(KernelProfile(kernel, own_needs, card, judges_grid=arguments.grid_from == "user"))
+    profile = Profile(profiles, read_copies(done.log), done.log.directory)
+    save(done, profile)
+    if done.log.records["not-profiled"]:
+        note(f"{NAME}: the work of Thrust's algorithms is not counted")
+    if done.status == watched.ERRORS:
+        note(f"{NAME}: mend the races before you tune anything; the profile is of the program as it is")
+    print(f"\n{explain(profile)}")
     return done.status
+
+
+def _deserves_profile(run: watched.Run) -> bool:
+    if run.status == watched.ERRORS:
+        return run.exit_status is not None and all(one.kind == "race" for one in run.findings if one.is_error)
+    return run.status in (watched.CLEAN, watched.PROGRAM_FAILED)
+
+
+def _ask_nvcc(program: Path, scratch: Path, card: Card) -> AllNeeds:
+    nvcc = find_nvcc()
+    return ask_needs(nvcc, program, scratch, card.architecture) if nvcc else {}
+
+
+def _answer(asking: Future[AllNeeds], card: Card) -> AllNeeds:
+    try:
+        return asking.result()
+    except Failure as error:
+        note(f"{NAME}: the registers on {card.title} were not counted: {error}")
+        return {}
+
+
+def _blocks(log: Log, program: Path) -> dict[str, Block]:
+    try:
+        return read_blocks(log, program)
+    except Failure as error:
+        note(f"{NAME}: the busy lanes were not counted: {error}")
+        return {}

@@ -11,12 +11,14 @@ import re
 from ..child import Finished
 from ..errors import Failure, note
 from ..files import scratch_directory
+from ..profile.occupancy import CARDS, DEFAULT_CARD
 from ..starter.profiling import profile_first_case
 from ..student.folder import add_folder_arguments, read_folder
 from ..sweep.copies import Copies, own_side, with_our_lines
 from ..sweep.plan import load_plan
 from ..sweep.profiler import Profiler
 from ..sweep.subject import Refused, Wrong
+from ..watched.command import CLEAN, ERRORS
 
 FAILURE_STATUS = 2
 
@@ -24,15 +26,18 @@ FAILURE_STATUS = 2
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folder_arguments(parser)
     parser.add_argument("--block", default="", metavar="N", help="the side of a block (BLOCK=)")
+    parser.add_argument("--card", default="", metavar="NAME", help="whose limits count (CARD=)")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.block not in ("", *map(str, range(1, 33))):
         raise Failure(f"BLOCK must be a whole number from 1 to 32, not {arguments.block!r}")
+    if (card := arguments.card or DEFAULT_CARD) not in CARDS:
+        raise Failure(f"CARD must be one of {', '.join(CARDS)}, not {card!r}")
     folder = read_folder(arguments)
     if "cases" in folder.assignment.section("grading"):
         with scratch_directory() as scratch:
-            return _tell(profile_first_case(folder.assignment, folder.source, scratch))
+            return _tell(profile_first_case(folder.assignment, folder.source, scratch, card))
     plan = load_plan(folder.assignment)
     if not plan.small:
         raise Failure(f'"sweep" in {folder.assignment.name}/assignment.json has no "small" problem')
@@ -46,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         side = int(arguments.block or own_side(copies) or problem.shapes()[0][plan.side])
         note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
         try:
-            done = profiler.run(problem, plan.with_side(problem, side)).finished
+            done = profiler.run(problem, plan.with_side(problem, side), card=card).finished
         except (Refused, Wrong) as error:
             raise Failure(str(error)) from None
     return _tell(done)
@@ -57,7 +62,7 @@ def _tell(done: Finished) -> int:
     # What the program itself prints would only be times of the CPU.
     print(
         re.sub(r"(?s)\A.*?\n(?=\S[^\n]*: [\d,]+ launch)", "", done.stdout, count=1)
-        if done.status == 0
+        if done.status in (CLEAN, ERRORS)
         else done.stdout,
         end="",
     )

@@ -47,10 +47,10 @@ def first_case(assignment: Assignment, source: Path | None, scratch: Path) -> tu
     return program, rubric.cases[0], source
 
 
-def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path) -> Finished:
+def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path, card: str) -> Finished:
     program, case, source = first_case(assignment, source, scratch)
     note(f"Profiling the case {case.name}.")
-    profiled = Profiled(**vars(program), result=program.handin.home / "profile.json")
+    profiled = Profiled(**vars(program), result=program.handin.home / "profile.json", card=card)
     done = run_case(profiled, case, case.grids[0]).finished
     copy, own = f"{program.build({}).tree}/", f"{source}/".removeprefix("./")
     return replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))

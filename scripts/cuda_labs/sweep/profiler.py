@@ -34,10 +34,21 @@ class Profile:
 class Profiled(Program):
     result: Path = Path()
     in_its_place: Path | None = None  # an executable that takes the same arguments
+    card: str = ""  # with none, only the traffic is wanted, and nvcc is not asked for registers
 
     def start(self, values: Values) -> list[str | Path]:
         executable = self.in_its_place or self.build(values).executable
-        return [sys.executable, SCRIPTS / "cuda-labs", "profile", "--json", self.result, executable, "--"]
+        nvcc = self.machine.real_nvcc if self.card else None
+        command: list[str | Path] = [
+            "env",
+            f"NVCC={nvcc or 'none'}",
+            sys.executable,
+            SCRIPTS / "cuda-labs",
+            "profile",
+        ]
+        if self.card:
+            command += ["--card", self.card]
+        return [*command, "--grid-from", "tools", "--json", self.result, executable, "--"]
 
 
 class Profiler:
@@ -52,7 +63,7 @@ class Profiler:
         }
         copies.require_settable()
 
-    def run(self, problem: Problem, shape: Shape, executable: Path | None = None) -> Profile:
+    def run(self, problem: Problem, shape: Shape, executable: Path | None = None, card: str = "") -> Profile:
         """`executable` stands in for the hand-in."""
         experiment = self.plan.experiment
         values = (
@@ -62,7 +73,7 @@ class Profiler:
         )
         folder = Path(tempfile.mkdtemp(dir=self.copies.handin.home))
         built = self.copies.built(self.copies.program.within(RUN_SECONDS), values)
-        program = Profiled(**vars(built), result=folder / "profile.json", in_its_place=executable)
+        program = Profiled(**vars(built), result=folder / "profile.json", in_its_place=executable, card=card)
         if experiment:
             command, done = program.command(values), program.run(values, folder)
         else:

@@ -5,7 +5,7 @@ process    sees the program to its end
 progress   speaks while it runs
 log        reads the run's log, and turns addresses into source lines
 findings   makes one finding of each mistake, and prints it
-registers  asks nvcc whether a large block has registers enough
+registers  asks nvcc for each kernel's registers, and whether a large block has enough
 traffic    adds up a profile
-explaining prints it, with a sentence on each waste
+lanes      weighs its basic blocks, to say how busy the lanes are
 """

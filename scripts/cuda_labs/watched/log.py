@@ -124,12 +124,14 @@ class Log:
 
     def kernel(self, number: str) -> str:
         """With its template's arguments, and without its parameters."""
-        if number not in self._kernels:
-            return ""
+        return function_name(self.signature(number)) if number in self._kernels else ""
+
+    def signature(self, number: str) -> str:
+        """A kernel's, as c++filt spells it, or else as its launch does."""
         self.find_lines()
         spelling, address, _ = self._kernels[number]
         function = self._frames[address][-1][0] if address else "??"
-        return spelling if function == "??" else function_name(function)
+        return spelling if function == "??" else function
 
     def kernel_starts(self) -> list[Line]:
         """The first line of each kernel that ran, as far as it is known."""
@@ -151,6 +153,17 @@ def function_name(signature: str) -> str:
     return signature
 
 
+def output_of(command: list[str], directory: Path | None = None) -> str:
+    try:
+        done = subprocess.run(command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    except OSError as error:
+        raise Failure(f"{error.filename}: {error.strerror}") from None
+    said = os.fsdecode(done.stdout)
+    if done.returncode:
+        raise Failure(f"{Path(command[0]).name} failed: {said.strip().partition(os.linesep)[0]}")
+    return said
+
+
 def _symbolise(program: Path, addresses: list[str]) -> dict[str, list[tuple[str, Line]]]:
     """For each address, its function and line, and those that it was inlined into."""
     command = [os.environ.get("ADDR2LINE", "addr2line"), "-a", "-i", "-f", "-C", "-e", str(program)]
@@ -160,11 +173,12 @@ def _symbolise(program: Path, addresses: list[str]) -> dict[str, list[tuple[str,
     frames = {}
     for address, answer in zip(addresses, re.split(r"(?m)^0x[0-9a-f]+\n", os.fsdecode(done.stdout))[1:]):
         lines = answer.split("\n")
-        frames[address] = [(function, _line(where)) for function, where in zip(lines[::2], lines[1::2])]
+        frames[address] = [(function, users_line(where)) for function, where in zip(lines[::2], lines[1::2])]
     return frames
 
 
-def _line(where: str) -> Line:
+def users_line(where: str) -> Line:
+    """From FILE:LINE as binutils print it."""
     found = re.fullmatch(r"(.*):([1-9]\d*)( \(discriminator \d+\))?", where)
     if not found or NOT_THE_USERS.search(os.path.normpath(found[1])):
         return NOWHERE

@@ -1,4 +1,4 @@
-"""Launches whose block needs more registers than a GPU has. Only nvcc can count them."""
+"""The registers of each kernel, which only nvcc can count, and launches whose block needs too many."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import os
 import re
 import subprocess
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..assignment import SCRIPTS
-from ..errors import Failure
 from .findings import Fact, Finding
-from .log import Log, function_name
+from .log import Log, function_name, output_of
 
 # Every GPU has this many for a block. A warp takes them by 8 for each lane, from one of four equal parts.
 BLOCK_REGISTERS, WARP, GRAIN, PARTS = 65536, 32, 8, 4
@@ -23,10 +23,16 @@ SECTION = ".cuda_labs.sources"
 ASKS_FOR_LIMIT = re.compile(rb"cudaOccupancyMax|cudaFuncGetAttributes")
 
 
-def most_threads(registers: int) -> int:
+@dataclass(frozen=True)
+class Needs:
+    registers: int
+    shared_bytes: int  # without those that the launch asks for
+
+
+def most_threads(registers: int, parts: int = PARTS) -> int:
     """In a block whose threads each need that many."""
     for_warp = -(-max(registers, 1) // GRAIN) * GRAIN * WARP
-    return BLOCK_REGISTERS // PARTS // for_warp * PARTS * WARP
+    return BLOCK_REGISTERS // parts // for_warp * parts * WARP
 
 
 def find_oversized_blocks(log: Log, scratch: Path) -> list[Finding]:
@@ -36,13 +42,12 @@ def find_oversized_blocks(log: Log, scratch: Path) -> list[Finding]:
         for kernel, threads, operation in log.records["large-block"]
         if not _asks_for_limit(log.launch_line(kernel).path)
     ]
-    if not blocks or not (nvcc := _find_nvcc()):
+    if not blocks or not (nvcc := find_nvcc()):
         return []
-    counts = _count_registers(nvcc, log.program, scratch)
+    needs = ask_needs(nvcc, log.program, scratch)
     findings: dict[str, Finding] = {}
     for kernel, threads, operation in blocks:
-        name = log.kernel(kernel)
-        registers = min(counts[name] or counts[name.partition("<")[0]], default=0)
+        registers = min((one.registers for one in candidates(needs, log.signature(kernel))), default=0)
         if threads > most_threads(registers):
             findings.setdefault(kernel, _refusal(log, kernel, threads, registers, operation))
     return list(findings.values())
@@ -52,45 +57,43 @@ def _asks_for_limit(source: Path) -> bool:
     return source.is_file() and bool(ASKS_FOR_LIMIT.search(source.read_bytes()))
 
 
-def _find_nvcc() -> str:
+def find_nvcc() -> str:
     nvcc = subprocess.run([SCRIPTS / "where", "nvcc"], capture_output=True, text=True).stdout.strip()
     is_ours = nvcc and subprocess.run([nvcc, "--version"], capture_output=True).stdout.startswith(b"nvcc-cpu")
     return "" if is_ours else nvcc
 
 
-def _count_registers(nvcc: str, program: Path, scratch: Path) -> defaultdict[str, list[int]]:
-    """By each kernel's name, with its template's arguments and without. Overloads share an entry."""
+def ask_needs(nvcc: str, program: Path, scratch: Path, architecture: str = "") -> dict[str, set[Needs]]:
+    """By each kernel's signature, and by its name with its template's arguments and without.
+
+    With no architecture, it is the one that the program was built for. Raises Failure.
+    """
     listing = scratch / "sources"
-    _output(["objcopy", f"--dump-section={SECTION}={listing}", str(program), str(scratch / "copy")], scratch)
-    counts = defaultdict(list)
+    output_of(["objcopy", f"--dump-section={SECTION}={listing}", str(program), str(scratch / "copy")])
+    options = ["-cubin", "-w", "-allow-unsupported-compiler", "-Xptxas", "-v", "-o", str(scratch / "cubin")]
+    needs = defaultdict(set)
     for entry in os.fsdecode(listing.read_bytes()).split("\0\0")[:-1]:
-        directory, *words = entry.split("\0")
-        options = [
-            "-cubin",
-            "-w",
-            "-allow-unsupported-compiler",
-            "-Xptxas",
-            "-v",
-            "-o",
-            str(scratch / "cubin"),
-        ]
-        said = _output([nvcc, *options, *words], Path(directory))
-        for symbol, registers in re.findall(r"(?s)entry function '([^']+)'.*?Used (\d+) registers", said):
-            name = function_name(_output(["c++filt", symbol], scratch).strip())
-            for key in {name, name.partition("<")[0]}:
-                counts[key].append(int(registers))
-    return counts
+        directory, standard, own_architecture, *words = entry.split("\0")
+        words += [standard, f"-arch={architecture}" if architecture else own_architecture]
+        said = output_of([nvcc, *options, *words], Path(directory))
+        entries = re.findall(
+            r"entry function '([^']+)'(?s:.*?)Used (\d+) registers(?:.* (\d+) bytes smem)?", said
+        )
+        signatures = output_of(["c++filt", "--", "", *(entry[0] for entry in entries)]).split("\n")[1:]
+        for signature, (_, registers, shared_bytes) in zip(signatures, entries):
+            for key in _names(signature):
+                needs[key].add(Needs(int(registers), int(shared_bytes or 0)))
+    return dict(needs)
 
 
-def _output(command: list[str], directory: Path) -> str:
-    try:
-        done = subprocess.run(command, cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    except OSError as error:
-        raise Failure(f"{error.filename}: {error.strerror}") from None
-    said = os.fsdecode(done.stdout)
-    if done.returncode:
-        raise Failure(f"{Path(command[0]).name} failed: {said.strip().partition(os.linesep)[0]}")
-    return said
+def candidates(needs: dict[str, set[Needs]], signature: str) -> set[Needs]:
+    """There are several if the kernel cannot be told from others of its name."""
+    return next((needs[name] for name in _names(signature) if name in needs), set())
+
+
+def _names(signature: str) -> list[str]:
+    name = function_name(signature)
+    return [signature, name, name.partition("<")[0]]
 
 
 def _refusal(log: Log, kernel: str, threads: int, registers: int, operation: int) -> Finding:

@@ -1,40 +1,51 @@
-"""The memory traffic of a profiled run, for each kernel and each of its lines."""
+"""The counts of a profiled run: each kernel's launches, lanes and memory traffic, and the copies."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
+from .lanes import WARP as WARP
+from .lanes import Block, Lanes, read_lanes
 from .log import Line, Log
 
-WARP = 32
 UNITS = {"global": "sectors", "shared": "wavefronts"}
 
 
 @dataclass
 class Accesses:
-    """One line's loads, stores or atomics in one kind of memory."""
+    """The loads, stores or atomics of one instruction in one array, or of one line in one kind of memory."""
 
     line: Line
     space: str
     kind: str
+    array: str  # its address
     requests: int
     lanes: int
     cost: int  # sectors or wavefronts; for atomics, lanes
     fewest: int  # the least that the cost could be; for atomics, the different addresses
+    first_loads: int  # of global elements that the launch had not loaded before
+    repeats: int  # requests in which a warp does again what it has just done there
     # Of the most wasteful instruction: the bytes that a lane moves, and how far apart lanes are.
     size: int
+    stride_varies: bool
     stride: int | None
 
     def add(self, other: Accesses) -> None:
         if other.cost * self.fewest > self.cost * other.fewest:
-            self.size, self.stride = other.size, other.stride
+            self.size, self.stride, self.stride_varies = other.size, other.stride, other.stride_varies
         self.requests += other.requests
         self.lanes += other.lanes
         self.cost += other.cost
         self.fewest += other.fewest
+        self.first_loads += other.first_loads
+        self.repeats += other.repeats
+
+    @property
+    def fresh(self) -> float:
+        """The share of the requests that are no repeats."""
+        return 1 - self.repeats / self.requests
 
     @property
     def active(self) -> float:
@@ -45,6 +56,8 @@ class Accesses:
 class Shape:
     grid: tuple[int, ...]
     block: tuple[int, ...]
+    fixed_shared: int  # the bytes of the shared variables that the launch touched
+    sized_shared: int
 
     @property
     def blocks(self) -> int:
@@ -58,26 +71,61 @@ class Shape:
 @dataclass
 class Kernel:
     name: str
+    signature: str
     shapes: Counter[Shape] = field(default_factory=Counter)
-    accesses: list[Accesses] = field(default_factory=list)
+    sites: list[Accesses] = field(default_factory=list)
+    lanes: Lanes | None = None
+    was_cut: bool = False  # some warps were counted in parts
+
+    @property
+    def shape(self) -> Shape:
+        """That in which most threads ran."""
+        return max(self.shapes, key=lambda one: self.shapes[one] * one.blocks * one.threads)
+
+    @property
+    def launches(self) -> int:
+        return sum(self.shapes.values())
+
+    @property
+    def threads(self) -> int:
+        return sum(count * shape.blocks * shape.threads for shape, count in self.shapes.items())
+
+    @property
+    def loads_per_element(self) -> float:
+        """Within a launch. It is 0 if there are no loads."""
+        loads = self.select("global", "load")
+        return sum(one.lanes for one in loads) / max(sum(one.first_loads for one in loads), 1)
+
+    def select(self, space: str, kind: str) -> list[Accesses]:
+        return [one for one in self.sites if (one.space, one.kind) == (space, kind)]
 
     def lines(self) -> dict[Line, list[Accesses]]:
         """The costliest first."""
         lines: dict[Line, list[Accesses]] = {}
-        for accesses in self.accesses:
-            lines.setdefault(accesses.line, []).append(accesses)
+        for site in self.sites:
+            known = lines.setdefault(site.line, [])
+            if same := [one for one in known if (one.space, one.kind) == (site.space, site.kind)]:
+                same[0].add(site)
+            else:
+                known.append(replace(site))
         return dict(sorted(lines.items(), key=lambda item: (-sum(one.cost for one in item[1]), item[0])))
 
-    def as_json(self, directory: Path) -> dict[str, object]:
-        return {
-            "name": self.name,
-            "launches": sum(self.shapes.values()),
-            **totals(self.accesses),
-            "lines": [
-                {"file": line.file(directory), "line": line.number, **totals(accesses)}
-                for line, accesses in self.lines().items()
-            ],
-        }
+
+@dataclass
+class Upload:
+    """Those of one line that bring the device nothing new."""
+
+    line: Line
+    came_from_device: bool
+    copies: int = 0
+    size: int = 0  # of them all
+
+
+@dataclass(frozen=True)
+class Copies:
+    to_device: int
+    to_host: int
+    again: list[Upload]  # the largest first
 
 
 def totals(accesses: list[Accesses]) -> dict[str, float]:
@@ -97,21 +145,36 @@ def totals(accesses: list[Accesses]) -> dict[str, float]:
     return sums
 
 
-def read_traffic(log: Log) -> list[Kernel]:
-    """In the order of their first launches."""
+def read_traffic(log: Log, blocks: dict[str, Block]) -> list[Kernel]:
+    """In the order of their first launches. Without `blocks`, the lanes are not counted."""
     kernels: dict[str, Kernel] = {}
+    by_number = {}  # each launch in the source has a number of its own
     for number, sizes, count in log.records["shape"]:
-        sides = tuple(map(int, sizes.split()))
-        name = log.kernel(number)
-        kernels.setdefault(name, Kernel(name)).shapes[Shape(sides[:3], sides[3:])] += int(count)
-    for number, place, space, kind, *counts, stride in log.records["traffic"]:
-        requests, lanes, cost, fewest, size = map(int, counts)
-        new = Accesses(
-            log.line(place), space, kind, requests, lanes, cost, fewest, size, int(stride) if stride else None
+        *sides, fixed, sized = map(int, sizes.split())
+        signature = log.signature(number)
+        by_number[number] = kernels.setdefault(signature, Kernel(log.kernel(number), signature))
+        by_number[number].shapes[Shape(tuple(sides[:3]), tuple(sides[3:]), fixed, sized)] += int(count)
+    for number, place, space, kind, array, counts, stride in log.records["traffic"]:
+        requests, lanes, cost, fewest, first_loads, repeats, size, varies = map(int, counts.split())
+        where = log.line(place), space, kind, array
+        spacing = size, bool(varies), int(stride) if stride else None
+        by_number[number].sites.append(
+            Accesses(*where, requests, lanes, cost, fewest, first_loads, repeats, *spacing)
         )
-        known = kernels[log.kernel(number)].accesses
-        if same := [one for one in known if (one.line, one.space, one.kind) == (new.line, space, kind)]:
-            same[0].add(new)
-        else:
-            known.append(new)
+    for (number,) in log.records["cut"]:
+        by_number[number].was_cut = True
+    for kernel in kernels.values():
+        if blocks and not kernel.was_cut:
+            kernel.lanes = read_lanes(log, {key for key, one in by_number.items() if one is kernel}, blocks)
     return list(kernels.values())
+
+
+def read_copies(log: Log) -> Copies:
+    uploads: dict[tuple[Line, bool], Upload] = {}
+    for place, came_from_device, copies, size in log.records["uploaded-again"]:
+        key = log.line(place), came_from_device == "1"
+        upload = uploads.setdefault(key, Upload(*key))
+        upload.copies += int(copies)
+        upload.size += int(size)
+    to_device, to_host = (sum(int(record[way]) for record in log.records["copied"]) for way in (0, 1))
+    return Copies(to_device, to_host, sorted(uploads.values(), key=lambda one: -one.size))
