@@ -10,6 +10,7 @@ from pathlib import Path
 from ..manifest import Files
 from .templates import template
 
+OURS = ("tools/common/starter/editor", "tools/executor/include")
 # Where these usually are on a student's machine. A module names its own place in CPATH.
 LIBRARIES = ("/usr/include/opencv4", "/usr/local/cuda/include", "/usr/local/cuda/include/cccl")
 
@@ -17,10 +18,10 @@ LIBRARIES = ("/usr/include/opencv4", "/usr/local/cuda/include", "/usr/local/cuda
 def editor_files(sources: Iterable[str], commands: str = "") -> Files:
     """`commands` are those that build the sources."""
     folders = sorted({Path(name).parent for name in sources if name.endswith((".h", ".hpp", ".cuh"))})
-    flags = [f"-I{folder}" for folder in (*folders, "tools/executor/include")]
+    flags = [f"-I{folder}" for folder in (*folders, *OURS)]
     flags += [f"-idirafter{path}" for path in LIBRARIES]
     lines = "".join(f"{flag}\n" for flag in flags + _macros(commands))
-    return {".clangd": template("clangd.yaml"), "compile_flags.txt": lines.encode()}
+    return {".clangd": template("editor/clangd.yaml"), "compile_flags.txt": lines.encode()}
 
 
 def _macros(commands: str) -> list[str]:

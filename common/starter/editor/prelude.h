@@ -20,12 +20,12 @@
 #define CUDA_HOST_MIMIC
 #include <cuda_runtime.h>
 
-// For a source that includes Thrust or cuRAND.
+// For a source that includes Thrust.
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
 #define CCCL_DISABLE_FP16_SUPPORT
 #define CCCL_DISABLE_BF16_SUPPORT
 
-// <<< >>> calls one of these, by the release of CUDA that clang has found.
+// <<< >>> calls one of these, by the release of clang.
 extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t bytes = 0, cudaStream_t = nullptr);
 extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t bytes = 0, cudaStream_t = nullptr);
 
