@@ -1,10 +1,12 @@
-"""`cuda-labs profile`: Nsight Compute's counts, and the sentences on waste."""
+"""`cuda-labs profile`: a GPU's counts, and the advice."""
 
 import csv
 import json
 import re
 from pathlib import Path
 
+from cuda_labs.profile.occupancy import CARDS, Occupancy
+from cuda_labs.watched.registers import find_nvcc
 from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"
@@ -57,6 +59,10 @@ int main(int count, char**) {
 """
 
 
+def rows(name):
+    return list(csv.DictReader((CASES / name).read_text().splitlines()))
+
+
 class ProfileTest(ProgramTest):
     program = ROOT / "scripts" / "cuda-labs"
 
@@ -66,7 +72,7 @@ class ProfileTest(ProgramTest):
 
     def test_the_counts_are_nsight_computes(self):
         _, kernels = self.profile(CASES / "traffic.cu")
-        measured = list(csv.DictReader((CASES / "traffic.csv").read_text().splitlines()))
+        measured = rows("traffic.csv")
         self.assertEqual(len(kernels), len(measured))
         for kernel, row in zip(kernels, measured):
             with self.subTest(name := row.pop("name")):
@@ -77,6 +83,36 @@ class ProfileTest(ProgramTest):
                     del row["shared_load_requests"], row["shared_store_requests"]
                 self.assertEqual({key: str(kernel[key]) for key in row}, row)
                 self.assertEqual({key: str(sum(line[key] for line in kernel["lines"])) for key in row}, row)
+
+    def test_the_busy_lanes_are_near_nsight_computes(self):
+        _, kernels = self.profile(CASES / "lanes.cu")
+        measured = {row["name"]: float(row["busy_lanes_percent"]) for row in rows("lanes.csv")}
+        misses = {one["name"]: abs(one["busy_lanes_percent"] - measured[one["name"]]) for one in kernels}
+        self.assertEqual(misses.keys(), measured.keys())
+        # These three are so short that the instructions which find a thread's index count.
+        for name, miss in misses.items():
+            self.assertLess(miss, 18 if name in ("no_loop", "sum_by_shuffles", "sum_by_one") else 6, name)
+
+        source = (CASES / "lanes.cu").read_text().split("\n")
+        branches = {one["name"]: one["idlest_branch"] for one in kernels}
+        self.assertIsNone(branches["one_warp"])
+        for name, words in ("one_lane", "% 32 == 0"), ("sum_by_one", "!= 0) return"), ("search", "while ("):
+            self.assertIn(words, source[branches[name]["line"] - 1])
+
+    def test_the_occupancy_is_an_h100s(self):
+        measured = [{key: int(value) for key, value in row.items()} for row in rows("occupancy.csv")]
+        for row in measured:
+            occupancy = Occupancy(CARDS["h100"], row["threads"], row["shared_bytes"], row["registers"])
+            self.assertEqual(occupancy.blocks, row["blocks_per_multiprocessor"], row)
+
+        _, kernels = self.profile("--card", "h100", CASES / "occupancy.cu", env={})
+        self.assertEqual([one["shared_bytes"] for one in kernels], [row["shared_bytes"] for row in measured])
+        if not find_nvcc():
+            self.skipTest("only nvcc counts registers")
+        # Each version of nvcc has counts of its own, but the last kernel holds a hundred values.
+        self.assertLess(kernels[0]["registers"], 32)
+        self.assertGreater(kernels[-1]["registers"], 100)
+        self.assertEqual(kernels[-1]["limited_by"], "registers")
 
     def test_each_waste_is_explained_under_its_line(self):
         done, (first, second) = self.profile("-DSHIFT=0", self.write("lab.cu", WASTEFUL))
