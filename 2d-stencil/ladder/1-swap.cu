@@ -1,3 +1,5 @@
+// Run it: ./2d-stencil sample 100 256 256 1 1 out.csv --engine swap
+//
 // Swap, and do not copy. The course's kernels spend half of their time on copying the plate into
 // previous_matrix. Here a step reads one plate and writes the other, and then the two trade places.
 #include <utility>

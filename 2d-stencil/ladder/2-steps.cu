@@ -1,3 +1,5 @@
+// Run it: ./2d-stencil sample 100 256 256 1 1 out.csv --engine steps
+//
 // Several steps for each trip to memory, which is called temporal blocking. A block loads a tile into shared
 // memory, and advances it there. It cannot see the cells around the tile, so the tile's edge goes wrong, by
 // one cell a step. Tiles therefore overlap, and a block stores only the middle of its own.

@@ -1,3 +1,5 @@
+// Run it: ./2d-stencil sample 100 256 256 1 1 out.csv --engine registers
+//
 // A column of cells in registers. Shared memory is the limit now, with five loads for each cell. So a thread
 // keeps a column of the tile in registers, where it has each cell and those above and below it. Only the left
 // and right neighbours still come from shared memory. One tile there is enough, so it can be twice as large.

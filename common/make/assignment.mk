@@ -13,7 +13,7 @@ KERNEL_FILE ?= $(PROGRAM).cu
 ENGINES ?= course tuned serial
 HANDIN_GENCODE ?= $$(foreach n,$$(ARCHS),-gencode arch=compute_$$n,code=sm_$$n -gencode arch=compute_$$n,code=compute_$$n)
 # The rung ladder/2-bits.cu is the engine `bits`.
-RUNG_FILES := $(sort $(wildcard ladder/[1-9]-*.cu))
+RUNG_FILES := $(sort $(wildcard ladder/[0-9]-*.cu))
 ENGINES += $(foreach file,$(RUNG_FILES),$(word 2,$(subst -, ,$(basename $(file)))))
 own_files = $(wildcard $(foreach folder,. program tuned $(SOURCE_FOLDERS),$(folder)/*.cpp $(folder)/*.cu)) $(RUNG_FILES)
 SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp,$(own_files:./%=%)))

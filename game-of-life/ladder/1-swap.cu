@@ -1,3 +1,5 @@
+// Run it: ./game-of-life random:1 100 256 256 out.csv --engine swap
+//
 // Swap, and do not copy. The course's kernels spend half of their time on copying the board into
 // previous_life. Here a generation reads one board and writes the other, and then the two trade places.
 #include <utility>

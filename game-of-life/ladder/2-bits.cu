@@ -1,3 +1,5 @@
+// Run it: ./game-of-life random:1 100 256 256 out.csv --engine bits
+//
 // One bit a cell. A cell is dead or alive, so a word can hold 32 of them, and the board shrinks by as much.
 // A thread then updates a whole word, with the bitwise operations of rule.h.
 #include <utility>

@@ -1,3 +1,5 @@
+// Run it: ./game-of-life random:1 100 256 256 out.csv --engine steps
+//
 // Several generations for each trip to memory, which is called temporal blocking. A block loads a tile into
 // shared memory, and advances it there. It cannot see the cells around the tile, so the tile's edge goes
 // wrong, by one cell a generation. Tiles therefore overlap, and a block stores only the middle of its own.

@@ -1,3 +1,5 @@
+// Run it: ./MMScanCUDA 2000 16 --check --engine patches
+//
 // Patches of 4 by 4 at any B, so that each value from shared memory serves four sums. A block has just one
 // thread for each patch. Thread (x, y) keeps the one at row 4y and column 4x in registers, as four float4.
 #include <cmath>

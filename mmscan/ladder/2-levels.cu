@@ -1,3 +1,5 @@
+// Run it: ./MMScanCUDA 2000 16 --check --engine levels
+//
 // Phase 2 in parallel. While its one block works, the rest of the card is idle, and the more runs there are,
 // the longer that lasts. But phase 2 is itself a scan, so the same three kernels can do it, one level up.
 // Runs then cost so little that there can be enough of them to keep every multiprocessor full.

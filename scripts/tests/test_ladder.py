@@ -12,11 +12,16 @@ class Ladders(ProgramTest):
         for assignment in assignments:
             with self.subTest(assignment.name):
                 rungs = ladder.read_ladder(assignment)["rungs"]
-                files = sorted(assignment.directory.glob("ladder/[1-9]-*.cu"))
-                self.assertEqual([file.stem[2:] for file in files], list(rungs))
+                files = sorted(assignment.directory.glob("ladder/[0-9]-*.cu"))
+                self.assertEqual(
+                    [file.stem[2:] for file in files], [name for name in rungs if name != "course"]
+                )
                 self.assertLess(max(len(file.read_text().splitlines()) for file in files), 100)
+                for file in files:
+                    self.assertRegex(file.read_text(), rf"^// Run it: \./\S+ .*--engine {file.stem[2:]}\n")
                 profiles = ladder.profile_engines(assignment, self.dir)
-                for before, (name, rung) in zip(profiles, rungs.items()):
+                for before, name in zip(profiles, list(profiles)[1:]):
+                    rung = rungs[name]
                     old, new = ladder.count(rung, profiles[before]), ladder.count(rung, profiles[name])
                     self.assertTrue(0 < new < 0.7 * old, f"{name}: {old} to {new}")
 

@@ -1,3 +1,5 @@
+// Run it: ./tiled-matmul 128 16 --engine patches
+//
 // A patch for each thread, which is called register tiling. The course's kernel loads two values from shared
 // memory for each fmaf. A thread that sums 4 by 4 elements in registers loads eight values for sixteen.
 #include "common/device/cuda_helpers.h"

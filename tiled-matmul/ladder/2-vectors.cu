@@ -1,3 +1,5 @@
+// Run it: ./tiled-matmul 128 16 --engine vectors
+//
 // A patch of 8 by 8, read 16 bytes at a time. The larger patch needs sixteen values for 64 fmafs, and one
 // instruction can load four of them, as a float4, if they are neighbours. So a thread's rows and columns now
 // come in fours, and M's tile is stored transposed, which makes its rows neighbours too.

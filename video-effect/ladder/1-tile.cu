@@ -1,3 +1,5 @@
+// Run it: ./video-effect ../data/video/bounce.mkv out.mp4 blur --engine tile
+//
 // A tile in shared memory. The course's kernel loads each value from global memory once for every weight.
 // Here a block loads a tile once, straight from the decoder's bytes, and all of its sums read the floats
 // there. Tiles overlap by the weights' reach. A row is 3 * width values, and a pixel's neighbour is three

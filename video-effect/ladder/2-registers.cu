@@ -1,3 +1,5 @@
+// Run it: ./video-effect ../data/video/bounce.mkv out.mp4 blur --engine registers
+//
 // A sliding window in registers. So far, a thread loads each value of the tile once for every row of weights.
 // If the kernel's side is known when compiling, the weights fit in registers, and the thread can walk down
 // its column just once: each value that it loads goes into all of the sums that need it.

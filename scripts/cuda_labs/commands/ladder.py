@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not program.is_file():
         raise Failure(f"{assignment.name} is not built yet: run `make ladder` in its directory")
     gpu = choose_gpu(chosen_device(arguments.device))
-    engines = ["course", *ladder["rungs"], "tuned"]
+    engines = [*counted_engines(ladder), "tuned"]
 
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor() as pool:
         scratch = Path(name)
@@ -65,6 +65,12 @@ def read_ladder(assignment: Assignment) -> Json:
     return ladder
 
 
+def counted_engines(ladder: Json) -> list[str]:
+    """In order. The course's comes first, unless the ladder gives it a place."""
+    rungs = list(ladder["rungs"])
+    return rungs if "course" in rungs else ["course", *rungs]
+
+
 def succeed(what: str, command: list[str | Path], directory: Path) -> None:
     if (done := run_child(command, cwd=directory)).problem:
         raise Failure(f"{what} {done.problem}:\n{done.tail()}")
@@ -85,7 +91,7 @@ def profile_engines(assignment: Assignment, scratch: Path) -> dict[str, list[Jso
     profile: list[str | Path] = ["env", "NVCC=none", sys.executable, SCRIPTS / "cuda-labs"]
     profile += ["profile", "--json", result, program]
     profiles = {}
-    for engine in "course", *read_ladder(assignment)["rungs"]:
+    for engine in counted_engines(read_ladder(assignment)):
         succeed(f"the profile of --engine {engine}", [*profile, "--", engine], directory)
         profiles[engine] = json.loads(result.read_text(encoding="utf-8"))["kernels"]
     return profiles
@@ -98,7 +104,7 @@ def time_engines(directory: Path, program: Path, ladder: Json, scratch: Path) ->
     if "generate" in ladder:
         succeed("making the input", [sys.executable, "-B", *words("generate")], directory)
     seconds, stats = {}, scratch / "stats.json"
-    for engine in "course", *ladder["rungs"], "tuned":
+    for engine in *counted_engines(ladder), "tuned":
         note(f"Timing {engine}.")
         options = ["--engine", engine, "--device", "gpu", "--stats", str(stats)]
         succeed(f"--engine {engine}", [program, *words("arguments"), *options], directory)
@@ -120,14 +126,15 @@ def table(ladder: Json, profiles: dict[str, list[Json]], seconds: dict[str, floa
     """In Markdown, as the READMEs have it. The columns of times are there only if there are `seconds`."""
     engines = [*profiles, "tuned"]
     columns = [("engine", "---", [f"`{engine}`" for engine in engines])]
-    columns.append(("what it adds", "---", ["", *(rung["idea"] for rung in ladder["rungs"].values()), ""]))
+    rungs = {name: ladder["rungs"][name] for name in engines[1:-1]}
+    columns.append(("what it adds", "---", ["", *(rung["idea"] for rung in rungs.values()), ""]))
     if seconds:
         columns.append(("time", "--:", [f"{1e3 * seconds[engine]:.2f} ms" for engine in engines]))
         gains = [f"{seconds[old] / seconds[new]:.1f}x" for old, new in zip(engines, engines[1:])]
         columns.append(("gain", "--:", ["", *gains]))
     counts = [
         improvement(rung, profiles[before], profiles[name])
-        for before, (name, rung) in zip(engines, ladder["rungs"].items())
+        for before, (name, rung) in zip(engines, rungs.items())
     ]
     columns.append(("the count that it improves", "---", ["", *counts, ""]))
     rows = zip(*([title, rule, *cells] for title, rule, cells in columns))
