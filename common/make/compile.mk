@@ -61,7 +61,7 @@ $(BUILD)/%.cu.cpp: ../%.cu ../executor/compile/rewrite $(wildcard ../executor/co
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,HOST,$*.cu)
-	$(Q)$(CXX) $(USE_PRECOMPILED) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) \
+	$(Q)$(CXX) $(USE_PRECOMPILED) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) $(BRANCHLESS) \
 	    -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # common/ as one archive for each side.
@@ -75,7 +75,7 @@ $(BUILD)/common.gpu.a $(BUILD)/common.cpu.a:
 
 # The executor's headers come first, since conda and some modules put CUDA's own into CPPFLAGS.
 $(BUILD)/executor/runtime/%: private FIRST_FLAGS := $(EXECUTOR_HEADERS)
-$(BUILD)/executor/runtime/%: private FILE_FLAGS += $(EXECUTOR_FLAGS)
+$(BUILD)/executor/runtime/%: private FILE_FLAGS += $(EXECUTOR_FLAGS) -DCUDA_HOST_RUNTIME
 $(BUILD)/common/cli/program.%: private FILE_FLAGS += -DCUDA_LABS_VERSION='"$(VERSION)"'
 $(BUILD)/common/cli/program.o: ../VERSION
 $(BUILD)/common/device/device.%: private FILE_FLAGS += -DBUILT_FOR='"$(ARCHS:%=sm_%)"'

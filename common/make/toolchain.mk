@@ -60,6 +60,9 @@ EXECUTOR_FLAGS := $(EXECUTOR_HEADERS) -fno-strict-aliasing -Wno-unknown-pragmas
 # The executor drops __launch_bounds__, which may be a constant's only use.
 ifneq ($(findstring clang,$(CXX)),)
   EXECUTOR_FLAGS += -Wno-unused-const-variable
+else
+  # Kernels are written for a GPU, where a short branch is a choice between two values and costs no wrong guess.
+  BRANCHLESS := -ftree-loop-if-convert
 endif
 
 ifneq ($(HAVE_NVCC),)

@@ -21,7 +21,7 @@ constexpr std::chrono::seconds long_time(10);
 // The thread that started last, and when a tick first saw it. No other is younger.
 struct Youngest {
     uint64_t operation, block;
-    const uint3* next_thread;
+    const ThreadInBlock* next_thread;
     Clock::time_point since;
 } youngest;
 

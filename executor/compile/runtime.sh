@@ -27,7 +27,7 @@ runtime_key() {
 
 # compile_runtime KEPT: makes $work/runtime.o, or takes it from that file.
 compile_runtime() {
-    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec "${common[@]}" -I"$root" -I"$host/include")
+    local flags=(-std=c++17 -O2 -fPIC -ftls-model=initial-exec -DCUDA_HOST_RUNTIME "${common[@]}" -I"$root" -I"$host/include")
     cp "$1" "$work/runtime.o" 2>/dev/null && return
     runtime_source | "${cxx[@]}" "${flags[@]}" "${watch_runtime_flags[@]}" -x c++ -c - -o "$work/runtime.o" ||
         cannot "cannot build the host executor with ${cxx[*]}"

@@ -21,8 +21,7 @@
 #include "executor/runtime/memory.h"
 #include "executor/runtime/ways.h"
 
-__thread uint3 threadIdx, blockIdx;
-__thread dim3 blockDim, gridDim;
+__thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace cuda_host {
 
@@ -84,7 +83,7 @@ class Scheduler {
     unsigned keeping_step_[max_block_threads / warpSize] = {};  // those of them that their warp waits for
     Waiting set_aside_[max_block_threads / warpSize];           // until those that gave way are back
     bool stalled_ = false, retrying_ = false;  // a thread gave way in this round of the warps, or in the last
-    uint3 index_[max_block_threads];
+    ThreadInBlock index_[max_block_threads];
     Fiber* parked_[max_block_threads];
 
     // The current warp
@@ -131,7 +130,8 @@ std::optional<BlockRange> Scheduler::run(Grid& grid, BlockRange first) {
     threads_ = 0;
     for (unsigned z = 0; z < blockDim.z; ++z) {
         for (unsigned y = 0; y < blockDim.y; ++y) {
-            for (unsigned x = 0; x < blockDim.x; ++x) index_[threads_++] = {x, y, z};
+            for (unsigned x = 0; x < blockDim.x; ++x, ++threads_)
+                index_[threads_] = {{x, y, z}, std::min(blockDim.x - x, warpSize - threads_ % warpSize)};
         }
     }
     warps_visited_ = warps_ = (threads_ + warpSize - 1) / warpSize;
@@ -186,6 +186,7 @@ void Scheduler::fiber_main() {
 unsigned Scheduler::park() {
     const unsigned thread = thread_number();
     parked_[thread] = running_;
+    if (unstarted.next != unstarted.end) unstarted.next = index_ + thread + 1;
     return thread % warpSize;
 }
 
@@ -235,7 +236,7 @@ inline Fiber* Scheduler::next_ready() {
     met.lane = lowest(ready_);
     ready_ &= ready_ - 1;
     const unsigned thread = warp_ * warpSize + met.lane;
-    threadIdx = index_[thread];
+    threadIdx = index_[thread].index;
     return parked_[thread];
 }
 
@@ -301,7 +302,7 @@ void Scheduler::hold_meetings() {
         return;
     }
     if (!ready_) {
-        threadIdx = index_[warp_ * warpSize + lowest(waiting_.lanes)];
+        threadIdx = index_[warp_ * warpSize + lowest(waiting_.lanes)].index;
         abandon(cudaErrorLaunchFailure,
                 "deadlock: it waits in a shuffle, a vote or __syncwarp for lanes that wait elsewhere",
                 Stop::lanes_apart);

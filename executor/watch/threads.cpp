@@ -138,7 +138,7 @@ void begin_threads() {
 
 void run_threads(void (*thread)(const void*), const void* closure) {
     while (unstarted.next != unstarted.end) {
-        threadIdx = *unstarted.next++;
+        threadIdx = unstarted.next++->index;
         if (block.threads_started == 0) start_block();
         if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
         if (block.depth == Depth::skipped) continue;

@@ -20,10 +20,15 @@ struct Shape {
     enum Kind { plain, cooperative, algorithm } kind = plain;  // the last is one of Thrust's
 };
 
-// The threads of the current warp that have not started yet.
+struct ThreadInBlock {
+    uint3 index;
+    unsigned rest_of_row;  // how many threads of its warp, from this one on, differ only in x
+};
+
+// The threads of the current warp that have not started yet. `next` may lag until one of them waits.
 struct Unstarted {
-    const uint3* next;
-    const uint3* end;
+    const ThreadInBlock* next;
+    const ThreadInBlock* end;
 };
 extern __thread Unstarted unstarted;
 
@@ -45,18 +50,26 @@ struct KernelCall {
 // Runs the grid, or records why not.
 void launch(KernelCall call);
 
-// A template, so that a small kernel is inlined into the loop.
+// The kernel is inlined into this loop, so that what a row's threads share is worked out once for them all.
 template <class Thread>
-void start_threads(const void* closure) {
+CUDA_HOST_INLINES_KERNEL void start_threads(const void* closure) {
 #ifdef CUDA_HOST_WATCHED
     watched::run_threads(
         [](const void* thread) CUDA_HOST_UNWATCHED { (*static_cast<const Thread*>(thread))(); }, closure);
 #else
     const Thread thread = *static_cast<const Thread*>(closure);
-    while (unstarted.next != unstarted.end) {
-        threadIdx = *unstarted.next++;
-        thread();
+    for (const ThreadInBlock *row = unstarted.next, *end = unstarted.end; row != end;
+         row += row->rest_of_row) {
+        const uint3 first = row->index;
+        threadIdx.z = first.z;
+        for (unsigned x = first.x, x_end = x + row->rest_of_row; x != x_end; ++x) {
+            threadIdx.x = x;
+            threadIdx.y = first.y;  // again, for the compiler to see that it is the same
+            thread();
+            if (unstarted.next == unstarted.end) return;  // it has waited, and other fibers started the rest
+        }
     }
+    unstarted.next = unstarted.end;
 #endif
 }
 
@@ -92,6 +105,17 @@ Argument describe(T& argument) {
             (const void*)__builtin_addressof(argument), sizeof(T)};  // NOLINT(bugprone-sizeof-expression)
 }
 
+// A copy of a number or a pointer can stay in a register from one thread to the next.
+template <class Passed>
+struct Held {
+    std::conditional_t<std::is_scalar<Passed>::value, Passed, Passed&> argument;
+};
+
+template <class Function, class... Passed>
+auto thread_calling(const Function& function, Held<Passed>... held) {
+    return [=]() CUDA_HOST_UNWATCHED { function(held.argument...); };
+}
+
 template <class Find, class Call>
 struct Configured {
     const char* name;
@@ -106,7 +130,7 @@ struct Configured {
 
     template <class... Passed, class Function>
     void run_by(const Function& function, const void* kernel, Passed&... arguments) const {
-        const auto thread = [&, function]() CUDA_HOST_UNWATCHED { function(arguments...); };
+        const auto thread = thread_calling(function, Held<Passed>{arguments}...);
         launch({shape,
                 name,
                 kernel,

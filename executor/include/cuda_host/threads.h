@@ -8,8 +8,13 @@
 #include "watched.h"
 #include "ways.h"
 
-extern __thread CUDA_HOST_FIXED uint3 threadIdx, blockIdx;
-extern __thread CUDA_HOST_FIXED dim3 blockDim, gridDim;
+// What is const is loaded only once. GCC believes that of a uint3, and not of a dim3, which has constructors.
+extern __thread CUDA_HOST_FIXED uint3 threadIdx;
+#ifdef CUDA_HOST_RUNTIME
+extern __thread uint3 blockIdx, blockDim, gridDim;
+#else
+extern __thread const uint3 blockIdx, blockDim, gridDim;
+#endif
 constexpr int warpSize = 32;
 
 namespace cuda_host {

@@ -81,5 +81,6 @@ int main() {
     on_parts<<<1, 1>>>(values);
     for_dynamic_programming<<<1, 1>>>(values);
     in_a_warp<<<1, 32>>>(values, out);
+    cudaDeviceSynchronize();  // which prints the kernels' lines
     show("in a warp", out, 7);
 }
