@@ -94,7 +94,8 @@ class TrialResult:
         self.is_complete = outcome.ended and len(self.got) == reading.m * reading.n
         self.places: Sequence[int] = range(len(self.got))  # those that must be right
         if job.is_sample:
-            if self.blank not in self.got:  # a trial cannot fill a __device__ array that nothing has touched yet
+            # A trial cannot fill a __device__ array that nothing has touched yet.
+            if self.blank not in self.got:
                 self.blank = 0
             self.places = self._written_places()
 
