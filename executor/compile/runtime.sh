@@ -19,6 +19,7 @@ runtime_source() {
 
 # Everything that the runtime's code depends on. Copies of the project, such as starters, share its object file.
 runtime_key() {
+    local LC_ALL=C # a confined build has no other, and must take the files in the same order
     {
         echo "$sanitize ${check:+check} $MACHTYPE ${cxx[*]} $version"
         cat "$self" "$host"/{compile,runtime,mimic,watch,check,profile,record,trace}/* "$host"/include/*.h "$host"/include/*/*.h

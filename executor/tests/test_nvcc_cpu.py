@@ -153,6 +153,16 @@ class NvccCpuTest(ProgramTest):
         self.assertEqual(self.run_program(program=self.dir / "program").stdout, "117 0 cudaSuccess")
         self.assertRegex(self.read("kernel.d"), r"(?s)^kernel\.o: kernel\.cu .*reverse\.cuh")
 
+    def test_the_users_language_does_not_build_the_runtime_anew(self):
+        if not Path("/usr/share/i18n/locales/en_US").exists():
+            self.skipTest("another locale: Debian's `locales` is not installed")
+        self.run_program("-i", "en_US", "-f", "ISO-8859-1", self.dir / "en_US", program="localedef")
+        plain, english = (
+            self.run_program("--cuda-root", env={"LOCPATH": str(self.dir), "LC_ALL": name}).stdout
+            for name in ("C", "en_US")
+        )
+        self.assertEqual(plain, english)
+
     def test_sources_and_objects_mix(self):
         self.write("half.cpp", "__device__ __noinline__ int twice(int x) { return 2 * x; }\n")
         self.write("plain.cc", "int min(int, int) { return 21; }\nint given() { return min(1, 2); }\n")
