@@ -21,6 +21,7 @@ SOURCES = $(addprefix $(HERE)/,$(filter-out driver.cpp,$(own_files:./%=%)))
 include ../common/make/directory.mk
 
 $(eval $(call program,$(PROGRAM),$(HERE)/driver.cpp $(SOURCES)))
+$(BIN)/$(KERNEL_FILE:.cu=.cpu.o): private FILE_FLAGS += $(COURSE_KERNEL_FLAGS)
 all: $(PROGRAM) $(ALIASES)
 $(ALIASES): $(PROGRAM)
 	$(Q)ln -sf $< $@

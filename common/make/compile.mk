@@ -61,7 +61,7 @@ $(BUILD)/%.cu.cpp: ../%.cu ../executor/compile/rewrite $(wildcard ../executor/co
 
 $(BUILD)/%.cpu.o: $(BUILD)/%.cu.cpp $(BUILD)/cxx.flags $(PRECOMPILED)
 	$(call say,HOST,$*.cu)
-	$(Q)$(CXX) $(USE_PRECOMPILED) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) $(BRANCHLESS) \
+	$(Q)$(CXX) $(USE_PRECOMPILED) $(EXECUTOR_HEADERS) $(CXX_FLAGS) $(EXECUTOR_FLAGS) \
 	    -include cuda_runtime.h -iquote ../$(*D) $(FILE_FLAGS) -MMD -MP -c $< -o $@
 
 # common/ as one archive for each side.

@@ -61,8 +61,8 @@ EXECUTOR_FLAGS := $(EXECUTOR_HEADERS) -fno-strict-aliasing -Wno-unknown-pragmas
 ifneq ($(findstring clang,$(CXX)),)
   EXECUTOR_FLAGS += -Wno-unused-const-variable
 else
-  # Kernels are written for a GPU, where a short branch is a choice between two values and costs no wrong guess.
-  BRANCHLESS := -ftree-loop-if-convert
+  # The course's kernels are small. They are written for a GPU, where a short branch costs no wrong guess.
+  COURSE_KERNEL_FLAGS := -DCUDA_HOST_SMALL_KERNELS -ftree-loop-if-convert
 endif
 
 ifneq ($(HAVE_NVCC),)

@@ -50,9 +50,13 @@ struct KernelCall {
 // Runs the grid, or records why not.
 void launch(KernelCall call);
 
-// The kernel is inlined into this loop, so that what a row's threads share is worked out once for them all.
+// Where the kernel is inlined into this loop, what a row's threads share is worked out once for them all.
+// Insisting on that pays only for small kernels, since it compiles each of them twice.
 template <class Thread>
-CUDA_HOST_INLINES_KERNEL void start_threads(const void* closure) {
+#ifdef CUDA_HOST_SMALL_KERNELS
+__attribute__((flatten))
+#endif
+void start_threads(const void* closure) {
 #ifdef CUDA_HOST_WATCHED
     watched::run_threads(
         [](const void* thread) CUDA_HOST_UNWATCHED { (*static_cast<const Thread*>(thread))(); }, closure);

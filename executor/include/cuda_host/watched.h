@@ -38,12 +38,10 @@ struct Declared {
 namespace via = watched;
 #define CUDA_HOST_UNWATCHED __attribute__((no_sanitize("thread"), noinline))
 #define CUDA_HOST_FIXED const  // which spares its reads a hook
-#define CUDA_HOST_INLINES_KERNEL
 #else
 namespace via = ::cuda_host;
 #define CUDA_HOST_UNWATCHED
 #define CUDA_HOST_FIXED
-#define CUDA_HOST_INLINES_KERNEL __attribute__((flatten))
 #endif
 
 }  // namespace cuda_host
