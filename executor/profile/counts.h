@@ -5,6 +5,7 @@
 
 #include "executor/profile/elements.h"
 #include "executor/profile/warp.h"
+#include "executor/watch/plugin.h"
 
 namespace cuda_host::watched {
 
@@ -64,18 +65,18 @@ struct KernelCounts {
         SiteCounts& counts = counts_at(site, request.first_address());
         const unsigned lanes = count_lanes(request.lanes);
         const bool is_load = !changes(site.access);
-        if (site.access == Access::atomic) return add(counts, request, lanes, Runs(request).elements());
+        if (site.access == Access::atomic) return add(site, counts, request, lanes, Runs(request).elements());
         if (step.space() == Space::shared) {
             const unsigned cost = request.wavefronts(is_load), fewest = request.fewest_wavefronts(is_load);
             if (cost > fewest && counts.waste > 0 && !counts.stride_varies) {
                 const ptrdiff_t stride = request.stride();
                 counts.stride_varies = stride != counts.stride && stride != Request::irregular;
             }
-            return add(counts, request, cost, fewest);
+            return add(site, counts, request, cost, fewest);
         }
         const Runs runs(request);
         if (is_load) counts.first_loads += loaded.add(runs, request.bytes);
-        add(counts, request, runs.sectors(), runs.fewest_sectors());
+        add(site, counts, request, runs.sectors(), runs.fewest_sectors());
     }
 
   private:
@@ -97,7 +98,9 @@ struct KernelCounts {
         return arrays.emplace_back(SiteCounts{region});
     }
 
-    void add(SiteCounts& counts, const Request& request, unsigned cost, unsigned fewest) const {
+    void add(const Site& site, SiteCounts& counts, const Request& request, unsigned cost,
+             unsigned fewest) const {
+        tell_plugins<&Plugin::requested>(WarpRequest{site, request, warp, cost, fewest});
         if (counts.requests++ == 0 || cost - fewest > counts.waste) {
             counts.waste = cost - fewest;
             counts.bytes = request.bytes;

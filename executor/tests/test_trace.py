@@ -135,6 +135,10 @@ class TraceTest(Built):
     def test_an_array_behind_a_pointer_in_memory(self):
         self.assertEqual(self.trace("--element halves[2]")[1:], ["rows[1][2] 102.0", "halves[2] = 102.0"])
 
+    def test_a_thread_is_followed_across_a_grid_sync(self):
+        accesses = self.trace("--kernel in_phases --element data[1]")
+        self.assertEqual(accesses, ["data[0] = 5", "data[2] 7", "data[2] 7", "data[1] = 14"])
+
     def test_an_error_comes_first_and_a_long_list_is_folded(self):
         accesses = self.trace("--kernel long_sum --element *out -- more", status=1)
         self.assertEqual(

@@ -25,18 +25,18 @@ unsigned region_number(const Region* region) {
     return found->second;
 }
 
+}  // namespace
+
 std::string spell_step(const Step& step) {
     const char kind = (step.site->access == Access::atomic ? "RW" : "rw")[step.writes];
-    std::string field = text("%u %c %u %zu %u x", step.site->place, kind, region_number(step.region),
-                             step.address, step.bytes);
+    std::string field = text("%u %c %u %zu %u %zu x", step.site->place, kind, region_number(step.region),
+                             step.address, step.bytes, step.order);
     for (const unsigned char byte : step.value)
         field += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
     if (step.put) field += text(" %u %u %zu", step.put->thread, step.put->place, step.put->address);
     if (step.put && step.put->source) field += " " + spell_step(*step.put->source);
     return field;
 }
-
-}  // namespace
 
 void number_allocation(const Region* region) {
     auto& allocations = immortal<Numbers>().allocations;
@@ -55,14 +55,21 @@ void write_name(const Name& name) {
                   text("%u", name.type->number)});
 }
 
-size_t write_thread(uint3 block, unsigned thread, const ThreadSteps& steps, bool stores_only) {
+size_t write_thread(uint3 block, unsigned thread, const ThreadSteps& steps, Kept kept) {
     std::vector<std::string> record{
-        "thread",           text("%zu", running().number),  text("%u %u %u", block.x, block.y, block.z),
-        text("%u", thread), stores_only ? "stores" : "all", text("%zu", steps.left_out)};
+        "thread",           text("%zu", running().number),        text("%u %u %u", block.x, block.y, block.z),
+        text("%u", thread), kept == Kept::all ? "all" : "stores", text("%zu", steps.left_out)};
     const size_t head = record.size();
+    std::map<uintptr_t, const Step*> last_stores;
     for (const Step& step : steps.steps) {
-        if (step.writes || !stores_only) record.push_back(spell_step(step));
+        if (kept == Kept::all) {
+            record.push_back(spell_step(step));
+        } else if (step.writes && step.region &&
+                   (kept == Kept::stores || step.region->space != Space::shared)) {
+            last_stores[step.address] = &step;
+        }
     }
+    for (const auto& [address, store] : last_stores) record.push_back(spell_step(*store));
     write_record(record);
     return record.size() - head;
 }

@@ -10,9 +10,12 @@ namespace cuda_host::watched::trace {
 void number_allocation(const Region* region);
 unsigned allocation_number(const Region* region);
 
+std::string spell_step(const Step& step);
+
 // These belong to the running launch.
 void write_name(const Name& name);
-// `stores_only` leaves out its loads. Returns the number of steps written.
-size_t write_thread(uint3 block, unsigned thread, const ThreadSteps& steps, bool stores_only = false);
+// Of `stores` and `global_stores`, it writes the last to each address. Returns the number of steps written.
+enum class Kept { all, stores, global_stores };
+size_t write_thread(uint3 block, unsigned thread, const ThreadSteps& steps, Kept kept);
 
 }  // namespace cuda_host::watched::trace

@@ -6,7 +6,7 @@
 namespace cuda_host::watched::trace {
 namespace {
 
-constexpr size_t most_kept = 2 << 20;  // of a block, which is about 200 MB
+constexpr size_t most_kept = 2 << 20;  // steps, which is about 200 MB
 constexpr uintptr_t adjacent_hooks = 32;
 
 std::string value_now(const Step& step) { return {reinterpret_cast<const char*>(step.address), step.bytes}; }
@@ -15,10 +15,11 @@ bool is_shared(const Step& step) { return !step.value.empty() && step.region->sp
 
 }  // namespace
 
-void BlockSteps::start(std::optional<unsigned> only) {
+void BlockSteps::start(std::optional<unsigned> only, size_t blocks_at_once) {
+    block = blockIdx;
     threads.resize(size_t(blockDim.x) * blockDim.y * blockDim.z);
     for (ThreadSteps& thread : threads) {
-        if (kept_ == most_kept) thread = {};  // the next block may need the room for other threads
+        if (room_ == 0) thread = {};  // the next block may need the room for other threads
         thread.steps.clear();
         thread.left_out = 0;
     }
@@ -26,7 +27,7 @@ void BlockSteps::start(std::optional<unsigned> only) {
     puts_.clear();
     writer.reset();
     only_ = only;
-    kept_ = 0;
+    room_ = most_kept / blocks_at_once;
 }
 
 void BlockSteps::add(Step step, bool is_inside, std::optional<Atomic> signal) {
@@ -82,7 +83,9 @@ void BlockSteps::finish_load(const Step& load) {
     }
 }
 
-void BlockSteps::finish_store(const Step& store) {
+void BlockSteps::finish_store(Step store) {
+    static uint64_t stores = 0;
+    store.order = ++stores;
     Loads loads = std::exchange(loads_[running_thread()], {});
     if (is_shared(store)) {
         if (loads.count != 1) loads.last.reset();
@@ -90,9 +93,10 @@ void BlockSteps::finish_store(const Step& store) {
             puts_at(store), store.bytes,
             std::make_shared<const Put>(Put{running_thread(), store.site->place, store.address, loads.last}));
     }
-    for (const Span& target : targets) {
-        if (target.holds(store.address) || Span{store.address, store.bytes}.holds(target.start))
-            writer = running_thread();
+    for (const Span& target : targets()) {
+        if (!target.holds(store.address) && !Span{store.address, store.bytes}.holds(target.start)) continue;
+        writer = running_thread();
+        written = store.order;
     }
     keep(store);
 }
@@ -100,10 +104,10 @@ void BlockSteps::finish_store(const Step& store) {
 void BlockSteps::keep(const Step& step) {
     if (only_ && only_ != running_thread()) return;
     ThreadSteps& thread = threads[running_thread()];
-    if (kept_ == most_kept) {
+    if (room_ == 0) {
         ++thread.left_out;
     } else {
-        ++kept_;
+        --room_;
         thread.steps.push_back(step);
     }
 }

@@ -21,6 +21,7 @@ struct Step {
     bool writes;
     std::string value = {};               // empty outside every array
     std::shared_ptr<const Put> put = {};  // of a load from shared memory
+    uint64_t order = 0;                   // of a store, among all that were kept track of
 };
 
 // A store to shared memory.
@@ -36,23 +37,30 @@ struct ThreadSteps {
     uint64_t left_out = 0;  // at the end, for want of room
 };
 
+// The bytes that the question asks for, in the running launch.
+inline std::vector<Span>& targets() {
+    struct Targets : std::vector<Span> {};
+    return immortal<Targets>();
+}
+
 class BlockSteps {
   public:
-    // Keeps the steps of all threads, or of one.
-    void start(std::optional<unsigned> only);
+    // Keeps the steps of all threads of block blockIdx, or of one, while so many blocks run side by side.
+    void start(std::optional<unsigned> only, size_t blocks_at_once);
     // Comes before the running thread makes the access.
     void add(Step step, bool is_inside, std::optional<Atomic> signal = std::nullopt);
     // Fetches the value of the last store. It must come before another thread runs.
     void settle();
 
+    uint3 block{};
     std::vector<ThreadSteps> threads;
-    // The last thread to write any of these bytes.
-    std::vector<Span> targets;
+    // The last thread to write any of the targets, and the order of that store.
     std::optional<unsigned> writer;
+    uint64_t written = 0;
 
   private:
     void finish_load(const Step& load);
-    void finish_store(const Step& store);
+    void finish_store(Step store);
     void keep(const Step& step);
     std::shared_ptr<const Put>* puts_at(const Step& step);
 
@@ -62,7 +70,7 @@ class BlockSteps {
     };
 
     std::optional<unsigned> only_;
-    size_t kept_ = 0;
+    size_t room_ = 0;                   // for more steps
     std::optional<Step> store_, load_;  // not finished yet; the store still holds the old value
     bool is_swap_ = false;              // the store is an atomicCAS
     std::vector<Loads> loads_;          // of each thread from global memory, since its last store

@@ -8,17 +8,14 @@
 #include <tuple>
 #include <utility>
 
+#include "executor/trace/page.h"
 #include "executor/trace/question.h"
-#include "executor/trace/records.h"
-#include "executor/watch/launches.h"
 
 namespace cuda_host::watched {
 namespace trace {
 namespace {
 
-// A page has whole threads up to so many steps, and then so many stores, of each of a few launches.
-constexpr ptrdiff_t page_steps = 60000, page_stores = 40000;
-constexpr unsigned page_launches = 12;
+constexpr unsigned most_launches_on_page = 12;
 
 bool is_same(uint3 one, uint3 other) { return one.x == other.x && one.y == other.y && one.z == other.z; }
 
@@ -30,15 +27,12 @@ class Tracer : public Plugin {
     // What is known of the launch that is being traced.
     struct Traced {
         uint64_t nth = 0;  // of its kernel
-        bool has_page = false;
-        ptrdiff_t steps_left = page_steps, stores_left = page_stores;
+        std::optional<PageWriter> page;
         std::vector<Name> names;
         std::map<std::tuple<const Region*, const TypeInfo*, std::string>, size_t> numbers;  // among those
-        std::optional<uint3> block;  // whose steps are being kept
-        // The answer so far.
-        uint3 found_block{};
-        std::optional<unsigned> found_thread;
-        std::vector<ThreadSteps> found_steps;
+        bool keeps_steps = false;         // of the running block
+        std::vector<BlockSteps> paused;   // at grid.sync()
+        std::optional<BlockSteps> found;  // the answer so far; its `writer` is the thread
     };
 
     // ---- The host's calls, by which an output can be followed back to an allocation
@@ -70,13 +64,14 @@ class Tracer : public Plugin {
         const bool is_in_range = question_.first <= running().number && running().number <= question_.last;
         if (!is_in_range && (nth == 0 || nth != question_.launch)) return;
         traced_.emplace().nth = nth;
-        traced_->has_page = question_.page && ++pages_ <= page_launches;
-        steps_.targets.clear();
-        if (byte_) steps_.targets.push_back({byte_, 1});
+        if (question_.page && ++pages_ <= most_launches_on_page) traced_->page.emplace();
+        targets().clear();
+        if (byte_) targets().push_back({byte_, 1});
     }
 
     // Which launch of its kernel this is, or 0 for another kernel than the question's.
     uint64_t count_launch(const KernelCall& call) {
+        if (call.shape.kind == Shape::algorithm) return 0;
         std::string name = call.kernel ? "@" + in_file(call.kernel) : call.name;
         name.erase(std::remove(name.begin(), name.end(), ' '), name.end());
         if (question_.kernels.empty()) return ++launches_[name];
@@ -95,34 +90,43 @@ class Tracer : public Plugin {
 
     void finish_launch() {
         if (!traced_) return;
-        finish_block();
+        if (traced_->keeps_steps) finish_block(*traced_, steps_);
+        for (BlockSteps& paused : traced_->paused) finish_block(*traced_, paused);
         for (const Region* region : variables()) {  // no thread has written one that none has touched
-            if (steps_.targets.empty() && region->space != Space::shared) name_variable(*region);
+            if (targets().empty() && region->space != Space::shared) name_variable(*region);
         }
-        const Traced traced = *std::exchange(traced_, std::nullopt);
-        for (const Name& name : traced.names) write_name(name);
-        if (traced.found_thread) write_found(traced, *traced.found_thread);
+        write_launch(*traced_);
+        traced_.reset();
+    }
 
-        const auto& [grid, block, shared_bytes, stream, kind] = running().call->shape;
-        const uint3 found = traced.found_block;
+    void write_launch(const Traced& traced) const {
+        for (const Name& name : traced.names) write_name(name);
+        if (traced.page) traced.page->write_requests();
+        const dim3 grid = running().call->shape.grid, block = running().call->shape.block;
         std::vector<std::string> record{
             "trace",
             text("%zu", running().number),
             text("%u", launch_site(*running().call).kernel),
             text("%zu", traced.nth),
             text("%u %u %u %u %u %u", grid.x, grid.y, grid.z, block.x, block.y, block.z),
-            traced.found_thread ? text("%u %u %u %u", found.x, found.y, found.z, *traced.found_thread) : ""};
-        for (const Span& target : steps_.targets)
-            record.push_back(text("%zu %zu", target.start, target.bytes));
+            traced.found ? write_found(*traced.found) : "",
+            text("%d", traced.page && traced.page->has_all_stores())};
+        for (const Span& target : targets()) record.push_back(text("%zu %zu", target.start, target.bytes));
         write_record(record);
     }
 
-    void write_found(const Traced& traced, unsigned found) const {
+    // Returns which thread it is.
+    std::string write_found(const BlockSteps& found) const {
+        const unsigned writer = found.writer.value_or(0);
         ptrdiff_t left = question_.whole_block ? PTRDIFF_MAX : question_.page ? page_steps : 0;
-        for (unsigned thread = 0; thread < traced.found_steps.size(); ++thread) {
-            if (thread == found || left > 0)
-                left -= ptrdiff_t(write_thread(traced.found_block, thread, traced.found_steps[thread]));
+        for (unsigned thread = 0; thread < found.threads.size(); ++thread) {
+            const ThreadSteps& steps = found.threads[thread];
+            const Kept kept =
+                thread == writer || ptrdiff_t(steps.steps.size()) < left ? Kept::all : Kept::stores;
+            if (kept == Kept::all || question_.page)
+                left -= ptrdiff_t(write_thread(found.block, thread, steps, kept));
         }
+        return text("%u %u %u %u", found.block.x, found.block.y, found.block.z, writer);
     }
 
     // ---- Names
@@ -153,19 +157,33 @@ class Tracer : public Plugin {
             return;
         }
         traced_->names.push_back(name);
-        if (name.role == Role::moving_local || (name.role == Role::local && !steps_.targets.empty())) return;
-        if (const auto target = find_element(question_.element, name)) steps_.targets.push_back(*target);
+        if (name.role == Role::moving_local || (name.role == Role::local && !targets().empty())) return;
+        if (const auto target = find_element(question_.element, name)) targets().push_back(*target);
     }
 
     // ---- A block
 
     void block_starts(Depth depth) override {
         if (!traced_) return;
-        finish_block();
-        const bool fills_page = traced_->has_page && traced_->stores_left > 0;
-        if (depth == Depth::skipped || !(fills_page || may_hold_answer(blockIdx))) return;
-        traced_->block = blockIdx;
-        steps_.start(question_.page || question_.whole_block ? std::nullopt : asked_thread());
+        Traced& traced = *traced_;
+        if (traced.keeps_steps) finish_block(traced, steps_);
+        const auto paused = std::find_if(traced.paused.begin(), traced.paused.end(),
+                                         [](const BlockSteps& one) { return is_same(one.block, blockIdx); });
+        const bool is_wanted = (traced.page && traced.page->has_room()) || may_hold_answer(blockIdx);
+        traced.keeps_steps = paused != traced.paused.end() || (is_wanted && depth != Depth::skipped);
+        if (paused != traced.paused.end()) {
+            steps_ = std::move(*paused);
+            traced.paused.erase(paused);
+        } else if (traced.keeps_steps) {
+            const bool is_cooperative = running().call->shape.kind == Shape::cooperative;
+            steps_.start(question_.page || question_.whole_block ? std::nullopt : asked_thread(),
+                         is_cooperative ? size_t(gridDim.x) * gridDim.y * gridDim.z : 1);
+        }
+    }
+
+    void block_pauses() override {
+        if (traced_ && std::exchange(traced_->keeps_steps, false))
+            traced_->paused.push_back(std::exchange(steps_, {}));
     }
 
     bool may_hold_answer(uint3 block) const {
@@ -178,28 +196,23 @@ class Tracer : public Plugin {
         return x + blockDim.x * (y + blockDim.y * z);
     }
 
-    void finish_block() {
-        if (!traced_ || !traced_->block) return;
-        Traced& traced = *traced_;
-        const uint3 block = *traced_->block;
-        traced.block.reset();
-        steps_.settle();
-        for (unsigned thread = 0; traced.has_page && thread < steps_.threads.size(); ++thread) {
-            const bool stores_only = traced.steps_left <= 0;
-            ptrdiff_t& left = stores_only ? traced.stores_left : traced.steps_left;
-            if (left > 0 && !steps_.threads[thread].steps.empty())
-                left -= ptrdiff_t(write_thread(block, thread, steps_.threads[thread], stores_only));
-        }
-        const std::optional<unsigned> thread = question_.thread ? asked_thread() : steps_.writer;
-        if (!thread || !may_hold_answer(block)) return;
-        traced.found_block = block;
-        traced.found_thread = thread;
-        traced.found_steps.swap(steps_.threads);
+    void finish_block(Traced& traced, BlockSteps& steps) const {
+        steps.settle();
+        if (traced.page) traced.page->write_block(steps.block, steps.threads);
+        if (question_.thread) steps.writer = asked_thread();
+        const bool is_later = !traced.found || steps.written > traced.found->written;
+        if (!steps.writer || !is_later || !may_hold_answer(steps.block)) return;
+        if (!traced.found) traced.found.emplace();
+        std::swap(*traced.found, steps);
+    }
+
+    void requested(const WarpRequest& request) override {
+        if (traced_ && traced_->page) traced_->page->add_request(last_block_, request);
     }
 
     // ---- A thread
 
-    bool keeps_steps() const { return traced_ && traced_->block; }
+    bool keeps_steps() const { return traced_ && traced_->keeps_steps; }
 
     void accessed(const Touch& touch) override {
         const auto& [site, region, address, bytes, signal] = touch;
@@ -218,7 +231,10 @@ class Tracer : public Plugin {
         steps_.add({&site, region, address, unsigned(bytes), changes(site.access)}, false);
     }
 
-    void thread_pauses() override { steps_.settle(); }
+    void thread_pauses() override {
+        steps_.settle();
+        last_block_ = blockIdx;
+    }
     void region_removed(Region&) override { steps_.settle(); }
 
     const Question question_;
@@ -227,6 +243,7 @@ class Tracer : public Plugin {
     unsigned pages_ = 0;
     std::optional<Traced> traced_;
     BlockSteps steps_;
+    uint3 last_block_{};  // of which a thread has run
 };
 
 }  // namespace

@@ -40,6 +40,14 @@ struct IdleLook {
     uint64_t idle_looks;  // of all its threads, counting those after which they gave way
 };
 
+// The lanes of a warp at one instruction, as the profile has counted them.
+struct Request;
+struct WarpRequest {
+    const Site& site;
+    const Request& request;
+    unsigned warp, cost, fewest;
+};
+
 class Plugin : public Observer {
   public:
     // False says that no kernel will run, so there is nothing to check.
@@ -87,6 +95,9 @@ class Plugin : public Observer {
     // The address is in no living region, or the access runs over the end of one.
     virtual void strayed(Site&, uintptr_t /*address*/, size_t /*bytes*/) {}
     virtual void misaligned(const void* /*instruction*/, uintptr_t /*address*/, size_t /*alignment*/) {}
+
+    // Only in a profiled program. It is of the block that has last run, and may follow the next block_starts.
+    virtual void requested(const WarpRequest&) {}
 
     // These may come from the host's code. A size of 0 means that the instruction has just faulted.
     virtual void host_accessed(const void* /*instruction*/, uintptr_t /*address*/, size_t /*bytes*/, Access) {

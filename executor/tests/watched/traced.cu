@@ -1,4 +1,5 @@
 // Kernels for test_trace.py, which finds their lines by the words after the slashes.
+#include <cooperative_groups.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
@@ -76,6 +77,13 @@ __global__ void long_sum(const float* in, float* out, int n) {
     *out = sum;
 }
 
+// The first block has the last word.
+__global__ void in_phases(int* data) {
+    data[blockIdx.x] = int(blockIdx.x) + 5;
+    cooperative_groups::this_grid().sync();
+    if (blockIdx.x == 0) data[1] = data[2] + data[2];
+}
+
 template <class T>
 T* on_device(const std::vector<T>& values) {
     T* array = nullptr;
@@ -101,6 +109,9 @@ int main(int words, char**) {
     copy_particles<<<1, 4>>>(particles + 4, particles);
     add_up<<<3, 5>>>(in);
     by_rows<<<1, 4>>>(on_device<float*>({out, in + 100}), on_device(std::vector<__half>(4)));
+    int* data = on_device<int>({0, 0, 0});
+    void* arguments[] = {static_cast<void*>(&data)};
+    cudaLaunchCooperativeKernel(in_phases, 3, 1, arguments);
     long_sum<<<1, 1>>>(in, out, 999 + words);
     cudaMemcpy(ramp.data(), out, 4000, cudaMemcpyDeviceToHost);
 }

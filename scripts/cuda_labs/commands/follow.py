@@ -60,6 +60,7 @@ def _trace(small: SmallRun, arguments: argparse.Namespace) -> int:
         index = getattr(arguments, name) or (None if arguments.element else [0])
         options[name] = index and ",".join(map(str, index))
     words = [f"--{name}={value}" for name, value in options.items() if value]
-    command = [sys.executable, SCRIPTS / "cuda-labs", "trace", *words, small.enter("--check=trace")]
+    program = small.enter("--check=trace,traffic" if arguments.html else "--check=trace")
+    command = [sys.executable, SCRIPTS / "cuda-labs", "trace", *words, program]
     with small.stdin.open("rb") as typed:
         return subprocess.call([*map(str, command), "--", *small.words], stdin=typed)

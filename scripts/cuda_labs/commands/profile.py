@@ -22,6 +22,9 @@ from ..files import scratch_directory
 from ..profile.explaining import explain
 from ..profile.occupancy import CARDS, DEFAULT_CARD, Card
 from ..profile.profile import KernelProfile, Profile
+from ..trace.page import write_page
+from ..trace.question import Question
+from ..trace.records import read_launches
 from ..watched import command as watched
 from ..watched.lanes import Block, read_blocks
 from ..watched.log import Log
@@ -34,12 +37,17 @@ AllNeeds = dict[str, set[Needs]]
 
 
 def spell_out(words: list[str]) -> list[str]:
-    return watched.spell_out(words, own=("--json", "--card", "--grid-from"))
+    return watched.spell_out(words, own=("--json", "--html", "--card", "--grid-from"))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     watched.add_arguments(parser)
-    parser.usage = f"{NAME} [--card NAME] [--json FILE] [nvcc's options] SOURCE... [-- ARGUMENTS]"
+    parser.usage = (
+        f"{NAME} [--card NAME] [--json FILE] [--html FILE] [nvcc's options] SOURCE... [-- ARGUMENTS]"
+    )
+    parser.add_argument(
+        "--html", type=Path, metavar="FILE", help="also draw each kernel's first launch there"
+    )
     parser.add_argument(
         "--card", choices=CARDS, default=DEFAULT_CARD, help="whose limits count (default: %(default)s)"
     )
@@ -51,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     def save(run: watched.Run, profile: Profile | None = None) -> None:
         content = profile.as_json() if profile else {"kernels": []}
         watched.write_json(arguments.json, **run.facts(), card=arguments.card, **content)
+        write_page(arguments.html, run, read_launches(run.log) if run.log and profile else [])
 
     card = CARDS[arguments.card]
     with scratch_directory() as scratch, ThreadPoolExecutor() as pool:
@@ -60,9 +69,10 @@ def run(arguments: argparse.Namespace) -> int:
         def ask_meanwhile(built: Path) -> dict[str, str]:
             shutil.copyfile(built, program)
             asking.append(pool.submit(_ask_nvcc, program, scratch, card))
-            return {}
+            return Question(page=True).variables(built) if arguments.html else {}
 
-        done = watched.watch(NAME, arguments, "--check=traffic", save, ask_meanwhile)
+        flag = "--check=traffic,names" if arguments.html else "--check=traffic"
+        done = watched.watch(NAME, arguments, flag, save, ask_meanwhile)
         save(done)
         if not done.log or not done.log.launched or not _deserves_profile(done):
             if done.status == watched.ERRORS:

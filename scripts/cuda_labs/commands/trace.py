@@ -12,9 +12,11 @@ from __future__ import annotations
 
 import argparse
 import re
+from pathlib import Path
 
 from ..errors import Failure, UsageError, note
 from ..options import cuda_index
+from ..trace.page import write_page
 from ..trace.question import Element, Question, Thread
 from ..trace.reading import read_trace
 from ..trace.telling import tell
@@ -26,7 +28,7 @@ NO_TRACE: dict[str, object] = {"kernel": None, "launch": None, "block": None, "t
 
 def spell_out(words: list[str]) -> list[str]:
     return watched.spell_out(
-        words, own=("--kernel", "--launch", "--element", "--block", "--thread", "--json")
+        words, own=("--kernel", "--launch", "--element", "--block", "--thread", "--json", "--html")
     )
 
 
@@ -36,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--element", type=_element, help="as in 'out[300]', 'tile[2][3]' or 'p[5].x'")
     parser.add_argument("--block", type=cuda_index, metavar="X,Y,Z", help="Y and Z may be left out")
     parser.add_argument("--thread", type=cuda_index, metavar="X,Y,Z", help="in that block")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also draw the launch there, as a page")
     watched.add_arguments(parser)
     parser.usage = (
         "cuda-labs trace [--kernel NAME] [--launch K] (--element 'out[300]' | --block X,Y,Z --thread X,Y,Z)\n"
@@ -44,11 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    def save(_: watched.Run) -> None:
+    def save(run: watched.Run) -> None:
         watched.write_json(arguments.json, **NO_TRACE)
+        write_page(arguments.html, run)
 
-    question = Question(_target(arguments), arguments.kernel, arguments.launch)
-    done = watched.watch("cuda-labs trace", arguments, "--check=trace", save, question.variables)
+    question = Question(_target(arguments), arguments.kernel, arguments.launch, page=bool(arguments.html))
+    flag = "--check=trace,traffic" if arguments.html else "--check=trace"
+    done = watched.watch("cuda-labs trace", arguments, flag, save, variables=question.variables)
     save(done)
     if not done.log or not done.log.launched or done.log.gap:
         return done.status
@@ -61,6 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"\n{tell(trace)}")
     if trace.others:
         print(f"\n--kernel NAME traces another that fits: {', '.join(trace.others)}.")
+    write_page(arguments.html, done, [trace.of], trace)
     return done.status
 
 

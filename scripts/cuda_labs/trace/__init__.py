@@ -8,5 +8,6 @@ naming      gives an access the kernel's name for its array
 reading     picks the launch and the thread that answer the question
 telling     prints a trace
 neighbours  draws the cells that were read around the one that was written
-page        writes a launch as one HTML file
+page        writes a launch as one HTML file, which page.js draws
+row_length  guesses how wide a grid is, for the page
 """

@@ -120,7 +120,7 @@ class Namer:
         for name in launch.names:
             if name.type.size:
                 self._names.setdefault(name.memory, []).append(name)
-        self._lines = functools.cache(lambda place: tuple(log.inlined_lines(place)))
+        self.lines = functools.cache(lambda place: tuple(log.inlined_lines(place)))
         self._words = functools.cache(self._words_at)
         self._untyped = functools.cache(lambda size: Type(Kind.UNKNOWN, size))
 
@@ -144,9 +144,9 @@ class Namer:
                 raw = step.raw[at - start : at - start + part.size]
                 address, put = step.address + at - start, None
                 if step.put_by is not None:
-                    line = next(iter(self._lines(step.put_at)), NOWHERE)
+                    line = next(iter(self.lines(step.put_at)), NOWHERE)
                     put = Put(step.put_by, line, _source_among(sources, address - step.put_to))
-                yield Access(step, self._lines(step.place), array, index, member, part, address, raw, put)
+                yield Access(step, self.lines(step.place), array, index, member, part, address, raw, put)
 
     def _array_for(self, step: Step, pointers: list[Access]) -> Array:
         names = self._names.get(step.memory, [])
@@ -196,7 +196,7 @@ class Namer:
 
     def _words_at(self, place: str) -> dict[str, int]:
         """The names in its lines, such as `in` and `A.elements`, with their positions."""
-        text = " ".join(line.source().partition("//")[0] for line in self._lines(place))
+        text = " ".join(line.source().partition("//")[0] for line in self.lines(place))
         return {word[0]: word.start() for word in reversed(list(re.finditer(r"\w+(\.\w+)*", text)))}
 
 

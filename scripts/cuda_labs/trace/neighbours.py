@@ -63,13 +63,10 @@ def _global_loads(trace: Trace, grid: Grid) -> list[Access] | None:
         for one, after in zip(accesses, accesses[1:])
         if not one.write and not one.memory.is_shared and not (after.write and after.memory.is_shared)
     ]
-    if trace.store:  # as in out[i] += ...
-        direct = [one for one in direct if one.address != trace.store.address or not _is_sum(accesses, one)]
+    own = [one for one in accesses if one.write and trace.store and one.address == trace.store.address]
+    if len(own) > 1:  # it sums with out[i] += ...
+        direct = [one for one in direct if one.of != own[0].of]
     return direct + [one.put.source for one in tiled if one.put and one.put.source]
-
-
-def _is_sum(accesses: list[Access], load: Access) -> bool:
-    return sum(one.write and one.address == load.address for one in accesses) > 1
 
 
 def _drawing(

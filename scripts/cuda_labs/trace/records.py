@@ -51,6 +51,7 @@ class Step:
     address: int
     size: int
     raw: bytes  # empty outside every array
+    order: int  # of a store, among those of the run
     # For a load from shared memory: the store that filled it, and the global load just before that.
     put_by: int | None = None
     put_at: str = ""
@@ -66,23 +67,40 @@ class Steps:
     memories: dict[str, Memory]
 
     def __iter__(self) -> Iterator[Step]:
-        return (self._step(text.split()) for text in self.fields)
+        return (_step(text.split(), self.memories) for text in self.fields)
 
-    def _step(self, words: list[str]) -> Step:
-        place, kind, memory, address, size, raw, *put = words
-        return Step(
-            place,
-            kind in "wW",
-            kind in "RW",
-            self.memories[memory],
-            int(address),
-            int(size),
-            bytes.fromhex(raw[1:]),
-            int(put[0]) if put else None,
-            put[1] if put else "",
-            int(put[2]) if put else 0,
-            self._step(put[3:]) if put[3:] else None,
-        )
+
+def _step(words: list[str], memories: dict[str, Memory]) -> Step:
+    place, kind, memory, address, size, order, raw, *put = words
+    return Step(
+        place,
+        kind in "wW",
+        kind in "RW",
+        memories[memory],
+        int(address),
+        int(size),
+        bytes.fromhex(raw[1:]),
+        int(order),
+        int(put[0]) if put else None,
+        put[1] if put else "",
+        int(put[2]) if put else 0,
+        _step(put[3:], memories) if put[3:] else None,
+    )
+
+
+@dataclass(frozen=True)
+class Request:
+    """The lanes of one warp at one instruction, as `cuda-labs profile` counts them."""
+
+    block: Index
+    warp: int
+    cost: int
+    fewest: int
+    lanes: dict[int, Step]
+
+    @property
+    def first(self) -> Step:
+        return next(iter(self.lanes.values()))
 
 
 @dataclass
@@ -95,6 +113,8 @@ class Launch:
     found: tuple[Index, int] | None  # the block and the thread that answer the question
     targets: list[range]  # the addresses of what was asked for
     memories: dict[str, Memory]
+    has_all_stores: bool  # for a page
+    requests: list[Request] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     threads: dict[tuple[Index, int], Steps] = field(default_factory=dict)
 
@@ -122,7 +142,7 @@ def read_launches(log: Log) -> list[Launch]:
             int(start), int(size), int(allocation), space == "shared", log.filled_in(title).strip("`")
         )
     launches = {}
-    for number, kernel, nth, shape, found, *targets in log.records["trace"]:
+    for number, kernel, nth, shape, found, has_all_stores, *targets in log.records["trace"]:
         launches[number] = Launch(
             int(number),
             log.kernel(kernel),
@@ -132,6 +152,7 @@ def read_launches(log: Log) -> list[Launch]:
             (index_of(found.split()), int(found.split()[3])) if found else None,
             [range(int(start), int(start) + int(size)) for start, size in map(str.split, targets)],
             memories,
+            has_all_stores == "1",
         )
     # A launch that was killed has the following, and no record of its own.
     for number, text, role, memory, start, its_type in log.records["name"]:
@@ -141,5 +162,12 @@ def read_launches(log: Log) -> list[Launch]:
     for number, block, thread, kept, left_out, *fields in log.records["thread"]:
         if number in launches:
             steps = Steps(fields, kept == "all", int(left_out), memories)
-            launches[number].threads[index_of(block.split()), int(thread)] = steps
+            key = index_of(block.split()), int(thread)
+            known = launches[number].threads.get(key)  # the answer's block comes twice on a page
+            launches[number].threads[key] = known if known and known.has_loads else steps
+    for number, block, counts, *fields in log.records["request"]:
+        if number in launches:
+            warp, cost, fewest = map(int, counts.split())
+            lanes = {lane: _step(text.split(), memories) for lane, text in enumerate(fields) if text}
+            launches[number].requests.append(Request(index_of(block.split()), warp, cost, fewest, lanes))
     return list(launches.values())

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from .naming import Access
+from .naming import Access, Array
 from .reading import Trace, shape_of
-from .records import spell
+from .records import Launch, spell
 
-MOST_KINDS = 4  # that a fold lists
+MOST_KINDS = 6  # that a fold lists
+MOST_CHANNELS = 4  # so many stores in a row share their loads
 MOST_QUOTED = 12
 
 
@@ -46,22 +47,27 @@ def tell(trace: Trace, most_rows: int = 40) -> str:
     return "\n".join([*rows, "", *_quotations(trace, [trace.accesses[number] for number in shown])])
 
 
+def stretches(accesses: list[Access]) -> dict[tuple[Array, int], range]:
+    """For each element that a thread writes, the accesses that lead to it: since it wrote the one before."""
+    found: dict[tuple[Array, int], range] = {}
+    latest: dict[Array, tuple[int, range]] = {}
+    for position, store in enumerate(accesses):
+        if not store.write:
+            continue
+        index, before = latest.get(store.of, (store.index, range(0)))
+        is_same_pixel = before.stop == position and abs(store.index - index) < MOST_CHANNELS
+        stretch = range(before.start if store.index == index or is_same_pixel else before.stop, position + 1)
+        latest[store.of] = store.index, stretch
+        if (store.of, store.index) in found and not store.memory.is_shared:  # a sum; a tile is filled anew
+            stretch = range(found[store.of, store.index].start, stretch.stop)
+        found[store.of, store.index] = stretch
+    return found
+
+
 def leading_to_store(trace: Trace) -> range:
-    """The accesses for that element alone: those since the thread wrote the one before."""
     if not trace.store:
         return range(len(trace.accesses))
-    store = trace.store
-    end = next(number for number, one in enumerate(trace.accesses) if one is store)
-    start = end
-    while start > 0 and (trace.accesses[start - 1].write or trace.accesses[start - 1].step is store.step):
-        start -= 1  # several stores in a row share their loads
-    while start > 0 and not _is_other_result(trace.accesses[start - 1], store):
-        start -= 1
-    return range(start, end + 1)
-
-
-def _is_other_result(access: Access, store: Access) -> bool:
-    return access.write and access.of == store.of and access.index != store.index
+    return stretches(trace.accesses)[trace.store.of, trace.store.index]
 
 
 def _unfolded(trace: Trace, most_rows: int) -> list[int]:
@@ -84,15 +90,15 @@ def _fold(accesses: list[Access]) -> str:
 def _cells(trace: Trace, access: Access) -> list[str]:
     value = f"= {access.shown}" if access.raw else ""
     verb = "writes" if access.write else "reads"
-    return [access.line.name(trace.directory), verb, access.label, value, _remark(trace, access)]
+    return [access.line.name(trace.directory), verb, access.label, value, remark(trace.of, access)]
 
 
-def _remark(trace: Trace, access: Access) -> str:
+def remark(launch: Launch, access: Access) -> str:
     remarks = []
     if not access.raw:
         remarks.append("a bad address")
     elif access.put:
-        thread = spell(trace.of.thread_index(access.put.thread), trace.of.block)
+        thread = spell(launch.thread_index(access.put.thread), launch.block)
         remarks.append(f"put there by thread {thread} at line {access.put.line.number}")
         if access.put.source:
             remarks.append(f"after reading {access.put.source.label}")

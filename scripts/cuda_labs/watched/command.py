@@ -103,7 +103,7 @@ def watch(
             log.find_lines()  # while the program is still there
             # An unwatched kernel passes for the host's code, which gives false findings.
             findings = [] if log.unwatched_kernels else find_mistakes(log)
-            if flag in ("--check", "--check=trace") and not end.signal:
+            if not flag.startswith("--check=traffic") and not end.signal:
                 findings = _oversized_blocks(name, log, Path(scratch)) + findings
             return _conclude(name, log, findings, end)
     except BaseException:
@@ -112,12 +112,15 @@ def watch(
 
 
 def _check_options(arguments: argparse.Namespace) -> None:
-    if arguments.json and arguments.json.suffix in SOURCE_SUFFIXES:
-        raise UsageError(
-            f"--json would overwrite {arguments.json}: name a file for it, as in --json out.json"
-        )
-    if arguments.json:
-        check_writable(arguments.json)
+    outputs = {kind: path for kind in ("json", "html") if (path := getattr(arguments, kind, None))}
+    for kind, path in outputs.items():
+        if path.suffix in SOURCE_SUFFIXES:
+            raise UsageError(
+                f"--{kind} would overwrite {path}: name a file for it, as in --{kind} out.{kind}"
+            )
+        check_writable(path)
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise UsageError("--json and --html name the same file")
     if not arguments.build:
         raise UsageError("name a source file")
 
