@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -22,6 +23,9 @@ def has_headers(*libraries):
     """Whether scripts/where finds NVIDIA's for each of them."""
     commands = ([ROOT / "scripts" / "where", library] for library in libraries)
     return all(subprocess.run(command, capture_output=True).returncode == 0 for command in commands)
+
+# A background job starts with SIGINT ignored, and would hand that on to the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class ProgramTest(unittest.TestCase):
