@@ -24,6 +24,7 @@ def has_headers(*libraries):
     commands = ([ROOT / "scripts" / "where", library] for library in libraries)
     return all(subprocess.run(command, capture_output=True).returncode == 0 for command in commands)
 
+
 # A background job starts with SIGINT ignored, and would hand that on to the programs that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
