@@ -151,6 +151,20 @@ class Teacher(ProgramTest):
         self.write("twice.cu", right.replace("threadIdx", "threadIndex"))
         self.assertIn("undeclared identifier 'threadIndex'", self.shell(f"! {check}twice.cu"))
 
+    @unittest.skipUnless(shutil.which("cmake"), "there is no cmake")
+    def test_with_cmake_above_the_sources(self):
+        lists = """cmake_minimum_required(VERSION 3.18)
+            project(twice C CUDA)
+            add_executable(twice src/twice.cu reading.c)
+            target_include_directories(twice PRIVATE include)
+            target_compile_definitions(twice PRIVATE FACTOR=4)"""
+        places = {"twice.cu": "src/twice.cu", "reading.h": "include/reading.h", "reading.c": "reading.c"}
+        self.describe({"CMakeLists.txt": lists, **{places[name]: text for name, text in SOLUTION.items()}})
+        self.unpack_starter()
+        self.assertEqual(self.read("expected/open/stdout"), "4\n8\n20\n")
+        self.assertIn("./build/twice inputs/open.txt", self.read("README.md"))
+        self.assertLessEqual({"-Iinclude", "-DFACTOR=4"}, set(self.read("compile_flags.txt").splitlines()))
+
     def test_a_starter_that_would_hold_the_answer_is_refused(self):
         for changes, saying in (
             ({"twice.cu": SOURCE.replace("//@@", "//")}, "no //@@ marks"),

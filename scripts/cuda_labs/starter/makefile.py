@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from pathlib import Path
 
 from ..handin.makefiles import PATH_TO_NVCC
 from ..handin.program import Program
-from ..handin.sources import MAKEFILES
+from ..handin.sources import CMAKE_LISTS, MAKEFILES
 from ..manifest import Files
 from .templates import INCLUDE_LINE, template, with_cards
 
@@ -36,6 +37,13 @@ def makefiles(solution: Program, sources: Files, name: str) -> Files:
     settings.append(f"FOLLOW := {' '.join(free)}")  # a target of the teacher's own keeps its meaning
     own = template("teachers.mk.in", name=name, settings="\n".join(settings))
     return {file: text + INCLUDE_LINE, "tools/starter.mk": own}
+
+
+def top_folder(solution: Program) -> Path:
+    """A CMakeLists.txt often lies above its src/ and include/."""
+    lists = solution.handin.file_above_the_code(CMAKE_LISTS)
+    is_cmakes = shlex.split(solution.recipe.build or "")[0] == "cmake"
+    return lists.parent if lists and is_cmakes else solution.handin.folder
 
 
 def executable(solution: Program) -> str:

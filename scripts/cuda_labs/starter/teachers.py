@@ -21,7 +21,7 @@ from ..manifest import Files, under
 from ..text import read_text
 from .blanking import has_marks
 from .editor import editor_files
-from .makefile import executable, makefiles
+from .makefile import executable, makefiles, top_folder
 from .solution import (
     blanked_solution,
     build_commands,
@@ -36,7 +36,7 @@ JOB = b"#!/bin/bash\n#SBATCH -t 00:10:00\n#SBATCH --gres=gpu:1\n"
 
 def lay_out(control: Control, scratch: Path) -> Files:
     """`control` is the solution, once it has given each case's outputs."""
-    rubric, folder = control.rubric, control.program.handin.folder
+    rubric, folder = control.rubric, top_folder(control.program)
     cases = [case for case in rubric.cases if not case.hidden]
     if not cases:
         raise Failure('every case is "hidden", so students could try none: add one, which may have 0 points')
