@@ -114,7 +114,8 @@ class Starters(ProjectTest):
                 for path, text in texts.items():
                     self.assertEqual(lines_of(text) & secret, set(), path)
                     if self.dir / "tools" in path.parents and path.parent != self.dir / "tools/docs":
-                        self.assertNotRegex(text, r"__global__ void \w+\(.*\) \{", path)
+                        kernels = set(re.findall(r"__global__ void (\w+)\(.*\) \{", text))
+                        self.assertLessEqual(kernels, {"algorithm_kernel"}, path)  # Thrust's launcher
                 for example in re.findall(r"examples/[\w.-]+\w", texts[self.dir / "README.md"]):
                     self.assertIn(self.dir / example, files)
 
