@@ -14,6 +14,9 @@ DATA = ROOT / "data"
 BIN = Path(os.environ.get("CUDA_LABS_BIN", "."))
 COURSE_DATA = Path(os.environ["COURSE_DATA"]) if os.environ.get("COURSE_DATA") else None
 ON_GPU = os.environ.get("CUDA_LABS_DEVICE") == "gpu"
+IS_ARM = subprocess.getoutput(f"{os.environ.get('CXX') or 'c++'} -dumpmachine").startswith("aarch64")
+# The command that runs what a test has built, if CXX is a cross compiler.
+EMULATOR = os.environ.get("EMULATOR", "").split()
 
 # With these, a program finds no GPU on any machine, and is free to choose.
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "CUDA_LABS_DEVICE": None, "SLURM_JOB_ID": None}
@@ -43,6 +46,8 @@ class ProgramTest(unittest.TestCase):
             name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None
         }
         command = [str(word) for word in (BIN / (program or self.program), *arguments)]
+        if Path(command[0]).parent == self.dir:
+            command = EMULATOR + command
         options = {
             "stdout": subprocess.PIPE,
             "stderr": subprocess.PIPE,

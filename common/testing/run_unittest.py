@@ -1,6 +1,6 @@
 """Run a directory's test_*.py files, JOBS classes at a time, and end with the line that tally.sh reads.
 
-usage: run_unittest.py DIRECTORY [PATTERN]
+usage: run_unittest.py DIRECTORY [PATTERN [TEST...]]      a TEST is a method's name
 """
 
 import io
@@ -39,9 +39,10 @@ def run_class(name: str) -> Outcome:
     return Outcome(passed, failed, [reason for _, reason in result.skipped], log.getvalue() if failed else "")
 
 
-def main(directory: str, pattern: str = "test_*.py") -> int:
+def main(directory: str, pattern: str = "test_*.py", *names: str) -> int:
     here = Path(__file__).resolve().parent
     sys.path[:0] = [str(here), str(here.parents[1] / "scripts")]
+    unittest.defaultTestLoader.testNamePatterns = [f"*.{name}" for name in names] or None
     for test in single_tests(unittest.defaultTestLoader.discover(directory, pattern)):
         suites.setdefault(test.id().rpartition(".")[0], unittest.TestSuite()).addTest(test)
     if not suites:

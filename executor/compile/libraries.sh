@@ -15,7 +15,7 @@ add_for_headers() {
     while IFS= read -r header; do
         [[ $header =~ ^(.*/)?($1)$ ]]
         directory=${BASH_REMATCH[1]%/}
-        if [[ ! -f $header ]]; then
+        if [[ ! -f $header || $directory == /usr/include ]]; then # which comes last
             directory=$("$root/scripts/where" "$2" "${toolkits[@]}") || stop_without "$2" "$header"
         elif [[ ! -f $directory/thrust/version.h && ! -f $directory/curand_precalc.h ]]; then
             continue # the user's own, of that name

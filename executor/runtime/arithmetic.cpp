@@ -20,10 +20,14 @@ float library_fma(float a, float b, float c) { return std::fma(a, b, c); }
 double library_fma(double a, double b, double c) { return std::fma(a, b, c); }
 #endif
 
-// An update rather than a fence, because ThreadSanitizer follows only the former.
+// An update, because ThreadSanitizer follows no fence. Only on x86-64 is an update a whole fence as well.
 void fence(bool only_for_block) {
     static std::atomic<unsigned> fences{0};
-    if (!only_for_block) ++fences;
+    if (only_for_block) return;
+    ++fences;
+#ifndef __x86_64__
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
 }
 
 // A half is a sign bit, 5 bits of exponent and 10 of fraction. Positive halves are in the order of their

@@ -10,14 +10,17 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from programs import ON_GPU, ROOT, ProgramTest
+from programs import EMULATOR, IS_ARM, ON_GPU, ROOT, ProgramTest, has_headers
 
 PROGRAMS = Path(__file__).parent / "agree"
 CXX = os.environ.get("CXX") or "c++"
 SEES_VOLATILE = "clang" in CXX or int(subprocess.getoutput(f"{CXX} -dumpversion").split(".")[0]) >= 11
 WITH_VOLATILE = ("flag-wait", "lockstep", "volatile-reduction", "waits")
-# The lines at which a run must warn. After those of casts and shifts, its output may differ.
+# The lines at which a run must warn. After some of them, its output may differ.
 WARNED = {"casts": [7, 8, 9, 10, 11], "shifts": [6, 7], "divide": [6, 7]}
+MAY_DIFFER = ("casts", "shifts", "divide") if IS_ARM else ("casts", "shifts")
+EMULATED = ("conversions", "divide", "grid-sync", "lockstep")  # enough for another processor
+NEED_HEADERS = ("curand", "thrust")
 IS_RECENT = """#include <cstdio>
 int main() {
     cudaDeviceProp card;
@@ -35,7 +38,9 @@ class AgreeTest(ProgramTest):
     program = ROOT / "scripts" / "nvcc-cpu"
 
     def build(self, source, *options):
-        said = self.run_program(*options, source, "-o", "built", env={"NVCC": "none"}).stderr
+        if source.stem in NEED_HEADERS and not has_headers(source.stem):
+            self.skipTest("NVIDIA's headers for Thrust and cuRAND")
+        said = self.run_program(*options, source, "-o", "built").stderr
         if source.stem in WITH_VOLATILE and not SEES_VOLATILE:
             self.assertIn("do not keep step", said)
             self.skipTest("lanes in step: GCC 9 and 10 do not say what is volatile")
@@ -59,12 +64,14 @@ class AgreeTest(ProgramTest):
 
     def test_the_executor_prints_the_same_or_names_the_lines(self):
         for source in sorted(PROGRAMS.glob("*.cu")):
+            if EMULATOR and source.stem not in EMULATED:
+                continue
             with self.subTest(source.stem):
                 done = self.run_program(program=self.build(source), env={"CUDA_LABS_HOST_THREADS": "2"})
                 warned = sorted(map(int, re.findall(r"\.cu:(\d+): warning: a kernel", done.stderr)))
                 self.assertEqual(warned, WARNED.get(source.stem, []))
                 self.assertEqual(len(done.stderr.splitlines()), len(warned), done.stderr)
-                if source.stem not in ("casts", "shifts"):
+                if source.stem not in MAY_DIFFER:
                     self.assertEqual(done.stdout.splitlines(), expected_of(source))
 
     def test_a_checked_build_prints_the_same_and_finds_only_what_is_there(self):
@@ -74,6 +81,7 @@ class AgreeTest(ProgramTest):
             ("active-lanes", 0, "no mistakes found"),
             ("branches", 0, "no mistakes found"),
             ("syntax", 0, "no mistakes found"),
+            ("grid-sync", 1, "error: refused launch of only_waits"),
         ):
             with self.subTest(name):
                 source = PROGRAMS / f"{name}.cu"

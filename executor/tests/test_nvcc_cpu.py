@@ -1,13 +1,12 @@
 """scripts/nvcc-cpu, used as a student's Makefile and a grader use it."""
 
 import os
-import platform
 import shlex
 import subprocess
 import unittest
 from pathlib import Path
 
-from programs import ROOT, ProgramTest
+from programs import IS_ARM, ROOT, ProgramTest, has_headers
 
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 CXX = os.environ.get("CXX") or "c++"
@@ -15,7 +14,7 @@ HAS_NVCC = (
     subprocess.run([ROOT / "scripts" / "where", "nvcc"], capture_output=True, check=False).returncode == 0
 )
 CPU_INFO = Path("/proc/cpuinfo")
-HAS_FMA = platform.machine() == "aarch64" or (CPU_INFO.exists() and " fma " in CPU_INFO.read_text())
+HAS_FMA = IS_ARM or (CPU_INFO.exists() and " fma " in CPU_INFO.read_text())
 
 # The shape of the video assignment's: the host compiler links, and knows CUDA only by CUDA_ROOT.
 MAKEFILE = """
@@ -109,7 +108,15 @@ int main(int argc, char**) {
 }
 """
 FUSED = """__global__ void square(float x) { printf("%a ", x * x - 1); }
-int main(int argc, char**) { square<<<1, 1>>>(argc + 1.0f / 8192); }
+float in_cpp_file(float x);
+int main(int argc, char**) {
+    const float x = argc + 1.0f / 8192;
+    square<<<1, 1>>>(x);
+    printf("%a %a", x * x - 1, in_cpp_file(x));
+}
+"""
+CHARS = """__global__ void halve(char c) { printf("%d ", c / 2); }
+int main(int argc, char**) { halve<<<1, 1>>>(199 + argc); printf("%d", char(199 + argc) < 0); }
 """
 
 
@@ -199,9 +206,18 @@ class NvccCpuTest(ProgramTest):
         self.assertRegex(said, r"\Anvcc-cpu: needs a real GPU: lab\.cu: nvcc accepts it.*cudaUUID_t.*\n\Z")
 
     @unittest.skipUnless(HAS_FMA, "this CPU cannot fuse")
-    def test_kernels_fuse_unless_told_not_to(self):
-        self.assertEqual(float.fromhex(self.build(FUSED, "-run").stdout), 2**-12 + 2**-26)
-        self.assertEqual(float.fromhex(self.build(FUSED, "-run", "--fmad=false").stdout), 2**-12)
+    def test_only_kernels_fuse_and_not_if_told_not_to(self):
+        if IS_ARM and "clang" in CXX:
+            self.skipTest("fused kernels: on Arm, clang would fuse the host's code too")
+        self.write("more.cpp", "float in_cpp_file(float x) { return x * x - 1; }")
+        for options, in_kernel in ([], 2**-12 + 2**-26), (["--fmad=false"], 2**-12):
+            self.build(FUSED, "more.cpp", *options)
+            printed = map(float.fromhex, self.run_built().stdout.split())
+            self.assertEqual(list(printed), [in_kernel, 2**-12, 2**-12])
+
+    def test_char_is_signed(self):
+        self.build(CHARS)
+        self.assertEqual(self.run_built().stdout, "-28 1")
 
     def test_sanitize_names_the_line_of_a_bad_access(self):
         self.build(OVERRUNS, "--sanitize")
@@ -245,6 +261,19 @@ class NvccCpuTest(ProgramTest):
             with self.subTest(saying):
                 said = self.build(source, "-c", status=3, env={"NVCC": "none"}).stderr
                 self.assertRegex(said, rf"\Anvcc-cpu: needs a real GPU: lab\.cu uses .*{saying}.*\n\Z")
+
+    def test_a_missing_library_is_named_with_a_way_to_get_it(self):
+        nowhere = {"THRUST_ROOT": "/nonexistent", "CURAND_ROOT": "/nonexistent", "CPATH": None}
+        for header, package in ("thrust/sort.h", "libthrust-dev"), ("curand_kernel.h", "libcurand-dev"):
+            said = self.build(f"#include <{header}>", "-c", status=2, env=nowhere).stderr
+            self.assertRegex(said, rf"(?s)lab\.cu includes .*{header}.*install .*{package}")
+
+    @unittest.skipUnless(has_headers("curand"), "NVIDIA's headers for cuRAND")
+    def test_curands_host_functions_need_a_gpu(self):
+        source = (
+            "#include <curand.h>\nvoid f(curandGenerator_t* g) { curandCreateGenerator(g, CURAND_RNG_TEST); }"
+        )
+        self.assertIn("cuRAND's host functions", self.build(source, "-c", status=3).stderr)
 
     def test_a_mistake_is_the_authors_own_and_keeps_its_line(self):
         start = "// asm, cudaGraph_t, thrust\n__global__ void k() {}\nvoid f() { k<<<1,\n1>>>(); }\n"

@@ -54,6 +54,11 @@ void on_signal(const void* instruction, const volatile void* pointer, size_t byt
     signalling_access(instruction, uintptr_t(pointer), bytes, access, how);
 }
 
+// Whether an atomic load asks if a static variable has its first value yet. On Arm, that takes 8 bytes.
+bool is_guard(const void* pointer, size_t bytes) {
+    return bytes == 1 || (bytes == 8 && stack_top && !region_at(uintptr_t(pointer)));
+}
+
 // In a kernel, malloc and new give device memory.
 void* allocate_in_kernel(size_t bytes) { return watched_heap.take(std::max<size_t>(bytes, 1), Kind::device); }
 
@@ -103,10 +108,9 @@ struct TypeMismatch {
         return builtin(p, value, __ATOMIC_SEQ_CST);                                             \
     }
 
-// A load of one byte is the guard of a static variable.
 #define ATOMICS(bits, T)                                                                                   \
     T __tsan_atomic##bits##_load(T* p, int) {                                                              \
-        if (bits > 8) on_signal(CALLER, p, sizeof(T), Access::poll);                                       \
+        if (!is_guard(p, sizeof(T))) on_signal(CALLER, p, sizeof(T), Access::poll);                        \
         return __atomic_load_n(p, __ATOMIC_SEQ_CST);                                                       \
     }                                                                                                      \
     void __tsan_atomic##bits##_store(T* p, T value, int) {                                                 \

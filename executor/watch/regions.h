@@ -1,7 +1,7 @@
 // The allocations and variables that kernels may touch.
 //
-// Each allocation has 256 MiB of addresses or more to itself, and they are not soon used again. So an overrun
-// never lands in another array, and an address names its allocation even after cudaFree.
+// Each allocation has a wide slot of addresses or more to itself, and they are not soon used again. So an
+// overrun never lands in another array, and an address names its allocation even after cudaFree.
 #pragma once
 
 #include <cuda_host/names.h>
@@ -51,8 +51,14 @@ struct ArrayName {
 inline std::vector<ArrayName>& array_names() { return immortal<std::vector<ArrayName>>(); }
 inline bool lacks_names = false;
 
+#ifdef __x86_64__
 constexpr Span arena{uintptr_t(4) << 44, size_t(1) << 44};
 constexpr int slot_bits = 28;
+#else
+// Linux on Arm may give a process only 39 bits of address, and then loads the program at 341 GiB.
+constexpr Span arena{uintptr_t(64) << 30, size_t(256) << 30};
+constexpr int slot_bits = 24;
+#endif
 inline Region* slots[arena.bytes >> slot_bits];
 
 // Whether a variable or registered memory may lie in these 64 KiB. It spares most of the host's accesses a

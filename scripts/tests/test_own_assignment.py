@@ -2,17 +2,24 @@
 
 import csv
 import json
+import os
 import shutil
 import unittest
 
 from cuda_labs.assignment import ROOT, SCRIPTS
 from cuda_labs.compare.words import WordRules, compare_words
-from programs import ProgramTest
+from programs import ProgramTest, has_headers
 
 EXAMPLE = ROOT / "docs" / "histogram"
 SOLUTION = (EXAMPLE / "solution" / "histogram.cu").read_text()
 LAUNCH = "count<<<2, 128>>>(d_numbers, n, d_counts, bins);"
 ON_THE_HOST = """for (float x : numbers) counts[int(x * bins)]++;
+    cudaMemcpy(d_counts, counts.data(), 4 * bins, cudaMemcpyDefault);"""
+THRUST = "#include <thrust/count.h>\n#include <thrust/device_ptr.h>\n"
+BY_THRUST = """const thrust::device_ptr<float> first(d_numbers);
+    for (int bin = 0; bin < bins; bin++)
+        counts[bin] = thrust::count_if(first, first + n,
+                                       [=] __device__(float x) { return int(x * bins) == bin; });
     cudaMemcpy(d_counts, counts.data(), 4 * bins, cudaMemcpyDefault);"""
 MAKEFILE = "run: run.cu\n\tcp run.cu run && chmod +x run\n"
 WRITES = '''mkdir out; echo "1.50 2" > out/a.txt; echo 7 > out/1.pgm; echo 8 > out/2.pgm
@@ -33,9 +40,9 @@ class OwnAssignment(ProgramTest):
         (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
         self.write(name, text)
 
-    def grade(self, assignment="./task", status=0):
+    def grade(self, assignment="./task", status=0, **variables):
         words = assignment, "class", "--class", "--csv", "grades.csv", "--device", "cpu", "--out", "out"
-        self.done = self.run_program(*words, status=status, env={"NVCC": "none"}, timeout=900)
+        self.done = self.run_program(*words, status=status, env={"NVCC": "none", **variables}, timeout=900)
         if status:
             return self.done.stderr
         lines = (self.dir / "grades.csv").read_text(encoding="utf-8-sig").splitlines()
@@ -67,6 +74,20 @@ class TheExample(OwnAssignment):
                 self.assertIn(note, book[name]["notes"])
                 self.assertIn(review, book[name]["review"])
         self.assertNotRegex(self.read("out/no-stride/feedback.txt"), "700|large")
+
+    @unittest.skipUnless(os.environ.get("ALL_HANDINS"), "hand-ins with Thrust: set ALL_HANDINS=1")
+    @unittest.skipUnless(has_headers("thrust"), "NVIDIA's headers for Thrust")
+    def test_thrust_counts_as_work_on_the_device_if_it_gives_the_result(self):
+        for_show = f"{BY_THRUST} counts.assign(bins, 0); {ON_THE_HOST}"
+        for name, work in ("by-thrust", BY_THRUST), ("for-show", for_show):
+            self.put(f"class/{name}/histogram.cu", THRUST + SOLUTION.replace(LAUNCH, work))
+        # In a place that a confined build would not see by itself.
+        found = self.run_program("thrust", program=SCRIPTS / "where").stdout.strip()
+        shutil.copytree(found, self.dir / "headers")
+        book = self.grade(EXAMPLE, THRUST_ROOT=str(self.dir / "headers"))
+        self.assertEqual([book["by-thrust"][key] for key in ("score", "notes", "review")], ["90", "", ""])
+        self.assertEqual(book["for-show"]["score"], "0")
+        self.assertIn("no kernel computed the result", book["for-show"]["notes"])
 
     def test_an_error_in_the_solution_comes_first(self):
         shutil.copytree(EXAMPLE, self.dir / "task")

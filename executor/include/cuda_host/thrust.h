@@ -28,7 +28,9 @@ struct tag;
 template <class Derived>
 struct execution_policy;
 template <>
-struct execution_policy<tag> : thrust::execution_policy<tag> {};
+struct execution_policy<tag> : thrust::execution_policy<tag> {
+    using tag_type = tag;
+};
 struct tag : execution_policy<tag> {};
 
 template <class Derived>

@@ -170,7 +170,7 @@ void get_from_device(std::false_type, From from, size_t count, T* to) {
 
 template <class From, class Size, class To, class T = ValueOf<From>>
 To copy_across(upload, std::true_type, From from, Size count, To to) {
-    return cuda::put_on_device<T>(IsArrayOf<To, T>(), &*from, count, to);
+    return cuda::put_on_device<T>(IsArrayOf<To, T>(), thrust::raw_pointer_cast(&*from), count, to);
 }
 template <class From, class Size, class To, class T = ValueOf<From>>
 To copy_across(upload, std::false_type, From from, Size count, To to) {
@@ -180,7 +180,7 @@ To copy_across(upload, std::false_type, From from, Size count, To to) {
 }
 template <class From, class Size, class To, class T = ValueOf<From>>
 To copy_across(download, std::true_type, From from, Size count, To to) {
-    cuda::get_from_device<T>(IsArrayOf<From, T>(), from, count, &*to);
+    cuda::get_from_device<T>(IsArrayOf<From, T>(), from, count, thrust::raw_pointer_cast(&*to));
     return to + count;
 }
 template <class From, class Size, class To, class T = ValueOf<From>>
