@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../cuda_runtime.h"
+#include "maths.h"  // which a .cpp file does not get from that
 
 #if __has_include(<nv/target>)
 #include <nv/target>

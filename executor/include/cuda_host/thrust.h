@@ -5,6 +5,15 @@
 
 #ifndef THRUST_DEVICE_SYSTEM  // or the program has chosen another back end
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP
+
+// nvcc-cpu may have defined these for the program's own sake. Thrust must not take the compiler for nvcc.
+#pragma push_macro("__CUDACC__")
+#pragma push_macro("__NVCC__")
+#pragma push_macro("__CUDA_ARCH__")
+#undef __CUDACC__
+#undef __NVCC__
+#undef __CUDA_ARCH__
+
 #include <thrust/detail/config.h>
 
 // The files are those of the C++ system, and the types are ours.
@@ -44,4 +53,8 @@ struct execution_policy : thrust::execution_policy<Derived> {
 THRUST_NAMESPACE_END
 
 #include "thrust_memory.h"
+
+#pragma pop_macro("__CUDA_ARCH__")
+#pragma pop_macro("__NVCC__")
+#pragma pop_macro("__CUDACC__")
 #endif
