@@ -138,31 +138,20 @@ struct thread_block_tile : cuda_host::Lanes {
     }
 };
 
-// Any of the above.
+// Any of the above but a grid. CUDA 13 takes that too, and then does not wait in sync().
 class thread_group {
   public:
-    thread_group(const grid_group&) : lanes(0, 0, 1), is_grid_(true) {}
     thread_group(const thread_block&) : lanes(0, 0, 1) {}
     thread_group(const cuda_host::Lanes& some) : lanes(some) {}
 
-    unsigned long long size() const {
-        if (is_grid_) return grid_group::size();
-        return lanes.mask ? lanes.size() : thread_block::size();
-    }
+    unsigned long long size() const { return lanes.mask ? lanes.size() : thread_block::size(); }
     unsigned long long num_threads() const { return size(); }
     unsigned long long thread_rank() const {
-        if (is_grid_) return grid_group::thread_rank();
         return lanes.mask ? lanes.thread_rank() : thread_block::thread_rank();
     }
-    __attribute__((always_inline)) void sync() const {
-        if (is_grid_) return grid_group::sync();
-        lanes.mask ? lanes.sync() : __syncthreads();
-    }
+    __attribute__((always_inline)) void sync() const { lanes.mask ? lanes.sync() : __syncthreads(); }
 
-    cuda_host::Lanes lanes;  // none stands for the block or the grid
-
-  private:
-    bool is_grid_ = false;
+    cuda_host::Lanes lanes;  // none stands for the block
 };
 
 inline thread_block this_thread_block() { return {}; }

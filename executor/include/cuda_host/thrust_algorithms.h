@@ -59,7 +59,7 @@ struct Result<void> {
 };
 
 template <class Kept, class Call, class... Arguments>
-__global__ void algorithm_kernel(Kept& result, Call& call, Arguments&... arguments) {
+__global__ void algorithm_kernel(Kept& result, Call call, Arguments... arguments) {
     result.keep(call, arguments...);
 }
 

@@ -31,7 +31,7 @@ __global__ void mix(T* now, T* next, const Steps steps, short add) {
     now[i] = first[mirrored] + sums[mirrored];
 }
 
-__device__ void wait_for(cg::thread_group group) { group.sync(); }
+__device__ void wait_for(const cg::grid_group& group) { group.sync(); }
 
 // The last block is only partly at work.
 __global__ void share_of_total(int* v, int* total, int n) {
