@@ -14,7 +14,7 @@ struct SiteCounts {
     const Region* region;  // a later one takes its place once it is freed
     uint64_t requests = 0, lanes = 0;
     uint64_t cost = 0, fewest = 0;  // sectors or wavefronts; for atomics, lanes and their different addresses
-    uint64_t first_loads = 0;       // of elements that the launch had not loaded yet
+    uint64_t first_uses = 0;        // of elements that the launch had not yet loaded, or updated by an atomic
     uint64_t repeats = 0;           // requests like the same warp's last one here
 
     // Of the request that wastes most.
@@ -41,9 +41,9 @@ struct KernelCounts {
     std::map<std::string, uint64_t> launches;  // by their shape
     bool was_cut = false;                      // a path was too long to be held
 
-    Elements loaded;    // by the running launch
-    uint64_t turn = 0;  // counts the warps that were played
-    unsigned warp = 0;  // the one that is being played, in its block
+    Elements loaded, updated;  // by the running launch
+    uint64_t turn = 0;         // counts the warps that were played
+    unsigned warp = 0;         // the one that is being played, in its block
 
     void entered(unsigned block, unsigned lanes) {
         if (block >= at_block.size()) at_block.resize(block + 1);
@@ -65,7 +65,11 @@ struct KernelCounts {
         SiteCounts& counts = counts_at(site, request.first_address());
         const unsigned lanes = count_lanes(request.lanes);
         const bool is_load = !changes(site.access);
-        if (site.access == Access::atomic) return add(site, counts, request, lanes, Runs(request).elements());
+        if (site.access == Access::atomic) {
+            const Runs runs(request);
+            counts.first_uses += updated.add(runs, request.bytes);
+            return add(site, counts, request, lanes, runs.elements());
+        }
         if (step.space() == Space::shared) {
             const unsigned cost = request.wavefronts(is_load), fewest = request.fewest_wavefronts(is_load);
             if (cost > fewest && counts.waste > 0 && !counts.stride_varies) {
@@ -75,7 +79,7 @@ struct KernelCounts {
             return add(site, counts, request, cost, fewest);
         }
         const Runs runs(request);
-        if (is_load) counts.first_loads += loaded.add(runs, request.bytes);
+        if (is_load) counts.first_uses += loaded.add(runs, request.bytes);
         add(site, counts, request, runs.sectors(), runs.fewest_sectors());
     }
 

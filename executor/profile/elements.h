@@ -1,4 +1,4 @@
-// The different elements that a launch has loaded, as a bit for each.
+// The different elements that a launch has used, as a bit for each.
 #pragma once
 
 #include <array>

@@ -41,7 +41,7 @@ class Traffic : public Plugin {
                 write_record({"traffic", name, std::to_string(site.place),
                               at.region->space == Space::shared ? "shared" : "global", kind,
                               std::to_string(at.region->start),
-                              spaced({at.requests, at.lanes, at.cost, at.fewest, at.first_loads, at.repeats,
+                              spaced({at.requests, at.lanes, at.cost, at.fewest, at.first_uses, at.repeats,
                                       at.bytes, at.stride_varies}),
                               at.stride == Request::irregular ? "" : std::to_string(at.stride)});
             }
@@ -74,6 +74,7 @@ class Traffic : public Plugin {
         count_warp();
         running_path = nullptr;
         kernel_->loaded = {};
+        kernel_->updated = {};
         size_t fixed = 0;
         for (const Region* region : running().regions) {
             if (region->space == Space::shared && region->name) fixed += region->bytes;

@@ -39,6 +39,9 @@ __global__ void wait_for(int* flag) {
     if (threadIdx.x == 32) *flag = 1;
     while (threadIdx.x == 0 && *flag == 0) {}
 }
+__global__ void long_loop(int* out) {
+    for (int i = 0; i < 1100000; i++) out[threadIdx.x] = i;
+}
 int main(int count, char**) {
     std::vector<int> table(512, 1), equal(512, 1), state(1024, 7);
     int *on_device, *in, *out;
@@ -54,6 +57,7 @@ int main(int count, char**) {
     }
     cudaMemset(in, 0, 4);
     if (count == 3) wait_for<<<1, 64>>>(in);
+    if (count == 4) long_loop<<<1, 2>>>(out);
     return cudaDeviceSynchronize();
 }
 """
@@ -176,8 +180,8 @@ class ProfileTest(ProgramTest):
         )
         done, (step,) = self.profile("./a.out")
         self.assertEqual(copied(), [6 * 2048 + 5 * 4096, 5 * 4096, 4 * 2048 + 4 * 4096])
-        self.assertRegex(done.stdout, r"lab.cu:13: .*\n +-> The data of 4 uploads of 8,192 bytes")
-        self.assertIn("Try first, at lab.cu:14: leave the data on the device", done.stdout)
+        self.assertRegex(done.stdout, r"lab.cu:16: .*\n +-> The data of 4 uploads of 8,192 bytes")
+        self.assertIn("Try first, at lab.cu:17: leave the data on the device", done.stdout)
         self.assertEqual(step["loads_per_element"], round(2048 / 1025, 2))  # in each launch
 
         done, _ = self.profile("--grid-from=tools", "./a.out", "--", "changes")
@@ -188,3 +192,8 @@ class ProfileTest(ProgramTest):
         done, kernels = self.profile("./a.out", "--", "with", "race", status=1)
         self.assertIn("error: race on global memory in wait_for", done.stderr)
         self.assertEqual([kernel["name"] for kernel in kernels], ["step", "wait_for"])
+
+        done, (_, long_loop) = self.profile("./a.out", "--", "with", "long", "loop")
+        self.assertIn("A thread ran too long to be matched", done.stdout)
+        self.assertNotIn("Nothing to try first", done.stdout)
+        self.assertIsNone(long_loop["busy_lanes_percent"])

@@ -25,7 +25,7 @@ class Path {
   public:
     // Called when a path has `most_steps`, to empty it.
     static inline void (*when_full)();
-    static constexpr size_t most_steps = 1 << 20;
+    static constexpr size_t most_steps = 2'000'000;
 
     [[gnu::always_inline]] void add(Step step) {
         *next_step_++ = step;

@@ -179,6 +179,11 @@ KERNEL(sum_by_shuffles) {
 // first: let one thread do the atomic
 KERNEL(sum_by_atomics) { atomicAdd(c, a[X]); }
 
+// first: gather its own in shared memory
+KERNEL(histogram) {
+    for (int i = 0; i < 8; i++) atomicAdd(&c[(X * 37 + i) % 64], a[i * 512 + X]);
+}
+
 // first: whole warps take the same side
 KERNEL(one_lane) {
     float x = a[X];
@@ -215,7 +220,7 @@ int main() {
     };
     run(2, 256,
         {add, add_by_chunks, one_member, grey, polynomial, sum_in_memory, sum_by_remainder, sum_by_strides,
-         sum_by_halves, sum_by_shuffles, sum_by_atomics, one_lane, uneven_turns});
+         sum_by_halves, sum_by_shuffles, sum_by_atomics, histogram, one_lane, uneven_turns});
     run({n / tile, n / tile}, {tile, tile},
         {add_bias, outer_product, stencil, stencil_swapped, stencil_tiled, product, product_swapped,
          product_tiled, product_tiled_swapped, transpose, transpose_tiled, transpose_padded});

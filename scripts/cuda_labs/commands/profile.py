@@ -94,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     profile = Profile(profiles, read_copies(done.log), done.log.directory)
     save(done, profile)
     if done.log.records["not-profiled"]:
-        note(f"{NAME}: the work of Thrust's algorithms is not counted")
+        note(f"{NAME}: Thrust's algorithms and their copies are not counted")
     if done.status == watched.ERRORS:
         note(f"{NAME}: mend the races before you tune anything; the profile is of the program as it is")
     print(f"\n{explain(profile)}")

@@ -34,7 +34,7 @@ class Advice:
 
 def work(kernel: Kernel) -> float:
     """The weight of all that the kernel does."""
-    loaded = sum(one.first_loads * one.size for one in kernel.sites)
+    loaded = sum(one.first_uses * one.size for one in kernel.select("global", "load"))
     stored = sum(one.fewest * SECTOR_BYTES * one.fresh for one in kernel.select("global", "store"))
     instructions = kernel.lanes.instructions if kernel.lanes else 0
     return instructions + PASS * sum(one.cost for one in kernel.sites) + BYTE_OF_MEMORY * (loaded + stored)

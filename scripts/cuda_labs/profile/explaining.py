@@ -20,6 +20,7 @@ CUT = (
     "A thread ran too long to be matched with the rest of its warp. So the lanes were not counted, and "
     "the requests below are too many. Use a smaller input."
 )
+CANNOT_TELL = "The profile cannot tell what to try first, since not all of the work was counted."
 NOTHING_FIRST = (
     "Nothing to try first: no waste above is large beside the rest of the work. "
     "The profile does not judge the arithmetic or the algorithm."
@@ -119,7 +120,8 @@ def _copies(profile: Profile) -> Iterator[str]:
 
 def _first_to_try(profile: Profile) -> list[str]:
     if not (first := profile.first_to_try()):
-        return _wrapped(NOTHING_FIRST, "", "")
+        is_whole = profile.kernels and not any(one.kernel.was_cut for one in profile.kernels)
+        return _wrapped(NOTHING_FIRST if is_whole else CANNOT_TELL, "", "")
     kernel, advice = first
     where = f" in {kernel}" if kernel else ""
     return _wrapped(f"Try first,{where}{_at(advice, profile.directory)}: {advice.cure}.", "", "")

@@ -11,8 +11,8 @@ MANY_LOADS = 10
 # A branch is worth a sentence if it idles this share of the lanes, for this many instructions in a launch.
 IDLING, LONG_ENOUGH = 0.25, 200
 FEW_WARPS = 0.25  # of those that a multiprocessor can hold
-# With this many elements for each thread, a grid is small by design, and not because the input is.
-MANY_ELEMENTS = 200
+# With this much for each thread, a grid is small by design, and not because the input is.
+MANY_ELEMENTS, MANY_INSTRUCTIONS = 200, 200_000
 
 
 def advise_on_block(kernel: Kernel) -> Advice | None:
@@ -32,15 +32,17 @@ def advise_on_grid(kernel: Kernel, card: Card) -> Advice | None:
         return None
     cause = f"A grid of {counted(blocks, 'block')} cannot fill the {card.multiprocessors} multiprocessors"
     cause += f" of {card.title}"
-    loaded = sum(one.first_loads for one in kernel.sites)
+    loaded = sum(one.first_uses for one in kernel.select("global", "load"))
     stored = sum(one.lanes * one.fresh for one in kernel.select("global", "store"))
-    if (each := max(loaded, stored) / kernel.threads) < MANY_ELEMENTS:
-        return Advice(cause, "unless it is meant to be small, see that it grows with the real input")
-    return Advice(
-        f"{cause}, and each thread takes {each:,.0f} elements",
-        "share the work among more blocks",
-        work(kernel) * (1 - blocks / card.multiprocessors),
-    )
+    cure, saving = "share the work among more blocks", work(kernel) * (1 - blocks / card.multiprocessors)
+    if (each := max(loaded, stored) / kernel.threads) >= MANY_ELEMENTS:
+        return Advice(f"{cause}, and each thread takes {each:,.0f} elements", cure, saving)
+    # Here the input may be small after all, so a waste that is certain comes first.
+    if kernel.lanes and kernel.lanes.instructions * WARP / kernel.threads >= MANY_INSTRUCTIONS:
+        return Advice(
+            f"{cause}, and each thread runs long", f"if the real grid is as small, {cure}", saving / 4
+        )
+    return Advice(cause, "unless it is meant to be small, see that it grows with the real input")
 
 
 def advise_on_occupancy(kernel: Kernel, occupancy: Occupancy) -> Advice | None:
@@ -115,7 +117,7 @@ def _accesses(sites: list[Accesses]) -> float:
 
 
 def _loads_per_element(loads: list[Accesses]) -> float:
-    return _accesses(loads) / max(sum(one.first_loads for one in loads), 1)
+    return _accesses(loads) / max(sum(one.first_uses for one in loads), 1)
 
 
 def counted(number: int, noun: str, plural: str = "s") -> str:

@@ -11,42 +11,64 @@ WASTEFUL = 1.2
 NOTICEABLE = 0.05
 # Lanes that are this many elements apart are taken to be in different rows.
 SHORTEST_ROW = 8
+CROWDED = 16  # atomics for each address, in a launch
 
 SIDE_BY_SIDE = "let neighbouring threads take neighbouring elements"
+GAPS, CLOSE_GAPS = "Idle lanes lie between the active ones", "give the work to neighbouring threads"
 SWAP = "swap the roles of x and y, so that threadIdx.x runs along a row"
 
 
 def advise_on_line(one: Accesses, kernel: Kernel) -> Advice | None:
     noticeable = NOTICEABLE * sum(site.cost for site in kernel.sites)
-    waste = one.cost - one.fewest
-    if one.kind == "atomic" and one.cost >= 2 * one.fewest and waste >= noticeable:
+    if one.cost < noticeable:
+        return None
+    if one.kind == "atomic":
+        return _crowding(one, kernel)
+    if (one.space, one.kind) == ("global", "store") and one.fresh <= 1 / 8:
         return Advice(
-            f"{one.cost / one.fewest:.0f} lanes meet at one address and may have to take turns",
-            "combine their values within the warp or the block first, and let one thread do the atomic",
-            PASS * waste,
-            one.line,
-        )
-    if (one.space, one.kind) == ("global", "store") and one.fresh <= 1 / 8 and one.cost >= noticeable:
-        return Advice(
-            f"A thread stores to the same element {1 / one.fresh:,.0f} times",
+            "A thread stores to the same element again and again",
             "unless other threads must see each value, keep it in a local variable and store it once",
             PASS * one.fewest,
             one.line,
         )
-    # A warp that spans two rows of its block, as in a product of matrices, may want an element of each.
-    is_shared_by_lanes = one.space == "global" and one.stride == 0 and one.cost <= 2 * one.fewest
-    if (
-        one.kind != "atomic"
-        and one.cost >= WASTEFUL * one.fewest
-        and waste >= noticeable
-        and not is_shared_by_lanes
-    ):
-        cause, cure, matters = (_scattering if one.space == "global" else _bank_conflict)(one, kernel)
-        verb = "takes" if one.space == "shared" else "fetches" if one.kind == "load" else "writes to"
-        cost, fewest = (f"{count / one.requests:.1f}".removesuffix(".0") for count in (one.cost, one.fewest))
-        cause += f", so a warp {verb} {cost} {UNITS[one.space]} where {fewest} would do"
-        return Advice(cause, cure, PASS * waste if matters else 0, one.line)
-    return _idle_lanes(one, kernel)
+    waste = one.cost - one.fewest
+    if one.cost < WASTEFUL * one.fewest or waste < noticeable or _is_usual(one):
+        return _idle_lanes(one, kernel)
+    cause, cure, matters = (_scattering if one.space == "global" else _bank_conflict)(one, kernel)
+    verb = "takes" if one.space == "shared" else "fetches" if one.kind == "load" else "writes to"
+    cost, fewest = (f"{count / one.requests:.1f}".removesuffix(".0") for count in (one.cost, one.fewest))
+    cause += f", so a warp {verb} {cost} {UNITS[one.space]} where {fewest} would do"
+    return Advice(cause, cure, PASS * waste if matters else 0, one.line)
+
+
+def _is_usual(one: Accesses) -> bool:
+    """A warp that spans two rows of its block may want one element of each, and any `if` leaves gaps."""
+    return one.space == "global" and one.cost <= 2 * one.fewest and (one.stride == 0 or _has_gaps(one))
+
+
+def _has_gaps(one: Accesses) -> bool:
+    """Whether some lanes are idle, and the others take no more sectors than a whole warp would."""
+    whole_warp = WARP * one.size / SECTOR_BYTES + 1
+    return one.stride in (None, one.size) and one.active < 0.9 and one.cost <= whole_warp * one.requests
+
+
+def _crowding(one: Accesses, kernel: Kernel) -> Advice | None:
+    if one.cost >= 2 * one.fewest:
+        return Advice(
+            f"{one.cost / one.fewest:.0f} lanes meet at one address and may have to take turns",
+            "combine their values within the warp or the block first, and let one thread do the atomic",
+            PASS * (one.cost - one.fewest),
+            one.line,
+        )
+    uses_shared = any(site.space == "shared" for site in kernel.sites)
+    if not uses_shared and one.active > 0.5 and one.lanes >= CROWDED * max(one.first_uses, 1):
+        return Advice(
+            f"Each address gets {one.lanes / max(one.first_uses, 1):,.0f} atomics, which take turns",
+            "let each block gather its own in shared memory, and pass on only the totals",
+            PASS * one.cost,
+            one.line,
+        )
+    return None
 
 
 def _idle_lanes(one: Accesses, kernel: Kernel) -> Advice | None:
@@ -55,8 +77,7 @@ def _idle_lanes(one: Accesses, kernel: Kernel) -> Advice | None:
     if one.lanes == one.requests or 4 * one.requests < sum(site.requests for site in kernel.sites):
         return None
     if active < 0.4 and one.stride is None and one.space == "shared":
-        cause, cure = "Idle lanes lie between the active ones", "give the work to neighbouring threads"
-        return Advice(cause, cure, PASS * one.cost * (1 - active), one.line)
+        return Advice(GAPS, CLOSE_GAPS, PASS * one.cost * (1 - active), one.line)
     if active < 0.15:
         return Advice(
             "Most lanes of these warps are idle here", "see whether more can share the work", 0, one.line
@@ -83,6 +104,8 @@ def _has_swapped_axes(kernel: Kernel) -> bool:
 def _scattering(one: Accesses, kernel: Kernel) -> tuple[str, str, bool]:
     """The cause, the cure, and whether it is likely to gain much."""
     block = kernel.shape.block
+    if _has_gaps(one) and one.stride is None and kernel.shape.threads >= WARP:
+        return GAPS, CLOSE_GAPS, True
     if one.stride is None:
         cure = f"{SIDE_BY_SIDE} or, if the indices come from the data, see whether they can be sorted"
         return "The addresses of the active lanes are scattered", cure, True

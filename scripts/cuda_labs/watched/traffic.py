@@ -25,7 +25,7 @@ class Accesses:
     lanes: int
     cost: int  # sectors or wavefronts; for atomics, lanes
     fewest: int  # the least that the cost could be; for atomics, the different addresses
-    first_loads: int  # of global elements that the launch had not loaded before
+    first_uses: int  # global loads and atomics of elements that had none before in the launch
     repeats: int  # requests in which a warp does again what it has just done there
     # Of the most wasteful instruction: the bytes that a lane moves, and how far apart lanes are.
     size: int
@@ -39,7 +39,7 @@ class Accesses:
         self.lanes += other.lanes
         self.cost += other.cost
         self.fewest += other.fewest
-        self.first_loads += other.first_loads
+        self.first_uses += other.first_uses
         self.repeats += other.repeats
 
     @property
@@ -94,7 +94,7 @@ class Kernel:
     def loads_per_element(self) -> float:
         """Within a launch. It is 0 if there are no loads."""
         loads = self.select("global", "load")
-        return sum(one.lanes for one in loads) / max(sum(one.first_loads for one in loads), 1)
+        return sum(one.lanes for one in loads) / max(sum(one.first_uses for one in loads), 1)
 
     def select(self, space: str, kind: str) -> list[Accesses]:
         return [one for one in self.sites if (one.space, one.kind) == (space, kind)]
@@ -155,11 +155,11 @@ def read_traffic(log: Log, blocks: dict[str, Block]) -> list[Kernel]:
         by_number[number] = kernels.setdefault(signature, Kernel(log.kernel(number), signature))
         by_number[number].shapes[Shape(tuple(sides[:3]), tuple(sides[3:]), fixed, sized)] += int(count)
     for number, place, space, kind, array, counts, stride in log.records["traffic"]:
-        requests, lanes, cost, fewest, first_loads, repeats, size, varies = map(int, counts.split())
+        requests, lanes, cost, fewest, first_uses, repeats, size, varies = map(int, counts.split())
         where = log.line(place), space, kind, array
         spacing = size, bool(varies), int(stride) if stride else None
         by_number[number].sites.append(
-            Accesses(*where, requests, lanes, cost, fewest, first_loads, repeats, *spacing)
+            Accesses(*where, requests, lanes, cost, fewest, first_uses, repeats, *spacing)
         )
     for (number,) in log.records["cut"]:
         by_number[number].was_cut = True
