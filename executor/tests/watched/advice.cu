@@ -215,7 +215,7 @@ int main() {
         cudaMemset(array, 0, 1 << 16);
     }
     const auto run = [&](dim3 grid, dim3 block,
-                         std::vector<void (*)(const float*, const float*, float*)> kernels) {
+                         const std::vector<void (*)(const float*, const float*, float*)>& kernels) {
         for (const auto kernel : kernels) kernel<<<grid, block>>>(arrays[0], arrays[1], arrays[2]);
     };
     run(2, 256,

@@ -66,7 +66,8 @@ __global__ void triangle(const float* in, float* out, int) {
 }
 
 __global__ void mandelbrot(const float*, float* out, int turns) {
-    const float real = threadIdx.x % 32 / 12.f - 2, imaginary = thread() / 32 / 14.f;
+    const int row = thread() / 32;
+    const float real = threadIdx.x % 32 / 12.f - 2, imaginary = row / 14.f;
     float x = 0, y = 0;
     int i = 0;
     for (; i < 4 * turns && x * x + y * y < 4; i++) {
