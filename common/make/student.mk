@@ -25,7 +25,7 @@ author_options = $(if $(filter command line,$(origin NAME)),$(call option,name,N
 switch = $(if $(filter-out 0 no,$(value $(2))),--$(1))
 
 # A target that passed over SRC would seem to have tried the student's code.
-TAKES_SRC += review trace debug profile $(if $(PROGRAM),sweep report submission)
+TAKES_SRC += review trace debug profile $(if $(PROGRAM),run sweep report submission)
 ifeq ($(origin SRC)$(if $(value SRC),,empty),command line)
   $(foreach goal,$(filter-out help $(TAKES_SRC),$(or $(MAKECMDGOALS),all)), \
       $(error `make $(goal)` does not use your code in SRC. These targets do: $(strip $(TAKES_SRC))))
@@ -50,7 +50,9 @@ trace debug:
 	@folder=$(call quote,$(or $(source),.)); $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs $@ \
 	    $(if $(filter trace,$@),$(if $(ELEMENT),,--block=0 --thread=0)) $(follow_options) "$${folder/#\~/$$HOME}/$(EXERCISE).cu"
 else
-trace debug:
+## run: builds the hand-in as the grader would, and runs it on the CPU with ARGS='...'
+.PHONY: run
+run trace debug:
 	@$(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs follow $@ $(ASSIGNMENT) $(folder_options) $(follow_options)
 endif
 

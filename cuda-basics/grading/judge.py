@@ -12,6 +12,7 @@ from functools import partial
 
 from cuda_labs.judge.interface import (
     BadHandin,
+    LaunchClue,
     Observation,
     Plan,
     Program,
@@ -61,6 +62,7 @@ def judge_one(name: str, run: Observation) -> Verdict:
         verdict.mark(name, "", f"Right with {'; '.join(tried)}.")
     except Fault as fault:
         verdict.mark(name, str(fault))
+        verdict.clue = LaunchClue(run, f"{name}: {fault}", fault.kernels, fault.value)
         if not fault.is_certain:
             verdict.review.append(f"the judge may not understand {name}")
     return verdict

@@ -6,12 +6,13 @@ import struct
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, Trial
+from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, Trial, WrongValue
 
 from .discover import calls
-from .trying import UNTOUCHED, Fault, described, require_content, smaller_shapes
+from .trying import UNTOUCHED, Fault, described, first_difference, require_content, smaller_shapes
 
 ALIGNMENT = 512  # of the rows that cudaMallocPitch gives
+VALUE = 7.5
 
 
 class Extent(NamedTuple):
@@ -60,8 +61,9 @@ def pitched(run: Observation) -> list[str]:
             may_take_rows_first = outcome.content(cells.buffer) == cells.filled(
                 Extent(extent.rows, extent.cols, extent.pitch)
             )
-            fault = f"{fill.kernel} sets the wrong cells: see the guard, and the pitch in eltPtr\n{where}"
-            raise Fault(fault, is_certain=not may_take_rows_first)
+            detail, wrong = cells.first_wrong(extent, outcome)
+            fault = f"{fill.kernel} sets the wrong cells: see the guard, and the pitch in eltPtr"
+            raise Fault(f"{fault}\n{detail}\n{where}", not may_take_rows_first, fill, wrong)
         require_content(outcome, cells.buffer, cells.filled(extent), cells.code, where, cells.buffer.size)
     if not check:
         raise Fault(
@@ -74,11 +76,11 @@ def pitched(run: Observation) -> list[str]:
     is_usual = list(map(check.integer, check.values))[1:4] == list(own)
     if not calm.ended or with_padding != calm:
         where = described(check, list(small[:2]))
-        raise Fault(f"{check.kernel} objects to a right buffer: see its guard\n{where}", is_usual)
+        raise Fault(f"{check.kernel} objects to a right buffer: see its guard\n{where}", is_usual, check)
     for (extent, x, y), reaction in zip(spoiled, alarmed):
         if reaction == calm or (reaction.ended and len(reaction.printed) < len(calm.printed)):
             where = f"{described(check, list(extent[:2]))}, at {(x, y)}"
-            raise Fault(f"{check.kernel} misses a wrong cell\n{where}", is_usual)
+            raise Fault(f"{check.kernel} misses a wrong cell\n{where}", is_usual, check)
     return [
         *(described(fill, list(extent[:2])) for extent in extents),
         f"{check}, which catches a wrong cell",
@@ -94,11 +96,24 @@ class Cells:
 
     @property
     def value(self) -> bytes:
-        return struct.pack(self.code, 7.5)
+        return struct.pack(self.code, VALUE)
 
     def filled(self, extent: Extent) -> bytes:
         row = (self.value * extent.cols).ljust(extent.pitch, UNTOUCHED)
         return (row * extent.rows).ljust(self.buffer.size, UNTOUCHED)
+
+    def first_wrong(self, extent: Extent, outcome: Outcome) -> tuple[str, WrongValue]:
+        """A cell that is set and should not be has a thread to ask, so it comes first."""
+        right, got, width = self.filled(extent), outcome.content(self.buffer), len(self.value)
+        size = extent.pitch * (extent.rows + 1)
+        strays = (
+            at for at in range(0, size, width) if got[at : at + width] == self.value != right[at : at + width]
+        )
+        offset = next(strays, None) or first_difference(right, got) // width * width
+        row, col = offset // extent.pitch, offset % extent.pitch // width
+        is_inside = row < extent.rows and col < extent.cols
+        state = f"should be {VALUE}, and is not" if is_inside else "is outside the cells, and is set"
+        return f"Row {row}, column {col} {state}.", WrongValue(outcome, self.buffer, offset)
 
     def with_a_wrong_one(self, extent: Extent, col: int, row: int) -> bytes:
         content = bytearray(self.filled(extent))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Iterable
 
-from cuda_labs.judge.interface import Buffer, Launch, Outcome
+from cuda_labs.judge.interface import Buffer, Launch, Outcome, WrongValue
 
 UNTOUCHED = b"\xa5"
 
@@ -12,9 +13,12 @@ UNTOUCHED = b"\xa5"
 class Fault(Exception):
     """The reason, and then the launch. It is not certain where a right program might be written so."""
 
-    def __init__(self, message: str, is_certain: bool = True) -> None:
+    def __init__(
+        self, message: str, is_certain: bool = True, of: Launch | None = None, value: WrongValue | None = None
+    ) -> None:
         super().__init__(message)
-        self.is_certain = is_certain
+        self.is_certain, self.value = is_certain, value
+        self.kernels = (of.name,) if of else ()
 
 
 def described(launch: Launch, shape: list[int]) -> str:
@@ -32,20 +36,24 @@ def require_content(
     outcome: Outcome, buffer: Buffer, expected: bytes, code: str, where: str, end: int
 ) -> None:
     """`code` is the elements' type for `array`, and `end` is the byte at which the problem ends."""
-    got = outcome.content(buffer)
+    got, launch = outcome.content(buffer), outcome.trial.first
     if not outcome.ended:
-        raise Fault(f"the kernel does not come to its end\n{where}")
+        raise Fault(f"the kernel does not come to its end\n{where}", of=launch)
     if not got:
-        raise Fault(f"the kernel writes nothing into its result\n{where}")
+        raise Fault(f"the kernel writes nothing into its result\n{where}", of=launch)
     if got == expected:
         return
     width = array(code).itemsize
     ours, theirs = (array(code, data[: len(data) // width * width]) for data in (expected, got))
-    place = next((place for place, (one, other) in enumerate(zip(ours, theirs)) if one != other), 0)
+    place = first_difference(ours, theirs)
     if place * width >= end:
-        raise Fault(f"it writes past the end, at element {place:,}: see the guard\n{where}")
-    if theirs[place : place + 1].tobytes() == UNTOUCHED * width:
-        raise Fault(f"element {place:,} is never written: see the guard and the stride loop\n{where}")
-    raise Fault(
-        f"element {place:,} is wrong\nIt is {theirs[place]:g}, and should be {ours[place]:g}.\n{where}"
-    )
+        reason = f"it writes past the end, at element {place:,}: see the guard"
+    elif theirs[place : place + 1].tobytes() == UNTOUCHED * width:
+        reason = f"element {place:,} is never written: see the guard and the stride loop"
+    else:
+        reason = f"element {place:,} is wrong\nIt is {theirs[place]:g}, and should be {ours[place]:g}."
+    raise Fault(f"{reason}\n{where}", of=launch, value=WrongValue(outcome, buffer, place * width))
+
+
+def first_difference(ours: Iterable[float], theirs: Iterable[float]) -> int:
+    return next((place for place, (one, other) in enumerate(zip(ours, theirs)) if one != other), 0)

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from cuda_labs.judge.interface import BadHandin, Observation, Plan, Program, Verdict, no_result, observe
+from cuda_labs.judge.interface import (
+    BadHandin,
+    LaunchClue,
+    Observation,
+    Plan,
+    Program,
+    Verdict,
+    no_result,
+    observe,
+)
 
 from .discover import MANY_BLOCKS, count_blocks, few_blocks, own_blocks, own_side
 from .phases import COLUMNS, PHASES, find_scan
@@ -27,6 +36,19 @@ def judge(program: Program) -> Iterator[Verdict]:
     elif own_blocks(program) not in (0, few.g) and not program.recipe.takes("g"):
         verdict = with_its_own_g(verdict, few)
     yield verdict
+
+
+def clue_at(program: Program, values: Mapping[str, int]) -> LaunchClue:
+    """Where G does not divide N, the program chooses the runs, so only Y can be judged."""
+    run = observe(program, Plan(), **values)
+    scan = find_scan(run, values["n"], values["b"])
+    if not scan or not scan.third:
+        return LaunchClue(run, "")
+    if values["n"] % scan.first.blocks == 0:
+        return scan.verdict().clue or LaunchClue(run, "")
+    wrong = scan.first_wrong_in_y("1 to 3")
+    kernels = tuple(launch.name for launch in (scan.first, *scan.second, *scan.third))
+    return LaunchClue(run, wrong.text, kernels, wrong.value) if wrong else LaunchClue(run, "")
 
 
 @dataclass(frozen=True)

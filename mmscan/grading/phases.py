@@ -10,9 +10,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, Trial, Verdict, race_or_overrun
+from cuda_labs.judge.interface import (
+    Buffer,
+    Launch,
+    LaunchClue,
+    Observation,
+    Outcome,
+    Trial,
+    Verdict,
+    race_or_overrun,
+)
 
 from .matrices import Matrix, flat, identity, random_matrices, scan, scan_backwards
+from .wrong_matrices import Wanted, WrongMatrix, first_wrong
 
 PHASES = ("phase-1", "phase-2", "phase-3")
 COLUMNS = (*PHASES, "clean")
@@ -55,12 +65,16 @@ class Scan:
         faults = [self.fault_of_phase_1(), self.fault_of_phase_2(), self.fault_of_phase_3()]
         is_right_as_a_whole = self.leaves(self.third, scan(self.x), "1 to 3")
         if not any(faults) and not is_right_as_a_whole:
-            faults[2] = "each phase is right by itself, but one does not read what the one before it writes"
+            faults[2] = self.fault_between_phases()
 
         verdict = Verdict([self.run])
         for column, fault, launches in zip(PHASES, faults, ([self.first], self.second, self.third)):
             ran = ", ".join(dict.fromkeys(map(str, launches))) or "no launch"
-            failure = f"{fault}\n{self.run.command}\n  {ran}" if fault else ""
+            failure = ""
+            if fault:
+                clue = self.clue(column, fault)
+                verdict.clue = verdict.clue or clue
+                failure = f"{clue.text}\n{self.run.command}\n  {ran}"
             verdict.mark(column, failure, f"Right with {self.run.command.removeprefix('$ ')}: {ran}")
         unclean = race_or_overrun([self.run])
         if all(faults) and not unclean:
@@ -100,6 +114,60 @@ class Scan:
         if fetched is not None and fetched < self.bytes_of_x:
             return f"only {fetched:,} of Y's {self.bytes_of_x:,} bytes are copied back"
         return ""
+
+    def fault_between_phases(self) -> str:
+        """Phase 3 is right after one kind of scan, and wrong after what phase 2 leaves."""
+        kernel, kind = self.third[0].kernel, self.kind_of_scan
+        if self.leaves(self.third, scan(self.x), f"3 after an {kind} scan"):
+            return "Y is not the scan of X: one phase does not read what the one before it writes"
+        prefix = "g - 1" if kind == "inclusive" else "g"
+        return (
+            f"{kernel} starts from the wrong prefix: {self.second[0].kernel} leaves an {kind} scan, "
+            f"in which the product of the blocks before block g is matrix {prefix}"
+        )
+
+    @property
+    def kind_of_scan(self) -> str:
+        """An inclusive one starts with the first block's product."""
+        contents = (self.outcomes["1 and 2"].content(one) for launch in self.second for one in launch.stored)
+        return "inclusive" if any(one.startswith(flat(self.totals[:1])) for one in contents) else "exclusive"
+
+    def clue(self, column: str, fault: str) -> LaunchClue:
+        """The fault, with the first wrong value of that phase."""
+        phase = dict(zip(PHASES, ([self.first], self.second, self.third)))[column]
+        wrong = self.first_wrong(column, phase) if phase else None
+        if wrong:
+            return LaunchClue(
+                self.run, f"{fault}\n{wrong.text}", tuple(one.name for one in phase), wrong.value
+            )
+        return LaunchClue(self.run, fault, tuple(one.name for one in phase if not one.stored))
+
+    def first_wrong(self, column: str, phase: list[Launch]) -> WrongMatrix | None:
+        """Of a trial that starts from right values, so that the fault is this phase's own."""
+        length = len(self.shares[0])
+        ends = [min(end, self.n) for end in range(length, self.n + length, length)]
+        if column == "phase-1":
+            trial, wanted = (
+                "1",
+                [Wanted(g, range(g * length, ends[g]), one) for g, one in enumerate(self.totals)],
+            )
+        elif column == "phase-2":
+            trial, wanted = "2", [Wanted(g, range(ends[g]), one) for g, one in enumerate(scan(self.totals))]
+        else:
+            trials = ["1 to 3"]
+            if self.fault_of_phase_1() or self.fault_of_phase_2():
+                trials = ["3 after an inclusive scan", "3 after an exclusive scan"]
+            wrong = filter(None, map(self.first_wrong_in_y, trials))
+            return max(wrong, key=lambda one: one.value.offset, default=None)
+        written = sorted(
+            {one for launch in phase for one in launch.stored}, key=lambda one: (one.size, one.number)
+        )
+        return first_wrong(self.outcomes[trial], written, wanted[:-1] or wanted, self.x)
+
+    def first_wrong_in_y(self, trial: str) -> WrongMatrix | None:
+        blocks = self.first.blocks
+        wanted = [Wanted(n * blocks // self.n, range(n + 1), one) for n, one in enumerate(scan(self.x))]
+        return first_wrong(self.outcomes[trial], list(self.third[0].stored), wanted, self.x)
 
     def fault(
         self, phase: list[Launch], task: str, right: list[Matrix], backwards: list[Matrix], *trials: str

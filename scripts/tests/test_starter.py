@@ -194,7 +194,7 @@ class Starters(ProjectTest):
             (
                 "dim3(TILE_WIDTH, TILE_WIDTH)",
                 "dim3(std::min(TILE_WIDTH, 16), TILE_WIDTH)",
-                "128 32: it prints 'TEST FAILED'",
+                "128 32: it prints 'TEST FAILED'.*MatrixMulKernel",
             ),
             ("kernel.seconds()", "0 * kernel.seconds()", "8 4: its time is 0"),
         ):

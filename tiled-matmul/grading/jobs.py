@@ -5,8 +5,10 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
-from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome
+from cuda_labs.judge.interface import Buffer, Launch, Observation, Outcome, WrongValue
 
 from .matrices import Reading
 
@@ -123,12 +125,16 @@ class TrialResult:
             return "the kernel does not come to its end on the grader's matrices"
         if gap := self._gap():
             return gap
-        wrong, tried = self._wrong_among(max(MOST_MULTIPLICATIONS // self.reading.k, 1))
+        wrong, tried = self._wrong
         if not wrong:
             return ""
         row, column = divmod(wrong[0], self.reading.n)
         got, expected = self.got[wrong[0]], self.reading.expected(wrong[0])
-        detail = f"Row {row}, column {column} is {got:g}, and should be {expected:g}."
+        detail = (
+            f"Row {row}, column {column} is {got:g}, and should be {expected:g}: "
+            f"row {row} of the first matrix times column {column} of the second."
+        )
+        detail += self._part_of_the_sum(wrong)
         if (
             self.reading.code in "fd"
             and any(self.got)
@@ -136,6 +142,37 @@ class TrialResult:
         ):
             detail += " No element has a fraction: is the sum or a tile of type int?"
         return f"{len(wrong):,} of {tried:,} elements are wrong\n{detail}"
+
+    @cached_property
+    def _wrong(self) -> tuple[list[int], int]:
+        return self._wrong_among(max(MOST_MULTIPLICATIONS // self.reading.k, 1))
+
+    def _part_of_the_sum(self, wrong: list[int]) -> str:
+        """One element might equal a part of its sum by chance, but not so many."""
+        sample = wrong[:: len(wrong) // FEW_PLACES + 1]
+        if len(sample) < 8:
+            return ""
+        for end, step in ("first", 1), ("last", -1):
+            counts = set(range(1, self.reading.k))
+            for place in sample:
+                sums = enumerate(accumulate(self.reading.terms(place)[::step]), 1) if counts else []
+                counts &= {count for count, total in sums if total == self.got[place]}
+            if counts:
+                return f" The wrong ones hold only the {end} {min(counts)} of their {self.reading.k} terms."
+        return ""
+
+    def first_wrong(self) -> WrongValue | None:
+        if not self.is_complete:
+            return None
+        has_a_gap = not self.job.is_sample and self._gap()
+        places = [self.got.index(self.blank)] if has_a_gap else self._wrong[0]
+        if not places:
+            return None
+        reading, result = self.reading, self.job.result
+        row, column = divmod(places[0], reading.n)
+        pitch = result.size // reading.m if reading.pitched else reading.n * reading.width
+        side = reading.n if reading.m == reading.k == reading.n and not reading.pitched else 0
+        return WrongValue(self.outcome, result, row * pitch + column * reading.width, side)
 
     def _gap(self) -> str:
         """In a sample, the grid is too small if it falls short even if each block does as the busiest."""

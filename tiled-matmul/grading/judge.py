@@ -7,12 +7,12 @@ clean     there is no race and no overrun, and one of the other two is earned
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from cuda_labs.judge.interface import Program, Verdict, no_result, race_or_overrun
+from cuda_labs.judge.interface import LaunchClue, Program, Verdict, no_result, observe, race_or_overrun
 
-from .products import Product, SizedRun
-from .sizes import Sizes
+from .products import Product, SizedRun, find_products
+from .sizes import WATCHED, Sizes
 
 COLUMNS = ("product", "tiles", "clean")
 LEAST_REUSE = 1.5  # tiles of 2 x 2 reach 2
@@ -35,6 +35,11 @@ def judge(program: Program) -> Iterator[Verdict]:
     yield verdict
 
 
+def clue_at(program: Program, values: Mapping[str, int]) -> LaunchClue:
+    run = find_products(observe(program, WATCHED, **values))
+    return next((one.clue for one in run.products if one.clue), LaunchClue(run.observation, ""))
+
+
 def without_a_product(run: SizedRun) -> Verdict:
     if not run.is_never_copied_back:
         return no_result(run.observation, COLUMNS)
@@ -53,6 +58,7 @@ def mark_the_product(verdict: Verdict, products: list[Product]) -> None:
     tried = "\n".join(dict.fromkeys(product.described for product in products))
     fault = f"{wrong.fault}\n{wrong.described}" if wrong else ""
     verdict.mark("product", fault, f"Right on the grader's matrices:\n{tried}")
+    verdict.clue = wrong.clue if wrong else None
     verdict.review += [product.doubt for product in products if product.doubt]
 
 
@@ -63,6 +69,8 @@ def mark_the_tiles(verdict: Verdict, product: Product) -> None:
     elif product.reuse < LEAST_REUSE:
         fault = f"its tiles save no loads: each value from global memory serves {product.reuse:.2g} products"
     verdict.mark("tiles", fault, f"Each value that is loaded serves {product.reuse:.3g} products.")
+    if fault and not verdict.clue:
+        verdict.clue = LaunchClue(verdict.evidence[0], fault, (product.launch.name,))
     if fault and product.launch.shared_loaded and not product.is_plain:
         verdict.review.append("the judge may not understand its tiles")
 

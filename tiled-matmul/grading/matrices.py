@@ -77,11 +77,14 @@ class Reading:
         return array(self.code, rows[: len(rows) - len(rows) % self.width])
 
     def expected(self, place: int) -> float:
+        return float(sum(self.terms(place)))
+
+    def terms(self, place: int) -> list[float]:
         (i, j), k = divmod(place, self.n), self.k
         left, right = self.operands[self.left], self.operands[self.right]
         row = left[i :: self.m] if self.left in self.transposed else left[i * k : (i + 1) * k]
         column = right[j * k : (j + 1) * k] if self.right in self.transposed else right[j :: self.n]
-        return float(sum(map(operator.mul, row, column)))
+        return list(map(operator.mul, row, column))
 
     def __str__(self) -> str:
         turned = [

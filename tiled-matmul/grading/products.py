@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from cuda_labs.judge.interface import Launch, Observation, Outcome, Trial, race_or_overrun
+from cuda_labs.judge.interface import Launch, LaunchClue, Observation, Outcome, Trial, race_or_overrun
 
 from .discover import element_types, turns_a_matrix_over
 from .jobs import UNWRITTEN, Job, TrialResult, find_jobs
@@ -26,6 +26,7 @@ class Product:
     uses_tiles: bool = False
     reuse: float = 0  # the products that a value from global memory serves
     squares: bool = False  # both operands are copies of one matrix, which may be meant
+    clue: LaunchClue | None = None
 
     @property
     def tile(self) -> int:
@@ -156,7 +157,11 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
         if len(turned.reading.transposed) == 1 and turns_a_matrix_over(run.program):
             result = turned
     reading = result.reading
-    fault = _copying_fault(run, job, reading) or result.fault()
+    clue = None
+    if fault := _copying_fault(run, job, reading):
+        clue = LaunchClue(run, fault)
+    elif fault := result.fault():
+        clue = LaunchClue(run, f"{launch} on {reading}: {fault}", (launch.name,), result.first_wrong())
     is_plain = _is_plain(run, job, reading)
     if fault and not is_plain:
         doubt = doubt or "the judge may not understand its launches"
@@ -181,6 +186,7 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
         uses_tiles=all(loads) and launch.shared_loaded > sum(loads),
         reuse=bytes_written * k / max(*loads, 1),
         squares=_is_one_matrix_twice(run, reading),
+        clue=clue,
     )
 
 

@@ -1,7 +1,7 @@
-"""Debug or trace an assignment's kernels, or your own (make debug, make trace).
+"""Run, debug or trace an assignment's kernels or your own, with no GPU (make run, make debug, make trace).
 
-It builds a copy as the grader would, and runs it under `cuda-labs debug` or `cuda-labs trace`, whose options
-and exit status it has. The input is small, unless --args gives the program's arguments.
+It builds a copy as the grader would, and runs it plainly, under `cuda-labs debug` or under `cuda-labs trace`,
+whose options and exit status it has. The input is small, unless --args gives the program's arguments.
 """
 
 from __future__ import annotations
@@ -17,24 +17,29 @@ from ..assignment import SCRIPTS
 from ..debug.session import Subject, add_stop_arguments, debug, wanted_stop
 from ..errors import UsageError, note
 from ..files import scratch_directory
+from ..handin.recipe import checked
 from ..student.folder import add_folder_arguments, read_folder
 from ..student.small_run import SmallRun, small_run
 
 FAILURE_STATUS = 2
 FOR_TRACE = ("element", "kernel", "launch", "html")
+NOT_TAKEN = {"run": ("at", "block", "thread", *FOR_TRACE), "debug": FOR_TRACE, "trace": ("at",)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("tool", choices=("debug", "trace"))
+    parser.add_argument("tool", choices=NOT_TAKEN)
     add_folder_arguments(parser)
     add_stop_arguments(parser)
     for name in FOR_TRACE:
         parser.add_argument(f"--{name}", help=f"as in `cuda-labs trace` ({name.upper()}=)")
     parser.add_argument("--args", metavar="WORDS", help="the program's arguments (ARGS=)")
+    parser.add_argument(
+        "--set", default="", metavar="NAME=N", help="constants or macros to build with (SET=)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for name in FOR_TRACE if arguments.tool == "debug" else ["at"]:
+    for name in NOT_TAKEN[arguments.tool]:
         if getattr(arguments, name):
             raise UsageError(f"`make {arguments.tool}` takes no {name.upper()}=")
     try:
@@ -46,8 +51,13 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.at:
         arguments.at = Path(arguments.at[0]).name, arguments.at[1]
     with scratch_directory() as scratch:
-        small = small_run(read_folder(arguments), scratch, words)
+        small = small_run(read_folder(arguments), scratch, words, checked("constants", arguments.set, "SET"))
+        if arguments.tool == "run" and words is not None:  # here, so that its output stays
+            return subprocess.call([small.build(None).executable, *words])
         note(f"Running {shlex.join(small.shown)}{'; ARGS= gives other arguments' if words is None else ''}.")
+        if arguments.tool == "run":
+            with small.stdin.open("rb") as typed:
+                return subprocess.call([small.enter(None), *small.words], stdin=typed)
         if arguments.tool == "trace":
             return _trace(small, arguments)
         return debug(Subject(small.enter, small.words, small.stdin), wanted_stop(arguments))

@@ -1,7 +1,7 @@
 """Say what is wrong with your own code, and at which line (make review).
 
-It runs the grader's cases and the checker, with or without a GPU. The exit status is 0 only if it finds
-nothing to mend.
+It runs the grader's cases and the checker, with or without a GPU, and traces the first wrong value. The exit
+status is 0 only if it finds nothing to mend.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from ..files import scratch_directory
 from ..handin.recipe import RECIPE, read_recipe
 from ..handin.sources import copy_code
 from ..options import chosen_device
-from ..review.review import failed_own_test, next_step, review, screen
+from ..review.review import review
 from ..student.folder import add_folder_arguments, directory, read_folder
 from ..sweep.machine import add_machine_arguments
 
@@ -31,16 +31,13 @@ def run(arguments: argparse.Namespace) -> int:
         )
     with scratch_directory() as scratch:
         copy_code(folder.source, scratch)
-        grade = review(
-            folder, scratch, chosen_device(arguments.device), data, read_recipe(folder.source / RECIPE)
-        )
-    step = next_step(grade)
-    fault = "" if step else failed_own_test(folder)
-    step = "mend that, and then run `make review` again" if fault else step
+        recipe = read_recipe(folder.source / RECIPE)
+        result = review(folder, scratch, chosen_device(arguments.device), data, recipe, own_test=True)
+    step = result.next_step()
     praise = (
         "Every case passes, but see the notes."
-        if grade.notes or grade.remarks
+        if result.grade.notes or result.grade.remarks or result.warnings
         else "Nothing is wrong that we can find."
     )
-    print(*filter(None, [screen(folder, grade), fault, f"Next: {step}." if step else praise]), sep="\n\n")
+    print(result.screen(), f"Next: {step}." if step else praise, sep="\n\n")
     return 1 if step else 0

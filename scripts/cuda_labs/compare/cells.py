@@ -12,7 +12,7 @@ from operator import lt
 from ..errors import Failure, UsageError
 from .picture import LIVE, MISSING, WRONG, draw_cells
 from .table import Table
-from .verdict import Cause, Comparison, Rules, count
+from .verdict import Cause, Comparison, Rules, Value, count
 
 Cell = tuple[int, int]
 
@@ -52,6 +52,7 @@ def compare_cells(expected: Table, actual: Table, rules: Rules) -> Comparison:
         verdict.causes = _disorder("actual", found) or _disorder("expected", wanted)
     else:
         first = min(missing[:1] + extra[:1])
+        verdict.first = Value(*next(_cells([first])), first in missing[:1], first in extra[:1])
         verdict.facts = [
             f"{count(len(missing) + len(extra), 'cell')}: {len(missing):,} of the {len(right):,} expected"
             f" are missing, and {len(extra):,} are extra",

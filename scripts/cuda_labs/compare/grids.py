@@ -13,7 +13,7 @@ from ..errors import UsageError
 from .picture import draw_marks
 from .table import Numbers, Table
 from .values import mark_row, rows_agree
-from .verdict import Cause, Comparison, Rules, count
+from .verdict import Cause, Comparison, Rules, Value, count
 
 WIDEST_BORDER = 15  # half of the largest filter
 
@@ -76,6 +76,7 @@ class _Differences:
             values += " that both have"
         if self.wrong:
             row = next(row for row, marks in enumerate(self.marks) if 1 in marks)
+            verdict.first = self.value_at(row, self.marks[row].index(1))
             largest = f"{self.largest:.6g}" if self.largest < math.inf else "not finite"
             verdict.facts += [
                 f"{self.wrong:,} of {values} ({100 * self.wrong / compared:.3g}%)"
@@ -89,15 +90,19 @@ class _Differences:
         verdict.causes = [cause] if (cause := next(self.causes(), None)) else []
         return verdict
 
+    def value_at(self, row: int, place: int) -> Value:
+        ours, theirs = (next(islice(rows, row, None))[place] for rows in (self.wanted(), self.found()))
+        return Value(row + self.rules.border, place + self.rules.border * self.channels, ours, theirs)
+
     def describe(self, row: int, place: int) -> str:
-        x, y = place // self.channels + self.rules.border, row + self.rules.border
+        value = self.value_at(row, place)
+        x, y = value.place // self.channels, value.row
         where = (
             f"row {y}, column {x}"
             if self.channels == 1
             else f"pixel x={x}, y={y}, channel {'BGR'[place % 3]}"
         )
-        ours, theirs = (next(islice(rows, row, None))[place] for rows in (self.wanted(), self.found()))
-        return f"{where}: expected {ours:.12g}, got {theirs:.12g}"
+        return f"{where}: expected {value.expected:.12g}, got {value.actual:.12g}"
 
     def draw(self) -> bytes:
         return draw_marks(self.marks, self.width, self.height, self.channels, self.rules.border)

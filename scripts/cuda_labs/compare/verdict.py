@@ -33,12 +33,23 @@ class Cause:
         return f"{self.name}: {self.explanation}{option}"
 
 
+@dataclass(frozen=True)
+class Value:
+    """One that differs. In a list of cells, x is the row, and 1 is live. Words lie in one row of numbers."""
+
+    row: int
+    place: int  # in that row
+    expected: float
+    actual: float
+
+
 @dataclass
 class Comparison:
     same: bool
     facts: list[str]  # the first is the summary
     causes: list[Cause] = field(default_factory=list)
     picture: Callable[[], bytes] | None = None  # draws a PNG
+    first: Value | None = None
 
     def text(self, with_options: bool = True) -> str:
         summary = f"{'same' if self.same else 'different'}: {self.facts[0]}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import zip_longest
 
-from .verdict import Comparison, count
+from .verdict import Comparison, Value, count
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?"
 # A number may touch a comma or a unit, as in "x=1.5ms,". Digits that end a name, as in "run2", belong to it.
@@ -38,6 +38,7 @@ class Token:
     is_number: bool
     line: int
     context: str  # its whole line
+    numbers_before: int
 
 
 def compare_words(expected: bytes, actual: bytes, rules: WordRules) -> Comparison:
@@ -51,7 +52,8 @@ def compare_words(expected: bytes, actual: bytes, rules: WordRules) -> Compariso
 
     wrong = [pair for pair in zip_longest(_words(right), _words(found)) if not _agree(*pair, rules)]
     if wrong:
-        return Comparison(False, [count(len(wrong), "word"), *_describe(*wrong[0])])
+        facts = [count(len(wrong), "word"), *_describe(*wrong[0])]
+        return Comparison(False, facts, first=_first_number(*wrong[0]))
     if rules.exact:
         return Comparison(False, ["the words are equal, but not the bytes"])
     return Comparison(True, ["every word"])
@@ -90,9 +92,21 @@ def _kept_lines(data: bytes, rules: WordRules) -> list[tuple[int, str]]:
 
 
 def _words(lines: list[tuple[int, str]]) -> Iterator[Token]:
+    numbers = 0
     for number, line in lines:
         for match in WORD.finditer(line):
-            yield Token(match[0], bool(match["number"]), number, line)
+            yield Token(match[0], bool(match["number"]), number, line, numbers)
+            numbers += bool(match["number"])
+
+
+def numbers_in(data: bytes, rules: WordRules) -> list[Token]:
+    return [word for word in _words(_kept_lines(data, rules)) if word.is_number]
+
+
+def _first_number(right: Token | None, found: Token | None) -> Value | None:
+    if not (right and found and right.is_number):
+        return None
+    return Value(0, right.numbers_before, float(right.text), float(found.text if found.is_number else "nan"))
 
 
 def _agree(right: Token | None, found: Token | None, rules: WordRules) -> bool:

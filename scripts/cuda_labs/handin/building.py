@@ -64,6 +64,7 @@ class Build:
     folder: Path  # where the command ran
     others: list[Path]  # further executables that it made
     compilations: list[Compilation]
+    messages: str  # of the compilers
 
 
 def build(
@@ -110,7 +111,7 @@ def build(
     for file in changed:  # a finding quotes its line
         (tree / file).unlink(missing_ok=True)
         shutil.copyfile(handin.tree / file, tree / file)
-    return Build(made[0], tree, folder, made[1:], compilations)
+    return Build(made[0], tree, folder, made[1:], compilations, done.stderr)
 
 
 def _change_sources(handin: Handin, tree: Path, constants: Mapping[str, int], edit: Edit | None) -> list[str]:

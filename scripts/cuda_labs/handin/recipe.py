@@ -90,7 +90,7 @@ def read_recipe(path: Path) -> Recipe:
     for number, line in enumerate(read_text(path).splitlines() if path.is_file() else [], 1):
         name, colon, rest = (part.strip() for part in line.partition(":"))
         if colon and name.lower() in names:
-            given.setdefault(name.lower(), []).append(_checked(name.lower(), rest, f"{path}:{number}"))
+            given.setdefault(name.lower(), []).append(checked(name.lower(), rest, f"{path}:{number}"))
         elif line.strip() and not line.strip().startswith("#"):
             raise Failure(f"{path}:{number}: a line must start with one of {':, '.join(names)}:")
     joiners = {"build": " && ", "stdin": "\n"}
@@ -102,7 +102,7 @@ def read_recipe(path: Path) -> Recipe:
     return Recipe(**parts)
 
 
-def _checked(name: str, text: str, place: str) -> str:
+def checked(name: str, text: str, place: str) -> str:
     if name == "arguments":
         try:
             shlex.split(text)

@@ -8,5 +8,6 @@ watch, origin, steps         runs it under the checker, and sees whether its ker
 control                      the solution goes first, and supplies the expected outputs
 by_launch, interface         judges what the kernels do, by the assignment's own grading/judge.py
 grade, feedback, names       the result, its text, and the remarks on the files' names
+clues                        where a wrong result was seen, for `make review`
 single                       all that for a student's own code
 """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import Failure
@@ -11,8 +11,10 @@ from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
 from ..handin.handin import Handin, open_handin
 from ..handin.machine import Machine
+from ..handin.program import Program
 from ..handin.recipe import HELP, RECIPE, Recipe
 from ..handin.recorded import Mistake
+from .clues import LaunchClue, OutputClue
 from .grade import Grade, Mark
 from .rubric import Rubric
 
@@ -34,6 +36,9 @@ class Judge(ABC):
     scratch: Path
     seconds: float
     strict: bool
+    # Of the last hand-in: the program whose build the checker saw, if any, and its first wrong result.
+    program: Program | None = field(default=None, init=False)
+    clue: LaunchClue | OutputClue | None = field(default=None, init=False)
 
     @abstractmethod
     def run_control(self) -> None:
@@ -46,6 +51,7 @@ class Judge(ABC):
     def grade(self, tree: Path, help: Recipe = UNGUIDED) -> Grade:
         """`tree` is a copy that may be changed, in a directory that the hand-in may write in."""
         handin = open_handin(tree, self.rubric.program, self.rubric.provided)
+        self.program = self.clue = None
         try:
             grade, recipe = self.judge(handin, help)
             grade.files[RECIPE] = recipe.text().encode(errors="surrogateescape")

@@ -20,6 +20,7 @@ from ..handin.recipe import Recipe
 from ..handin.recorded import Observation, distinct
 from ..handin.solution import write_own_handin
 from .base import MAY_COUNT_ON_LOCKSTEP, Judge, add_findings, fatal_reason, require
+from .clues import LaunchClue
 from .grade import Grade, Mark
 from .interface import Verdict
 from .rubric import Rubric
@@ -62,6 +63,8 @@ class ByLaunches(Judge):
         program = discover(self.rubric, Program(handin, help, self.checker, self.seconds / 3, asks_nvcc=True))
         verdicts: list[Verdict] = list(assignments_module(self.rubric).judge(program))
         grade = self.mark(verdicts)
+        self.program = program
+        self.clue = _clue(next((one for one in verdicts if not one.passed), verdicts[0]))
         add_findings(grade, distinct(mistake for verdict in verdicts for mistake in verdict.mistakes))
         for verdict in verdicts:
             grade.notes += verdict.notes
@@ -100,6 +103,14 @@ class ByLaunches(Judge):
         lines = done.stdout.strip().splitlines()
         last = f", and its last line is {lines[-1][:60]!r}" if lines else ""
         return f"on the {self.machine.device}, {name} {done.problem or 'ran'}{last}"
+
+
+def _clue(verdict: Verdict) -> LaunchClue | None:
+    if verdict.clue or verdict.passed or not verdict.evidence:
+        return verdict.clue
+    run = verdict.evidence[-1]
+    text = verdict.void or next(text for is_right, text in verdict.marks.values() if not is_right)
+    return LaunchClue(run, text)
 
 
 def _doubts(verdict: Verdict) -> list[str]:

@@ -14,6 +14,7 @@ from ..handin.handin import Handin
 from ..handin.program import Program
 from ..handin.recipe import Recipe
 from .base import MAY_NEED_HELP, MOST_FINDINGS_IN_NOTES, NO_WAY_TO_RUN, Judge
+from .clues import OutputClue
 from .control import Control, run_control
 from .grade import Grade, Mark
 from .origin import Origin
@@ -40,6 +41,8 @@ class ByOutputs(Judge):
         )
         program, runs = self.run_cases(built)
         grade = self.mark(runs, has_form=program is not None)
+        self.program = built
+        self.clue = self.first_failure(program, runs) if program else None
         if self.control and not grade.score:  # a device that has failed since the control must cost nobody
             self.control.run_again()
 
@@ -49,6 +52,7 @@ class ByOutputs(Judge):
             watched = (program or built.using(Recipe(arguments=self.rubric.forms[0].arguments))).on(
                 self.checker
             )
+            self.program = watched
             solution = self.control.record if self.control else None
             explained = Origin(Watch(self.rubric, watched), solution).examine(grade, self.strict)
         if not program:
@@ -102,6 +106,13 @@ class ByOutputs(Judge):
         grade.remarks = self.remarks_on_the_time([run for each in runs.values() for run in each])
         return grade
 
+    def first_failure(self, program: Program, runs: Runs) -> OutputClue | None:
+        shown = (case for case in self.rubric.cases if not case.hidden)
+        failed = (
+            OutputClue(program, case, run) for case in shown for run in runs[case.name] if not run.passed
+        )
+        return next(failed, None)
+
     def remarks_on_the_time(self, runs: list[CaseRun]) -> list[str]:
         start, also = self.rubric.settings.get("prints"), self.rubric.settings.get("also_prints", [])
         printed = next((run.finished.stdout for run in runs if not run.problem), None)
@@ -134,6 +145,7 @@ class ByOutputs(Judge):
                 place = min(len(grade.findings), MOST_FINDINGS_IN_NOTES)
                 grade.notes.insert(place, f"{hint} (it costs no points)" if grade.passed else hint)
                 grade.mistakes.append(hint if grade.passed else probe.hint)
+            self.clue = OutputClue(program, probe, run, is_probe=True)
             grade.advice = f"A small run shows it: {probe.name}.\n{run.text()}"
             grade.advice += f"\nIts input is {PROBE}, and the right output is {PROBE_ANSWER}."
             grade.files |= {

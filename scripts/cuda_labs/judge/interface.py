@@ -5,6 +5,8 @@
 The program has its recipe, which `discover(program, nvcc_flags)` in the discover.py beside it has found.
 `observe` runs it on its own data and records its buffers, copies and launches. `Observation.try_out` then
 runs some of those launches again on the judge's data. The verdicts together must settle every column.
+
+If the sweep's "experiment" lists sizes as "reviewed", `clue_at(program, values)` gives the clue at one.
 """
 
 from __future__ import annotations
@@ -17,17 +19,20 @@ from ..handin.program import Program
 from ..handin.recorded import Mistake, Observation, distinct, observe
 from ..watched.recording import Buffer, Launch, Outcome, Plan, Trial
 from .base import MAY_NEED_HELP, NO_WAY_TO_RUN
+from .clues import LaunchClue, WrongValue
 
 __all__ = [
     "BadHandin",
     "Buffer",
     "Launch",
+    "LaunchClue",
     "Observation",
     "Outcome",
     "Plan",
     "Program",
     "Trial",
     "Verdict",
+    "WrongValue",
     "no_result",
     "observe",
     "race_or_overrun",
@@ -54,6 +59,7 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     review: list[str] = field(default_factory=list)  # what a person must look at
     void: str = ""  # a reason why all of it is worth nothing
+    clue: LaunchClue | None = None  # to its first wrong result
 
     def mark(self, column: str, fault: str, praise: str = "") -> None:
         """The column is earned if there is no fault."""
@@ -85,6 +91,8 @@ def no_result(run: Observation, columns: Iterable[str]) -> Verdict:
         reason += f", and it {run.finished.problem}"
     for column in columns:
         verdict.mark(column, f"{reason}\n{run.command}\n{run.finished.tail(6)}".strip())
+
+    verdict.clue = LaunchClue(run, reason, tuple(launch.name for launch in launches))
 
     errors = [mistake.kind for mistake in run.mistakes if mistake.is_error]
     writes_nothing = all(one.finished and not one.stored for one in launches)

@@ -44,7 +44,7 @@ GRADING: dict[str, Any] = {
         str,
     ),
     **dict.fromkeys(("cases", "provided", "forms", "grids", "probes", "also_prints", "unchanged_rows"), list),
-    **dict.fromkeys(("compare", "compare_rows", "points"), dict),
+    **dict.fromkeys(("compare", "compare_rows", "points", "trace"), dict),
     **dict.fromkeys(("opencv", "watch", "archive_named"), bool),
     "steps": int,
 }

@@ -16,7 +16,7 @@ from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
 from ..handin.program import Program
 from ..handin.recipe import Recipe
 from ..handin.toolkit import find_nvcc
-from ..review.review import errors, review, screen
+from ..review.review import review
 from ..student.folder import Folder
 
 CASES_SECONDS = 1800
@@ -36,13 +36,14 @@ def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | N
         if not folder.source and not data and _has_plain_cases(folder.assignment):
             yield from _prove_exactly(archive, folder.assignment, device)
             return
-        grade = review(folder, archive, device, data)
-        yield f"Unpacked elsewhere and graded:\n{screen(folder, grade)}\n"
+        result = review(folder, archive, device, data)
+        grade = result.grade
+        yield f"Unpacked elsewhere and graded:\n{result.screen()}\n"
         if not grade.passed:
             raise Disproved(
                 "only a GPU node can prove this hand-in" if grade.needs_gpu else "the hand-in fails"
             )
-        if errors(grade):
+        if result.errors:
             yield "It passes the grader's cases, but with such errors it may fail on another run or card."
 
 

@@ -7,21 +7,18 @@ gets its values as constants or arguments, its launches are timed, and the grade
 from __future__ import annotations
 
 import math
-import os
 import re
-import shlex
 import tempfile
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ..assignment import SCRIPTS
 from ..errors import Failure
 from ..handin.program import Program
 from ..handin.recipe import filled, setting
 from ..handin.self_report import reported_failure
 from ..judge.grade import Grade
-from ..judge.single import grade_one
+from ..judge.single import graded
 from .copies import Copies
 from .launches import LOG_VARIABLE, TimedLaunch, read_launches, with_timed_launches
 from .one_result import Cover, one_result
@@ -102,20 +99,15 @@ class OwnExperiment:
         output = "\n".join(done.stdout.splitlines()[-40:])
         return Sample(seconds, [], program.command(for_recipe(values)), output, done.seconds, remark)
 
-    def failed_test(self) -> str:
-        """What goes wrong at a size or a block side that the grader does not try, if anything."""
+    def failed_test(self) -> tuple[dict[str, int], str] | None:
+        """The values at which it goes wrong, among those that the grader does not try, and how."""
         for words in self.experiment.reviewed:
+            problem = Problem("", {}, words)
             try:
-                require_time(self.measure(Problem("", {}, words), (), None).seconds["compute"])
+                require_time(self.measure(problem, (), None).seconds["compute"])
             except (Refused, Wrong) as error:
-                handin = self.copies.handin
-                sources = [str(self.sources / path.relative_to(handin.tree)) for path in handin.cuda_files]
-                check = shlex.join([os.path.relpath(SCRIPTS / "cuda-labs"), "check", *sources, "--"])
-                return (
-                    f"But its own test fails with the arguments {words}: {error}.\n"
-                    f"To look for a bad index or a race: {check} {words}"
-                )
-        return ""
+                return for_recipe(values_of(self.experiment, problem, ())), str(error)
+        return None
 
     def checked_time(self, output: str) -> float:
         if self.plan.passes not in output.splitlines():
@@ -175,7 +167,8 @@ class OwnExperiment:
         given = replace(
             recipe, arguments=filled(recipe.arguments or "", values), stdin=filled(recipe.stdin or "", values)
         )
-        return grade_one(self.copies.assignment, tree, "cpu", help=given)
+        with graded(self.copies.assignment, tree, "cpu", None, given) as (grade, _):
+            return grade
 
 
 def _how_counted(counted: list[TimedLaunch], launches: list[TimedLaunch]) -> str:

@@ -29,10 +29,15 @@ def tell(trace: Trace, most_rows: int = 40) -> str:
         return headline(trace)
     if not trace.accesses and not trace.left_out:
         return f"{headline(trace)}\n  It touches no global, shared or constant memory."
+    shown = [trace.accesses[number] for number in _unfolded(trace, most_rows)]
+    return "\n".join([headline(trace), *rows_of(trace, most_rows), "", *_quotations(trace, shown)])
+
+
+def rows_of(trace: Trace, most_rows: int) -> list[str]:
     shown = _unfolded(trace, most_rows)
     cells = {number: _cells(trace, trace.accesses[number]) for number in shown}
     widths = [max((len(row[column]) for row in cells.values()), default=0) for column in range(4)]
-    rows = [headline(trace)]
+    rows = []
     for before, number in zip([-1, *shown], [*shown, len(trace.accesses)]):
         if number > before + 1:
             rows.append(f"  {_fold(trace.accesses[before + 1 : number])}")
@@ -44,7 +49,7 @@ def tell(trace: Trace, most_rows: int = 40) -> str:
         rows.append(f"  There was no room for its last {trace.left_out:,} accesses.")
         if trace.element:
             rows[-1] += " Ask for it by --block and --thread, or use a smaller input."
-    return "\n".join([*rows, "", *_quotations(trace, [trace.accesses[number] for number in shown])])
+    return rows
 
 
 def stretches(accesses: list[Access]) -> dict[tuple[Array, int], range]:

@@ -153,6 +153,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
+    trial: Trial
     ended: bool  # without a fault, a crash or a time limit
     printed: bytes
     files: Mapping[int, Path]  # by the buffer's number; a variable may be one that only the trial touched
@@ -260,6 +261,7 @@ def read_outcome(folder: Path, number: int, trial: Trial) -> Outcome:
     ends = [line.split(b"\t")[1] for line in lines if line.startswith(b"launched\t")]
     files = {file.name.rpartition("-")[2]: file for file in sorted(folder.glob(f"{path.name}-*"))}
     return Outcome(
+        trial,
         ends == [b"0"] * (trial.last.number - trial.first.number + 1),
         read_plain(Path(f"{path}-printed")),
         {int(name): file for name, file in files.items() if name.isdecimal()},

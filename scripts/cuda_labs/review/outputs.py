@@ -1,0 +1,275 @@
+"""From a wrong output to the thread that wrote its first wrong value.
+
+Where that value lay on the device is a guess from the sizes. What the thread stored must bear it out.
+"""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from ..compare.reading import read_table
+from ..compare.verdict import Rules, Value
+from ..compare.words import WordRules, numbers_in
+from ..handin.cases import OUT, Case, run_case
+from ..handin.program import Program
+from ..handin.serial import Serial
+from ..judge.clues import OutputClue
+from ..judge.rubric import Rubric
+from ..judge.table_cases import PROBE
+from ..judge.watch import CHECKED
+from ..trace.copies import Copy, Download, End, downloads
+from ..trace.naming import Access
+from ..trace.neighbours import Grid, draw_reads
+from ..trace.question import Byte, Question
+from ..trace.reading import Trace
+from ..trace.telling import leading_to_store
+from ..watched.recording import Plan, read_record
+from .story import Story, Tracer
+
+WIDTHS = (4, 8, 1, 2)  # of an element, in bytes
+MOST_GUESSES = 6
+NOT_FOLLOWED = "No array that comes back from the device has the output's size, so no thread can be named."
+
+
+def with_fewest_steps(clue: OutputClue, rubric: Rubric, serial: Serial) -> OutputClue:
+    """After 100 steps a mistake is everywhere. This stops at the first step that is wrong."""
+    if (
+        clue.is_probe
+        or "steps" not in rubric.settings
+        or not clue.run.difference
+        or "cases" in rubric.settings
+    ):
+        return clue
+    (path,) = clue.case.inputs.values()
+    start = Path(tempfile.mkdtemp(dir=serial.scratch), PROBE)
+    start.write_bytes(path.read_bytes())
+    words = tuple(PROBE if word in clue.case.inputs else word for word in clue.case.words)
+    case = replace(clue.case, words=words, inputs={PROBE: start})
+    right, wrong = 0, _steps(case, rubric)
+    while wrong - right > 1:
+        steps = min(2 * right + 1, (right + wrong) // 2)
+        fewer = _after(steps, case, rubric, serial)
+        run = run_case(clue.program, fewer, clue.run.grid or case.grids[0])
+        if run.passed:
+            right = steps
+        else:
+            name = f"{case.name}, as far as step {steps}, which is the first that goes wrong"
+            wrong, clue = steps, OutputClue(clue.program, replace(fewer, name=name), run, is_probe=True)
+    return clue
+
+
+def _steps(case: Case, rubric: Rubric) -> int:
+    return int(case.words[rubric.settings["steps"] - 1]) if "steps" in rubric.settings else 0
+
+
+def _after(steps: int, case: Case, rubric: Rubric, serial: Serial) -> Case:
+    words = list(case.words)
+    words[rubric.settings["steps"] - 1] = str(steps)
+    answer = serial.answer([case.inputs.get(word, word) for word in words]).read_bytes()
+    return replace(case, words=tuple(words), expected={OUT: answer})
+
+
+def follow(clue: OutputClue, watched: Program, rubric: Rubric, serial: Serial) -> Story:
+    case, grid = clue.case, clue.run.grid or clue.case.grids[0]
+
+    def run(program: Program, variables: Mapping[str, str]) -> object:
+        return run_case(program, case, grid, variables)
+
+    tracer = Tracer(watched, case.values(grid), CHECKED if OUT in case.rules else Plan(), run)
+    rules, wrong = case.rules.get(OUT), clue.run.difference
+    if not (isinstance(rules, Rules) and wrong and wrong.first):
+        return _follow_words(clue, tracer)
+    table = Table(case, rules, rubric, serial)
+    return table.follow(wrong.first, tracer)
+
+
+def _results(tracer: Tracer) -> list[Download]:
+    """What the host gets from the device. It reads managed memory as the last launch has left it."""
+    log = tracer.log(Question())
+    record = read_record(log.path.with_name("record"))
+    stored = dict.fromkeys(
+        buffer for launch in record.launches for buffer in launch.stored if buffer.on_host_too
+    )
+    managed = (Copy(len(record.launches), End(0, 0, 0), End(one.number, 0, 0), one.size, 1) for one in stored)
+    return downloads(log) or [Download(copy, ()) for copy in managed]
+
+
+def _number(access: Access | None) -> float:
+    return float(access.value) if access and isinstance(access.value, (int, float)) else math.nan
+
+
+@dataclass
+class Table:
+    """An output that is a grid of cells, or the list of the live ones."""
+
+    case: Case
+    rules: Rules
+    rubric: Rubric
+    serial: Serial
+
+    def __post_init__(self) -> None:
+        self.settings: dict[str, Any] = self.rubric.settings.get("trace", {})
+        self.steps = _steps(self.case, self.rubric)
+        if self.rules.kind == "cells":
+            sizes = dict(zip(self.rubric.settings.get("probe_arguments", "").split(), self.case.words[1:]))
+            self.grid = Grid(int(sizes.get("{x}", 0)), int(sizes.get("{y}", 0)), 1)
+        else:
+            widths = read_table((self.case.expected or {})[OUT]).widths
+            channels = 3 if self.rules.kind == "frame" else 1
+            self.grid = Grid(len(widths), widths[0] // channels, channels)
+
+    def follow(self, wrong: Value, tracer: Tracer) -> Story:
+        places = [place for result in _results(tracer) for place in self._places(wrong, result)]
+        if not places:
+            return Story([NOT_FOLLOWED], blames_host=True)
+        byte = places[min(self.settings.get("download", 0), len(places)) - 1]
+        per_step = math.ceil(byte.last_launch / self.steps) if self.steps else byte.last_launch
+        trace = tracer.trace(Question(replace(byte, first_launch=byte.last_launch - per_step + 1)))
+        story = Story([self.settings["rule"]] if "rule" in self.settings else [])
+        row, column = wrong.row, wrong.place // self.grid.channels
+        channel = f", channel {wrong.place % self.grid.channels}" if self.grid.channels > 1 else ""
+        story.tell(
+            replace(trace, element=f"{trace.element or 'the cell'} (row {row}, column {column}{channel})")
+        )
+        if not trace.store:
+            return story
+        if not self._agree(_number(trace.store) * self.settings.get("scale", 1), wrong.actual):
+            story.parts.append("The output has another value there, so the host changes it or moves it.")
+            story.blames_host = True
+            return story
+        story.tell_who_made_it(trace, tracer)
+        grid = self.grid
+        story.parts.append(
+            draw_reads(trace, grid.rows, grid.columns, grid.channels, self.settings.get("wraps", False))
+        )
+        if self.steps:
+            self._follow_a_wrong_read(trace, tracer, per_step, story)
+        return story
+
+    def _places(self, wrong: Value, result: Download) -> Iterator[Byte]:
+        """One, if that result has the size of the grid, with or without padding."""
+        rows, columns, channels = self.grid.rows, self.grid.columns, self.grid.channels
+        for padding in range(3):
+            pitch = (columns + 2 * padding) * channels
+            width = result.bytes / max((rows + 2 * padding) * pitch, 1)
+            if width in WIDTHS and wrong.row < rows and 0 <= wrong.place < columns * channels:
+                yield result.source(
+                    ((wrong.row + padding) * pitch + padding * channels + wrong.place) * int(width)
+                )
+                return
+
+    def _agree(self, one: float, other: float) -> bool:
+        if not (math.isfinite(one) and math.isfinite(other)):
+            return not math.isfinite(one)
+        if self.rules.kind == "cells":
+            return bool(one) == bool(other)
+        distance = math.remainder(one - other, self.rules.modulo) if self.rules.modulo else one - other
+        return abs(distance) <= 1.01 * (self.rules.tolerance or 0)
+
+    def _follow_a_wrong_read(self, trace: Trace, tracer: Tracer, per_step: int, story: Story) -> None:
+        """The step before was right, so a wrong value is an earlier launch's, or the host's."""
+        before = self._values(_after(self.steps - 1, self.case, self.rubric, self.serial))
+        accesses = (trace.accesses[number] for number in leading_to_store(trace))
+        loads = [one.put.source if one.put else one for one in accesses if not one.write]
+        cells = [
+            (one, cell)
+            for one in loads
+            if one and not one.memory.is_shared and (cell := self.grid.cell_of(one))
+        ]
+        for load, (row, column, _) in cells:
+            if self.settings.get("wraps"):
+                row, column = row % self.grid.rows, column % self.grid.columns
+            right = before.get((row, column), 0)
+            if self._agree(_number(load), right):
+                continue
+            story.parts.append(
+                f"But {load.label} is {load.shown}, and at the start of this step, "
+                f"row {row}, column {column} was {right:g}."
+            )
+            last = trace.of.number - 1
+            writer = None
+            if last:
+                byte = Byte(load.memory.allocation, load.offset, last, max(last - per_step + 1, 1))
+                writer = tracer.trace(Question(byte))
+            if writer and writer.store:
+                story.tell(writer)
+            else:
+                story.parts[-1] += " No launch of this step has written it."
+                story.kernels += [writer.kernel] if writer else []
+            story.blames_host |= not (writer and writer.store) or self.steps > 1
+            return
+        if cells:
+            story.parts.append(
+                "Those cells held the right values, so see which it reads, and what it makes of them."
+            )
+
+    def _values(self, case: Case) -> dict[tuple[int, int], float]:
+        rows = read_table((case.expected or {})[OUT]).rows()
+        if self.rules.kind == "cells":
+            return {(int(x), int(y)): 1 for x, y in rows}
+        return {(y, x): value for y, row in enumerate(rows) for x, value in enumerate(row)}
+
+
+def _follow_words(clue: OutputClue, tracer: Tracer) -> Story:
+    """For a teacher's assignment, in which nothing says how an output relates to an array."""
+    results = _results(tracer)[::-1]
+    guesses = [
+        (wrong, result.source(index * width))
+        for name, difference in clue.run.differences.items()
+        if (wrong := difference.first) and isinstance(rules := _rules_of(clue.case, name), WordRules)
+        for count, index in _layouts((clue.case.expected or {})[name], rules, wrong.place)
+        for result in results
+        for width in WIDTHS
+        if result.bytes == count * width and result.launches
+    ]
+    unwritten = None
+    for wrong, byte in list(dict.fromkeys(guesses))[:MOST_GUESSES]:
+        trace = tracer.trace(Question(byte))
+        if not trace.store:
+            unwritten = unwritten or trace
+        elif _is_printed_as(_number(trace.store), wrong.actual):
+            story = Story()
+            story.tell(trace)
+            story.tell_who_made_it(trace, tracer)
+            return story
+    if unwritten:
+        story = Story()
+        story.tell(replace(unwritten, element="the element that seems to hold it"))
+        return story
+    kernels = [name for _, name, *_ in tracer.log(Question()).records["kernel"]]
+    return Story(
+        ["The host makes that value from what the kernels leave, so no thread can be named."],
+        kernels,
+        blames_host=True,
+    )
+
+
+def _rules_of(case: Case, name: str) -> Rules | WordRules:
+    return case.rules.get(name, WordRules())
+
+
+def _layouts(expected: bytes, rules: WordRules, place: int) -> Iterator[tuple[int, int]]:
+    """How many elements an array would have that is printed so, and which is the number at `place`."""
+    numbers = numbers_in(expected, rules)
+    yield len(numbers), place
+    lines = [[one.numbers_before for one in line] for _, line in groupby(numbers, lambda one: one.line)]
+    own = next(line for line in lines if place in line)
+    alike = [line for line in lines if len(line) == len(own)]
+    row, column = alike.index(own), own.index(place)
+    yield len(alike) * len(own), row * len(own) + column
+    yield len(alike), row  # each line has one value, beside its label
+    yield len(own), column
+    yield 1, 0
+
+
+def _is_printed_as(value: float, printed: float) -> bool:
+    if not (math.isfinite(value) and math.isfinite(printed)):
+        return math.isfinite(value) == math.isfinite(printed)
+    decimals = len(repr(printed).partition(".")[2].rstrip("0"))
+    return math.isclose(value, printed, rel_tol=1e-5, abs_tol=0.501 * 10**-decimals)
