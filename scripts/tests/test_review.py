@@ -44,7 +44,9 @@ class WrongValues(ProgramTest):
         )
 
     def test_a_scan_that_starts_from_the_prefix_before(self):
-        screen = self.review_hand_in("mmscan", "R2 + blockIdx.x * B", "R2 + (blockIdx.x - !!blockIdx.x) * B")
+        screen = self.review_hand_in(
+            "mmscan", "R2 + blockIdx.x * B * B", "blockIdx.x ? R2 + (blockIdx.x - 1) * B * B : nullptr"
+        )
         self.assertIn("FAILED  phase-3", screen)
         self.assertIn("phase3 starts from the wrong prefix: phase2 leaves an exclusive scan", screen)
         self.assertRegex(screen, r"Matrix 3, which is for block 1: row 0, column \d+ is \S+ and should be")

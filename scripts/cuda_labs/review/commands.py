@@ -53,15 +53,23 @@ class Commands:
         return (self.source / "tools" / "starter.mk").is_file() and self.source == Path()
 
     @property
-    def exercise(self) -> str:
-        """Its name, if the assignment is several programs of one file each."""
-        return str(self.values.get("name", ""))
+    def assignment(self) -> str:
+        return os.path.relpath(self.folder.assignment.directory)
+
+    @property
+    def exercise(self) -> Path | None:
+        """Its file, if the assignment is several programs of one file each."""
+        if "name" not in self.values:
+            return None
+        return Path(str(self.values.get("source", f"{self.values['name']}.cu")))
 
     def run(self) -> str:
         changes = self.program.changes(self.values)
         program = self.program.build(self.values).executable.name
-        if self.exercise:
-            command = self._make(f"test-{self.exercise}", {})
+        if self.exercise and self.is_in_starter:
+            command = f"make test-{self.exercise.stem}"
+        elif self.exercise:
+            command = shlex.join([_tool("nvcc-cpu"), "-run", str(self.source / self.exercise), "-o", program])
         elif self.is_in_starter and not changes:
             command = f"make && {shlex.join([f'./{program}', *self.words])}"
         else:
@@ -78,37 +86,32 @@ class Commands:
         )
         place = {"AT": f"{line.path.name}:{line.number}", "BLOCK": block, "THREAD": thread}
         if self.exercise:
-            return self._make("debug", {"EXERCISE": self.exercise, **place})
+            options = (f"--{name.lower()}={value}" for name, value in place.items())
+            return shlex.join([_tool("cuda-labs"), "debug", *options, str(self.source / self.exercise)])
         return self._follow("debug", place)
 
     def _follow(self, tool: str, settings: Mapping[str, str]) -> str:
         settings = {**settings, "ARGS": shlex.join(self.words)}
         if changes := self.program.changes(self.values):
             settings["SET"] = setting(changes)
-        if "cases" not in self.folder.assignment.section("grading"):
-            return self._make(tool, settings)
         # A teacher's Makefile may have a target of that name, or there may be none.
-        options = [f"--{name.lower()}={value}" for name, value in settings.items()]
-        assignment = os.path.relpath(self.folder.assignment.directory)
-        command = os.path.relpath(SCRIPTS / "cuda-labs")
+        is_teachers = "cases" in self.folder.assignment.section("grading")
+        if not is_teachers and (self.is_in_starter or self.assignment == "."):
+            return self._make(tool, settings)
+        options = (f"--{name.lower()}={value}" for name, value in settings.items())
         return shlex.join(
-            [os.path.join(".", command), "follow", tool, assignment, f"--src={self.source}", *options]
+            [_tool("cuda-labs"), "follow", tool, self.assignment, f"--src={self.source}", *options]
         )
 
     def _make(self, goal: str, settings: Mapping[str, str]) -> str:
-        words = ["make", goal]
         if not self.is_in_starter:
-            makefile = self.folder.assignment.directory / "Makefile"
-            there = os.path.relpath(makefile.parent if makefile.is_file() else self.source)
-            if there != ".":  # make then works in another directory
-                words += ["-C", shlex.quote(there)]
-                settings = {**settings, **self._absolute_words(settings)}
-            settings = {**settings, "SRC": str(self.source if there == "." else self.source.absolute())}
-        return " ".join([*words, *(f"{name}={shlex.quote(value)}" for name, value in settings.items())])
+            settings = {**settings, "SRC": str(self.source)}
+        return " ".join(["make", goal, *(f"{name}={shlex.quote(value)}" for name, value in settings.items())])
 
-    def _absolute_words(self, settings: Mapping[str, str]) -> dict[str, str]:
-        words = (os.path.abspath(word) if os.path.isfile(word) else word for word in self.words)
-        return {"ARGS": shlex.join(words)} if "ARGS" in settings else {}
+
+def _tool(name: str) -> str:
+    nearby = os.path.relpath(SCRIPTS / name)
+    return min(os.path.join(".", nearby) if "/" not in nearby else nearby, str(SCRIPTS / name), key=len)
 
 
 def keep(folder: Folder, name: str, content: bytes) -> Path:

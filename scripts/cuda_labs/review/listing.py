@@ -50,11 +50,11 @@ class Sources:
         self.codes = {file: blanked(text, COMMENT_OR_STRING) for file, text in self.texts.items()}
 
     def listing(
-        self, kernels: Collection[str], named: Collection[Place], with_host: bool, within: str
+        self, kernels: Collection[str], named: Collection[Place], with_host: bool, within: Path | None
     ) -> str:
         """The kernels, all that they use, and their launches. `within` may name the one file that counts."""
         names = {re.sub(r"<.*", "", kernel).rpartition(":")[2].strip() for kernel in kernels}
-        files = [file for file in self.codes if file.stem == within] or list(self.codes)
+        files = [file for file in self.codes if within and file.name == within.name] or list(self.codes)
         device = self._with_what_they_use(
             names, [piece for file in files for piece in self._definitions(file)]
         )
