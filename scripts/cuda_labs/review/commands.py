@@ -61,7 +61,7 @@ class Commands:
         """Its file, if the assignment is several programs of one file each."""
         if "name" not in self.values:
             return None
-        return Path(str(self.values.get("source", f"{self.values['name']}.cu")))
+        return Path(*shlex.split(str(self.values.get("source", f"{self.values['name']}.cu"))))
 
     def run(self) -> str:
         changes = self.program.changes(self.values)
@@ -69,6 +69,8 @@ class Commands:
         if self.exercise and self.is_in_starter:
             command = f"make test-{self.exercise.stem}"
         elif self.exercise:
+            self.folder.review.mkdir(parents=True, exist_ok=True)
+            program = str(self.folder.review / program)
             command = shlex.join([_tool("nvcc-cpu"), "-run", str(self.source / self.exercise), "-o", program])
         elif self.is_in_starter and not changes:
             command = f"make && {shlex.join([f'./{program}', *self.words])}"
