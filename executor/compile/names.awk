@@ -9,9 +9,9 @@ BEGIN {
 
 END {
     for (n = 1; n <= 4; n++) add_member_name(substr("xyzw", n, 1))
-    for (n = 1; n <= tokens; n++) if (token[n] ~ new_type && (last = type_end(n)) > n) read_members(last)
-    preface = "namespace cuda_host { namespace watched { namespace { " finders "} template <class T_> static void " \
-              "add_members(TypeInfo& type, MembersOf<T_>) { " tries "} } } "
+    for (n = 1; n <= tokens; n++) if (token[n] ~ new_type && (last = type_end(n)) > n) read_members(n, last)
+    preface = "namespace cuda_host { namespace watched { namespace { struct Finders { " finders "}; } " \
+              "template <class T_> static void add_members(TypeInfo& type, MembersOf<T_>) { " tries "} } } "
     for (n = 1; n <= tokens; n++) {
         if (name = dynamic_array(n)) is_outer_dynamic[token[name]] = 1
         if (!(body = body_after(n))) continue
@@ -25,12 +25,14 @@ function add_member_name(name) {
     if (members[name]++) return
     finders = finders "struct Member_" name " { template <class T_> static auto of() -> decltype(&T_::" name ") " \
               "{ return &T_::" name "; } }; "
-    tries = tries "try_member<T_, Member_" name ">(type, \"" name "\"); "
+    tries = tries "try_member<T_, Finders::Member_" name ">(type, \"" name "\"); "
 }
 
 # A name too many does no harm.
-function read_members(last,    n) {
-    for (n = last; n > 1 && past(n) != last || n == last; n--) continue
+function read_members(n, last,    is_class) {
+    is_class = token[n] == "class" && token[n - 1] != "enum" && token[n + 1] != "{"
+    while (token[n] != "{") n++
+    if (is_class || has_token(n, last, "^(private|protected)$")) append(n, " friend " space "Finders; ")
     for (n++; n < last; n = past(n) + 1)
         if (is_name(n) && token[n] !~ keywords && token[n + 1] ~ /^[;,[={]$/) add_member_name(token[n])
 }
@@ -85,11 +87,13 @@ function is_changed(name, n, body) {
     return 0
 }
 
-# Those whose type shows no star: structs, and pointers by a typedef or a template.
+# Structs, pointers by a typedef or a template, and float (*rows)[4].
 function name_other_parameters(body,    n, open, calls) {
     open = parameters_of(body)
     for (n = open + 1; open && n < body - 1; n = past(n) + 1) {
         if (token[n] == "<" && arguments_end(n)) n = arguments_end(n)
+        if (token[n] token[n + 1] == "(*" && token[past(n) + 1] == "[" && is_name(past(n) - 1) && token[past(n) - 1] !~ keywords)
+            calls = calls " " space "name_array(" token[past(n) - 1] ", " quoted(past(n) - 1) ");"
         if (token[n] == "=") while (n < body - 1 && token[n] != ",") n = past(n) + 1
         if (!is_name(n) || token[n] ~ keywords || token[n + 1] !~ /^[,)=]$/ || is_pointer_parameter(n)) continue
         if (token[n - 1] !~ /^([(,.]|::|const|struct)$/ && has_token(body, past(body), "^" token[n] "$"))

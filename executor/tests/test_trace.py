@@ -135,6 +135,17 @@ class TraceTest(Built):
     def test_an_array_behind_a_pointer_in_memory(self):
         self.assertEqual(self.trace("--element halves[2]")[1:], ["rows[1][2] 102.0", "halves[2] = 102.0"])
 
+    def test_bytes_that_are_cast_and_a_private_member(self):
+        self.assertEqual(
+            self.trace("--element pairs[2][1]"),
+            [
+                "((int32_t*)base)[9] = -4",
+                "((int32_t*)base)[9] -4",
+                "pairs[5] = -4",
+                "counters[2] = {'value_': 6}",
+            ],
+        )
+
     def test_a_thread_is_followed_across_a_grid_sync(self):
         accesses = self.trace("--kernel in_phases --element data[1]")
         self.assertEqual(accesses, ["data[0] = 5", "data[2] 7", "data[2] 7", "data[1] = 14"])
@@ -160,6 +171,7 @@ class TraceTest(Built):
             ("--kernel blurr --element out[1]", "no kernel blurr was launched, only blur, transpose"),
             ("--kernel blur --launch 3 --element out[1]", "blur is launched only 2 times"),
             ("--kernel blur --element output[1]", "blur has in, out, weights"),
+            ("--kernel pitched --element row[1]", "pitched has base, "),
             ("--kernel blur --element out[1000]", "outside its array"),
             ("--kernel transpose --block 0 --thread 8", "transpose has 1 x 3 blocks of 8 x 4 threads"),
         ):

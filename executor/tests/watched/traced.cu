@@ -15,6 +15,14 @@ struct Matrix {
     float* elements;
 };
 
+class Counter {
+  public:
+    __device__ void set(int value) { value_ = value; }
+
+  private:
+    int value_ = 0;
+};
+
 __constant__ float weights[3] = {0.25f, 0.5f, 0.25f};
 __device__ long long totals[4];
 __device__ unsigned count;
@@ -71,6 +79,13 @@ __global__ void add_up(const float* in) {
 
 __global__ void by_rows(float** rows, __half* halves) { halves[threadIdx.x] = rows[1][threadIdx.x]; }
 
+__global__ void pitched(char* base, int (*pairs)[2], Counter* counters) {
+    int* row = reinterpret_cast<int*>(base + threadIdx.x * size_t(16));
+    row[1] = -4;
+    pairs[threadIdx.x][1] = row[1];
+    counters[threadIdx.x].set(6);
+}
+
 __global__ void long_sum(const float* in, float* out, int n) {
     float sum = 0;
     for (int i = 0; i < n; ++i) sum += in[i];
@@ -109,6 +124,9 @@ int main(int words, char**) {
     copy_particles<<<1, 4>>>(particles + 4, particles);
     add_up<<<3, 5>>>(in);
     by_rows<<<1, 4>>>(on_device<float*>({out, in + 100}), on_device(std::vector<__half>(4)));
+    pitched<<<1, 3>>>(on_device(std::vector<char>(48)),
+                      reinterpret_cast<int(*)[2]>(on_device(std::vector<int>(6))),
+                      on_device(std::vector<Counter>(3)));
     int* data = on_device<int>({0, 0, 0});
     void* arguments[] = {static_cast<void*>(&data)};
     cudaLaunchCooperativeKernel(in_phases, 3, 1, arguments);

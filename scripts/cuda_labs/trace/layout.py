@@ -34,6 +34,14 @@ class Type:
     inner: Type | None = field(default=None, repr=False)  # of a pointer or an array
     members: list[tuple[str, int, Type]] = field(default_factory=list)  # with their offsets
 
+    @property
+    def spelling(self) -> str:
+        if self.kind is Kind.FLOAT:
+            return {2: "half", 4: "float"}.get(self.size, "double")
+        if self.kind in (Kind.SIGNED, Kind.UNSIGNED):
+            return f"{'u' if self.kind is Kind.UNSIGNED else ''}int{8 * self.size}_t"
+        return "T"
+
     def parts(self, start: int = 0, end: int = sys.maxsize) -> list[tuple[str, int, Type]]:
         """The members or elements that lie between these bytes, spelled as ".x" or "[2]"."""
         if self.kind is Kind.ARRAY and self.inner and (each := self.inner.size):

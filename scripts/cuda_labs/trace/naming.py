@@ -160,8 +160,10 @@ class Namer:
         if local and local.role is Role.LOCAL:
             return array_of(local)
         # A pointer that moves is no fit base for an index, but it has the type.
+        if own and local:
+            return array_of(replace(local, text=f"(({local.type.spelling}*){own.text})", start=own.start))
         if own:
-            return array_of(replace(own, type=local.type, role=local.role) if local else own)
+            return array_of(own)
         element = array_of(local).element if local else self._untyped(step.size)
         return Array(step.memory.title, step.memory, step.memory.start, element, is_named=False)
 

@@ -119,7 +119,7 @@ def _why_no_launch(log: Log, question: Question) -> str:
 
 
 def _with_element(launches: list[Launch], element: Element) -> list[Launch]:
-    knowing = [launch for launch in launches if launch.targets]
+    knowing = [launch for launch in launches if launch.targets and not _moves(launch, element)]
     if not knowing:
         arrays = "".join(f"\n  {launch.kernel} has {_arrays(launch)}" for launch in launches)
         raise Failure(f"{element.text} is no element of a kernel's array:{arrays}")
@@ -129,6 +129,12 @@ def _with_element(launches: list[Launch], element: Element) -> list[Launch]:
     if not fitting and not any(map(_holds_target, knowing)):
         raise Failure(f"{element.text} lies outside its array, and no thread wrote there")
     return fitting or [launch for launch in knowing if _holds_target(launch)]
+
+
+def _moves(launch: Launch, element: Element) -> bool:
+    """Whether it is counted from a pointer that differs from thread to thread."""
+    roles = {name.role for name in launch.names if element.text.startswith(f"{name.text}[")}
+    return roles == {Role.MOVING_LOCAL}
 
 
 def _arrays(launch: Launch) -> str:
