@@ -27,6 +27,9 @@ class Tracer : public Plugin {
     // What is known of the launch that is being traced.
     struct Traced {
         uint64_t nth = 0;  // of its kernel
+        unsigned kernel = 0;
+        dim3 grid, block;
+        bool is_cooperative = false;
         std::optional<PageWriter> page;
         std::vector<Name> names;
         std::map<std::tuple<const Region*, const TypeInfo*, std::string>, size_t> numbers;  // among those
@@ -64,6 +67,10 @@ class Tracer : public Plugin {
         const bool is_in_range = question_.first <= running().number && running().number <= question_.last;
         if (!is_in_range && (nth == 0 || nth != question_.launch)) return;
         traced_.emplace().nth = nth;
+        traced_->kernel = moment.kernel;
+        traced_->grid = call.shape.grid;
+        traced_->block = call.shape.block;
+        traced_->is_cooperative = call.shape.kind == Shape::cooperative;
         if (question_.page && ++pages_ <= most_launches_on_page) traced_->page.emplace();
         targets().clear();
         if (byte_) targets().push_back({byte_, 1});
@@ -102,11 +109,11 @@ class Tracer : public Plugin {
     void write_launch(const Traced& traced) const {
         for (const Name& name : traced.names) write_name(name);
         if (traced.page) traced.page->write_requests();
-        const dim3 grid = running().call->shape.grid, block = running().call->shape.block;
+        const dim3 grid = traced.grid, block = traced.block;
         std::vector<std::string> record{
             "trace",
             text("%zu", running().number),
-            text("%u", launch_site(*running().call).kernel),
+            text("%u", traced.kernel),
             text("%zu", traced.nth),
             text("%u %u %u %u %u %u", grid.x, grid.y, grid.z, block.x, block.y, block.z),
             traced.found ? write_found(*traced.found) : "",
@@ -175,9 +182,8 @@ class Tracer : public Plugin {
             steps_ = std::move(*paused);
             traced.paused.erase(paused);
         } else if (traced.keeps_steps) {
-            const bool is_cooperative = running().call->shape.kind == Shape::cooperative;
             steps_.start(question_.page || question_.whole_block ? std::nullopt : asked_thread(),
-                         is_cooperative ? size_t(gridDim.x) * gridDim.y * gridDim.z : 1);
+                         traced.is_cooperative ? size_t(gridDim.x) * gridDim.y * gridDim.z : 1);
         }
     }
 

@@ -102,8 +102,9 @@ std::optional<Span> find_element(const std::string& element, const Name& name) {
             object = take_member(*object, rest);
         } else if (*rest != '[') {
             return std::nullopt;
-        } else if ((object = first_element_of(*object))) {
-            object = take_index(*object, rest);
+        } else {
+            object = first_element_of(*object);
+            if (object) object = take_index(*object, rest);
         }
     }
     if (!object || object->type->bytes == 0) return std::nullopt;

@@ -103,7 +103,8 @@ template <class T>
 T* on_device(const std::vector<T>& values) {
     T* array = nullptr;
     cudaMalloc(&array, values.size() * sizeof(T));
-    cudaMemcpy(array, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice);
+    cudaMemcpy(static_cast<void*>(array), static_cast<const void*>(values.data()), values.size() * sizeof(T),
+               cudaMemcpyHostToDevice);
     return array;
 }
 
