@@ -119,12 +119,14 @@ def _weight(one: Instruction) -> int:
 
 def read_lanes(log: Log, numbers: set[str], blocks: dict[str, Block]) -> Lanes | None:
     """Of the kernel that has these numbers in the log."""
-    instructions = busy = 0
+    warps: Counter[str] = Counter()
+    busy = 0
     for number, hook, counts in log.records["basic-block"]:
         if number in numbers and hook:
-            warps, lanes = map(int, counts.split())
-            instructions += blocks[hook].weight * warps
+            times, lanes = map(int, counts.split())
+            warps[hook] += times
             busy += blocks[hook].weight * lanes
+    instructions = sum(blocks[hook].weight * times for hook, times in warps.items())
     if not instructions:
         return None
 
@@ -137,7 +139,8 @@ def read_lanes(log: Log, numbers: set[str], blocks: dict[str, Block]) -> Lanes |
     for branch, arms in idled.items():
         idle = sum(blocks[hook].weight * lanes for hook, lanes in arms.items())
         is_loop = branch in arms
-        if not is_loop and sum(blocks[hook].weight for hook in arms) <= SHORT_ARMS:
+        holds_loop = any(warps[hook] > warps[branch] for hook in arms)
+        if not is_loop and not holds_loop and sum(blocks[hook].weight for hook in arms) <= SHORT_ARMS:
             busy += idle
         elif blocks[branch].last_line != NOWHERE:
             at_line[blocks[branch].last_line] += idle
