@@ -157,8 +157,8 @@ class Scan:
             trials = ["1 to 3"]
             if self.fault_of_phase_1() or self.fault_of_phase_2():
                 trials = ["3 after an inclusive scan", "3 after an exclusive scan"]
-            wrong = filter(None, map(self.first_wrong_in_y, trials))
-            return max(wrong, key=lambda one: one.value.offset, default=None)
+            wrong = list(filter(None, map(self.first_wrong_in_y, trials)))
+            return max(wrong, key=lambda one: one.value.offset) if wrong else None
         written = sorted(
             {one for launch in phase for one in launch.stored}, key=lambda one: (one.size, one.number)
         )

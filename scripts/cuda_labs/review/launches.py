@@ -62,7 +62,7 @@ def own_verdict(run: Observation, command: str) -> str:
             lines.insert(0, failure)
         ending = [f"It {run.finished.problem}."] if not failure else []
         return "\n".join(
-            ["Its own test fails too:", f"$ {command}", *(f"  {line[:200]}" for line in lines), *ending]
+            ["Its own test shows it:", f"$ {command}", *(f"  {line[:200]}" for line in lines), *ending]
         )
     if run.record.is_sample or run.finished.stopped or not printed.strip():
         return ""

@@ -119,7 +119,9 @@ class Sources:
         yield from chosen
         if not with_host:
             return
-        calls = [statement(match.start()) for match in re.finditer(HOST_CALL, code)]
+        unused = list(self._unused_classes(code))
+        starts = (match.start() for match in re.finditer(HOST_CALL, code))
+        calls = [statement(at) for at in starts if not any(at in body for body in unused)]
         yield from calls
         used = set().union(*(piece.words for piece in chosen + calls))
         bodies = [piece for piece in self._definitions(file) if "{" in piece.code]
@@ -129,6 +131,14 @@ class Sources:
             is_near = any(0 <= one.lines.start - piece.lines.start < 20 for one in chosen + calls)
             if match[1] in used and is_hosts and is_near and not piece.code.startswith("for"):
                 yield piece
+
+    def _unused_classes(self, code: str) -> Iterator[range]:
+        """A starter comes with helpers that the student need not use."""
+        everything = "\n".join(self.codes.values())
+        for match in re.finditer(r"\b(?:class|struct)\s+(\w+)[^;(){}]*\{", code):
+            end = closing(code, match.end() - 1)
+            if everything.count(match[1]) == code.count(match[1], match.start(), end):
+                yield range(match.start(), end)
 
     def _with_code(self, pieces: Iterable[Piece]) -> list[Place]:
         lines = {file: code.split("\n") for file, code in self.codes.items()}

@@ -149,7 +149,7 @@ class Table:
             draw_reads(trace, grid.rows, grid.columns, grid.channels, self.settings.get("wraps", False))
         )
         if self.steps:
-            self._follow_a_wrong_read(trace, tracer, per_step, story)
+            self._follow_a_wrong_read(wrong, trace, tracer, per_step, story)
         return story
 
     def _places(self, wrong: Value, result: Download) -> Iterator[Byte]:
@@ -172,9 +172,12 @@ class Table:
         distance = math.remainder(one - other, self.rules.modulo) if self.rules.modulo else one - other
         return abs(distance) <= 1.01 * (self.rules.tolerance or 0)
 
-    def _follow_a_wrong_read(self, trace: Trace, tracer: Tracer, per_step: int, story: Story) -> None:
+    def _follow_a_wrong_read(
+        self, wrong: Value, trace: Trace, tracer: Tracer, per_step: int, story: Story
+    ) -> None:
         """The step before was right, so a wrong value is an earlier launch's, or the host's."""
         before = self._values(_after(self.steps - 1, self.case, self.rubric, self.serial))
+        story.parts.append(self._drawing(before, wrong))
         accesses = (trace.accesses[number] for number in leading_to_store(trace))
         loads = [one.put.source if one.put else one for one in accesses if not one.write]
         cells = [
@@ -183,8 +186,7 @@ class Table:
             if one and not one.memory.is_shared and (cell := self.grid.cell_of(one))
         ]
         for load, (row, column, _) in cells:
-            if self.settings.get("wraps"):
-                row, column = row % self.grid.rows, column % self.grid.columns
+            row, column = self._wrapped(row, column)
             right = before.get((row, column), 0)
             if self._agree(_number(load), right):
                 continue
@@ -206,8 +208,23 @@ class Table:
             return
         if cells:
             story.parts.append(
-                "Those cells held the right values, so see which it reads, and what it makes of them."
+                "What it read held the right values, so see which cells it reads, and what it makes of them."
             )
+
+    def _wrapped(self, row: int, column: int) -> tuple[int, int]:
+        return (
+            (row % self.grid.rows, column % self.grid.columns)
+            if self.settings.get("wraps")
+            else (row, column)
+        )
+
+    def _drawing(self, values: dict[tuple[int, int], float], wrong: Value) -> str:
+        def row(down: int) -> str:
+            cells = [self._wrapped(wrong.row + down, wrong.place + right) for right in (-1, 0, 1)]
+            return f"{f'row {cells[0][0]}':>12}" + "".join(f" {values.get(cell, 0):8g}" for cell in cells)
+
+        title = f"The step should make {wrong.expected:g} of these values, and makes {wrong.actual:g}:"
+        return "\n".join([title, *map(row, (-1, 0, 1))])
 
     def _values(self, case: Case) -> dict[tuple[int, int], float]:
         rows = read_table((case.expected or {})[OUT]).rows()

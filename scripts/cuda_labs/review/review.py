@@ -15,7 +15,7 @@ from ..handin.building import CannotTell, NeedsGpu
 from ..handin.cases import OUT
 from ..handin.program import Program
 from ..handin.recipe import RECIPE, Recipe
-from ..handin.recorded import distinct
+from ..handin.recorded import Observation, distinct
 from ..handin.serial import Serial
 from ..judge.base import UNGUIDED, Judge
 from ..judge.by_launch import assignments_module
@@ -168,10 +168,13 @@ def _explain_launch(result: Review, judge: Judge, clue: LaunchClue) -> None:
             f"On the grader's data{f', with {sizes}' if sizes else ''}:\n{_shortened(text)}"
         )
     with contextlib.suppress(*CANNOT_RUN):
-        tested = launches.with_its_own_test(run, judge.rubric)
-        command = Commands.of(result.folder, tested.program, tested.values).run()
-        result.evidence.append(launches.own_verdict(tested, command))
+        result.evidence.append(_own_verdict(result, judge, run))
     _tell(result, lambda: launches.follow(clue), Commands.of(result.folder, run.program, run.values))
+
+
+def _own_verdict(result: Review, judge: Judge, run: Observation) -> str:
+    tested = launches.with_its_own_test(run, judge.rubric)
+    return launches.own_verdict(tested, Commands.of(result.folder, tested.program, tested.values).run())
 
 
 def _tell(result: Review, follow: Callable[[], Story], commands: Commands) -> None:
@@ -207,7 +210,7 @@ def _try_its_own_test(result: Review, judge: Judge, program: Program) -> None:
     with contextlib.suppress(*CANNOT_RUN):
         clue: LaunchClue = assignments_module(judge.rubric).clue_at(program, values)
         if errors := [one for one in distinct(clue.run.mistakes) if one.is_error]:
-            result.evidence.append(errors[0].text)
+            result.evidence += [errors[0].text, _own_verdict(result, judge, clue.run)]
         elif clue.text:
             _explain_launch(result, judge, clue)
 
