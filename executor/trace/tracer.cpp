@@ -66,7 +66,7 @@ class Tracer : public Plugin {
         const uint64_t nth = count_launch(call);
         const bool is_in_range = question_.first <= running().number && running().number <= question_.last;
         if (!is_in_range && (nth == 0 || nth != question_.launch)) return;
-        traced_.emplace().nth = nth;
+        traced_.emplace(Traced()).nth = nth;
         traced_->kernel = moment.kernel;
         traced_->grid = call.shape.grid;
         traced_->block = call.shape.block;
