@@ -30,5 +30,9 @@
 #ifdef CUDA_HOST_MIMIC  // nvcc-cpu compiles CUDA source
 #include "cuda_host/maths.h"
 #include "cuda_host/packed.h"
+#ifndef CUDA_HOST_WATCHED  // where watch/library.cpp sees to it
+// In a kernel it counts cycles, and programs wait by it.
+extern "C" clock_t clock() noexcept __asm__("cuda_host_clock");
+#endif
 #endif
 #include "cuda_runtime_api.h"

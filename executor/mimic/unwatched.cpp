@@ -1,6 +1,7 @@
 // The hooks of a program that is built without --check. Only a source that says `volatile` is compiled with
 // -fsanitize=thread, and only the hooks of its volatile accesses have work to do.
 #include <csignal>
+#include <ctime>
 #include <memory>
 
 #include <cuda_host/atomics.h>
@@ -103,6 +104,8 @@ void before_atomic(const volatile void* address, size_t bytes, Atomic how) {
     UPDATE(bits, fetch_xor, __atomic_fetch_xor)
 
 extern "C" {
+
+clock_t cuda_host_clock() { return cuda_host::runs_kernel ? clock64() : clock(); }
 
 ACCESSES(, 1);
 ACCESSES(, 2);

@@ -215,6 +215,12 @@ class NvccCpuTest(ProgramTest):
             printed = map(float.fromhex, self.run_built().stdout.split())
             self.assertEqual(list(printed), [in_kernel, 2**-12, 2**-12])
 
+    def test_clock_counts_cycles_in_a_kernel_and_the_process_time_on_the_host(self):
+        self.build("""__global__ void k() { long a = clock64(), b = clock();
+                printf("%d", a <= b && b <= clock64()); }
+            int main() { k<<<1, 1>>>(); printf("%d", clock() < 100 * CLOCKS_PER_SEC); }""")
+        self.assertEqual(self.run_built().stdout, "11")
+
     def test_char_is_signed(self):
         self.build(CHARS)
         self.assertEqual(self.run_built().stdout, "-28 1")

@@ -26,7 +26,9 @@ Time reading_of(Timer timer, Time time) {
 // Weak, since a variable or a function of the program with one of these names is renamed too.
 extern "C" {
 
-[[gnu::weak]] clock_t cuda_watched_clock() { return reading_of(Timer::clock, clock()); }
+[[gnu::weak]] clock_t cuda_watched_clock() {
+    return cuda_host::runs_kernel ? clock64() : reading_of(Timer::clock, clock());
+}
 [[gnu::weak]] time_t cuda_watched_time(time_t* out) { return reading_of(Timer::time, time(out)); }
 [[gnu::weak]] int cuda_watched_gettimeofday(timeval* out, struct timezone* zone) {
     return reading_of(Timer::time_of_day, gettimeofday(out, zone));
