@@ -17,6 +17,7 @@ from cuda_labs.report.writer import Writer
 from cuda_labs.student.author import Author
 from cuda_labs.student.folder import Folder
 from cuda_labs.sweep.findings import Findings
+from cuda_labs.sweep.plan import load_plan
 from cuda_labs.sweep.results import Timing, read_results, save_counts, save_row
 from toy_assignment import ToyTest
 
@@ -61,6 +62,18 @@ class SweepFile(SweepFileTest):
                     [(row.problem, *row.shape, row.ms.get("median")) for row in self.rows(content)],
                     [("100 × 20", *pair) for pair in ((4, 1234.5), (8, 0.5), (16, 0.75), (32, None))],
                 )
+
+    def test_a_sweep_of_the_second_release_opens_whole(self):
+        saved = (SCRIPTS / "tests" / "second-release" / "sweep.csv").read_bytes()
+        plan, path = load_plan(Assignment(SCRIPTS.parent / "tiled-matmul")), self.dir / "sweep.csv"
+        path.write_bytes(saved)
+        rows = read_results(path, plan)
+        self.assertEqual([row.shape for row in rows], [(4,), (8,), (16,), (8,), (16,), (32,)])
+        self.assertEqual((rows[1].median, rows[1].ms["cpu"]), (46.644585, 0.788584))
+        self.assertEqual((rows[1].counted_on, rows[1].counts["global_load_sectors"]), ("N = 128", 65536))
+        self.assertTrue(rows[1].output.endswith("| Test PASSED"))
+        save_row(path, plan, rows[1])
+        self.assertEqual(path.read_bytes(), saved)
 
     def test_what_cannot_be_read_is_named(self):
         unclear = 'problem,block,status,runs,median_ms,min_ms,max_ms,device\np,4,ok,1,"1,234",1,2000,card\n'
