@@ -277,7 +277,7 @@ class Recorder : public Plugin {
     // A menu would ask again for ever. Another program reads past the end and then does its work, so it gets
     // a quarter of a second beside its kernels, and a few results.
     static void end_with_stdin() {
-        signal(SIGVTALRM, [](int) {
+        signal(SIGPROF, [](int) {
             static int ticks = 0;
             if (!feof_unlocked(stdin) || in_kernel_) return;
             static const int nowhere = open("/dev/null", O_WRONLY);
@@ -285,7 +285,7 @@ class Recorder : public Plugin {
             if (++ticks > 5) _exit(0);
         });
         const itimerval often{{0, 50000}, {0, 50000}};
-        setitimer(ITIMER_VIRTUAL, &often, nullptr);
+        setitimer(ITIMER_PROF, &often, nullptr);  // the checker has the virtual timer
     }
 
     const std::string folder_;
