@@ -87,6 +87,7 @@ class Handins:
             "starter.tgz",
             *variants,
             *options,
+            "--one",
             "--jobs",
             os.environ.get("JOBS") or "1",
         )

@@ -173,7 +173,9 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
     m, k, n = sizes = reading.m, reading.k, reading.n
     loads = [launch.loaded.get(operand, 0) for operand in (reading.left, reading.right)]
     # The launch may be a part of the product, or a sample, and may store an element many times.
-    bytes_written = min(launch.stored[job.result], m * n * reading.width * launch.blocks_run / launch.blocks)
+    blocks_at_work = min(launch.blocks, math.ceil(m * n / math.prod(launch.block)))
+    share = min(launch.blocks_run / blocks_at_work, 1)
+    bytes_written = min(launch.stored[job.result], m * n * reading.width * share)
     sample = f", on {launch.blocks_run} of its blocks" if job.is_sample else ""
     return Product(
         launch,
