@@ -14,6 +14,7 @@ function print_start() {
     print "#define CUDA_HOST_KERNEL_TAKING(parameters, arguments, name, ...) ::cuda_host::kernel(name, " \
           "[&](auto cuda_host_pick) -> decltype(cuda_host_pick(__VA_ARGS__)) { return cuda_host_pick(__VA_ARGS__); }, " \
           "[&] parameters CUDA_HOST_UNWATCHED -> decltype(__VA_ARGS__ arguments) { __VA_ARGS__ arguments; })"
+    if (watched) print_end_gaps("first")
     print "#line 1 \"" name "\""
 }
 BEGIN { if (!only_launches) print_start() }
@@ -29,6 +30,7 @@ NR == 1 { is_preprocessed = /^# [0-9]/ }
 END {
     if (watched) declare_variables()
     flush()
+    if (watched) print_end_gaps("last")
 }
 
 function flush() {

@@ -4,7 +4,12 @@
 # A static variable in device code is in device memory too. `depth` counts the braces of the device function
 # that the scan is in, and `scanned` is how far it has come in `code`.
 
-BEGIN { spaced = " __attribute__((aligned(65536), used))" }
+function spaced() { return " __attribute__((aligned(65536), used))" }
+
+# Compilers lay variables out forwards or backwards. These keep the outermost from the checker's own data.
+function print_end_gaps(end) {
+    print "static char cuda_host_" end "_zero" spaced() ", cuda_host_" end "_value" spaced() " = 1;"
+}
 
 # Returns 0 if a declaration goes on past the end of `code`.
 function declare_variables(    at, word, head, end) {
@@ -108,8 +113,8 @@ function space_out(head, n,    words, end, size, qualifier, k, calls, is_constan
     }
     edit(end + 1, 0, calls)
     for (k = n; k > 0; k--) {
-        if (arrays[k]) edit(value_ends[k], 0, ", *" names[k] "_gap_" spaced)
-        edit(declarator_ends[k], 0, spaced)
+        if (arrays[k]) edit(value_ends[k], 0, ", *" names[k] "_gap_" spaced())
+        edit(declarator_ends[k], 0, spaced())
     }
     # Compilers do not watch the reads of a constant.
     if (has_word(words, is_constant ? "const" : "__shared__"))

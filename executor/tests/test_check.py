@@ -375,6 +375,16 @@ class CommandTest(CheckedTest):
         (finding,) = self.check(source, status=1)[1]["findings"]
         self.assertEqual((finding["kind"], finding["line"]), ("out-of-bounds", 3))
 
+    def test_a_long_overrun_of_the_outermost_variable_spares_the_checker(self):
+        source = """__shared__ int zeros[8]; __device__ int values[8] = {1};
+            __global__ void spill(int n) { for (int i = 0; i < n; ++i) zeros[i] = -1;
+                for (int i = 0; i < n; ++i) values[i] = -1; }
+            int main() { spill<<<1, 1>>>(4000); cudaDeviceSynchronize(); }"""
+        _, result = self.check(source, status=1)
+        found = [(finding["kind"], finding["line"], finding["count"]) for finding in result["findings"]]
+        self.assertEqual(found, [("out-of-bounds", 2, 3992), ("out-of-bounds", 3, 3992)])
+        self.assertTrue(result["complete"])
+
     def test_what_cannot_be_checked_has_a_status_of_its_own(self):
         waits = "__global__ void k(volatile int* x) { if (blockIdx.x) *x = 1; while (!*x); }"
         waits += "int main() { int* x; cudaMalloc(&x, 4); cudaMemset(x, 0, 4); k<<<2, 1>>>(x); }"
