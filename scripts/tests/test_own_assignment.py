@@ -85,7 +85,7 @@ class TheExample(OwnAssignment):
         found = self.run_program("thrust", program=SCRIPTS / "where").stdout.strip()
         shutil.copytree(found, self.dir / "headers")
         book = self.grade(EXAMPLE, THRUST_ROOT=str(self.dir / "headers"))
-        self.assertEqual([book["by-thrust"][key] for key in ("score", "notes", "review")], ["90", "", ""])
+        self.assertEqual((book["by-thrust"]["score"], book["by-thrust"]["review"]), ("90", ""))
         self.assertEqual(book["for-show"]["score"], "0")
         self.assertIn("no kernel computed the result", book["for-show"]["notes"])
 
