@@ -1,6 +1,6 @@
 """The page of `--html`, in Chromium. The expected cells follow from the kernels."""
 
-import json
+import os
 import subprocess
 import tempfile
 import unittest
@@ -18,10 +18,17 @@ SOURCE = f"""__global__ void flip(const float* in, float* out) {{
     out[y * 64 + left + x] = tile[x][y] + tile[x][y];
 }}
 __global__ void spread(float* big) {{ big[(blockIdx.x * 256 + threadIdx.x) * 2] = 1; }}
+__global__ void first_four(float* out) {{
+    __shared__ float few[4];
+    if (threadIdx.x < 4) few[threadIdx.x] = 1;
+    __syncthreads();
+    out[threadIdx.x] = few[0];
+}}
 int main() {{
     float *in, *out;
     cudaMalloc(&in, 64 * 32 * 4); cudaMalloc(&out, 1 << 20); cudaMemset(in, 0, 64 * 32 * 4);
     flip<<<2, dim3(32, 32)>>>(in, out);
+    first_four<<<1, 8>>>(out);
     spread<<<512, 256>>>(out);
 }}
 """
@@ -41,8 +48,10 @@ class PageTest(ProgramTest):
         for words in (
             ["trace", "--kernel", "flip", "--element", "out[100]", "--html", "trace.html"],
             ["profile", "--html", "profile.html", "--json", "profile.json"],
+            ["profile", "--json", "plain.json"],
         ):
-            subprocess.run([cls.program, *words, "lab.cu"], cwd=cls.pages, check=True, capture_output=True)
+            command, variables = [cls.program, *words, "lab.cu"], {**os.environ, "NVCC": "none"}
+            subprocess.run(command, cwd=cls.pages, env=variables, check=True, capture_output=True)
         cls.browser = Browser(cls.pages / "chromium")
         cls.addClassCleanup(cls.browser.close)
 
@@ -105,7 +114,7 @@ class PageTest(ProgramTest):
     def test_a_profile_has_each_kernel_and_says_what_it_leaves_out(self):
         self.browser.open(self.pages / "profile.html")
         self.browser.press("Tab")
-        self.browser.press("ArrowDown")
+        self.browser.press("End")
         self.assertEqual(self.browser.all("h1"), ["spread, launch 1: 512 blocks of 256 threads"])
         self.assertIn("shows it in part", self.browser.all("#notes")[0])
         self.assertIn("Only a part is shown", self.browser.all("#arrays")[0])
@@ -114,8 +123,9 @@ class PageTest(ProgramTest):
         self.tab_to("ariaLabel === 'big'")
         self.browser.press("End")
         self.assertEqual(self.browser.all("#thread"), ["No thread on this page wrote big[262143]."])
-        flip = json.loads((self.pages / "profile.json").read_text())["kernels"][0]
-        self.assertEqual(flip["shared_load_requests"], 64)  # one a warp, as without a page
+
+    def test_a_page_changes_no_count(self):
+        self.assertEqual(*((self.pages / name).read_text() for name in ("profile.json", "plain.json")))
 
     def test_a_page_replaces_no_source(self):
         source = self.write("lab.cu", SOURCE)

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "executor/watch/paths.h"
+
 namespace cuda_host::watched {
 
 void set_type(TypeInfo& type, char kind, size_t bytes, Describe inner) {
@@ -69,8 +71,11 @@ const TypeInfo& type_from(Describe describe) {
     TypeInfo& type = found->second;
     if (!is_new) return type;
     type.number = known.size();
-    const uintptr_t own_top = std::exchange(stack_top, 0);  // it is the program's code, but not the kernel's
+    // It is the program's code and has its hooks, but it is no part of the kernel.
+    const uintptr_t own_top = std::exchange(stack_top, 0);
+    Path* const own_path = std::exchange(running_path, nullptr);
     describe(type);
+    running_path = own_path;
     stack_top = own_top;
 
     std::vector<std::string> record{"type", text("%u", type.number), text("%c", type.kind),

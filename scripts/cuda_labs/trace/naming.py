@@ -16,6 +16,8 @@ from .records import Launch, Memory, Name, Role, Step
 LONGEST_NAME = 60  # of a pointer that was loaded through other pointers
 LOCALS = (Role.LOCAL, Role.MOVING_LOCAL)
 
+_show = functools.lru_cache(1 << 16)(Type.show)  # many threads read the same values
+
 
 @dataclass(frozen=True)
 class Array:
@@ -98,7 +100,7 @@ class Access:
 
     @property
     def shown(self) -> str:
-        return self.type.show(self.raw) if self.raw else ""
+        return _show(self.type, self.raw) if self.raw else ""
 
 
 @functools.cache
@@ -122,6 +124,7 @@ class Namer:
                 self._names.setdefault(name.memory, []).append(name)
         self.lines = functools.cache(lambda place: tuple(log.inlined_lines(place)))
         self._words = functools.cache(self._words_at)
+        self._sources = functools.cache(lambda step: self.accesses([step]))
         self._untyped = functools.cache(lambda size: Type(Kind.UNKNOWN, size))
 
     def accesses(self, steps: Iterable[Step]) -> list[Access]:
@@ -137,7 +140,7 @@ class Namer:
 
     def _split(self, step: Step, array: Array) -> Iterator[Access]:
         each, offset = array.element.size, step.address - array.start
-        sources = self.accesses([step.source]) if step.source else []
+        sources = self._sources(step.source) if step.source else []
         for index in range(offset // each, math.ceil((offset % each + step.size) / each) + offset // each):
             start = offset - index * each
             for member, at, part in array.element.split(max(start, 0), min(start + step.size, each)):

@@ -182,6 +182,7 @@ function showLine(line, button) {
     asked = new Set(requests.flatMap((request) => request.lanes.map(([, , index]) => `${request.array} ${index}`)));
     byId("requests").replaceChildren(make("h2", {}, `One warp at ${line.name}`), make("p", {className: "hint"}, LEGEND), ...requests.flatMap((request) =>
         [make("p", {}, request.text), request.is_shared ? drawBanks(request) : drawSectors(request)]));
+    for (const {array, lanes} of requests) grids.find((grid) => grid.number === array)?.reveal(lanes[0][2]);
     drawGrids();
 }
 
