@@ -2,8 +2,8 @@
 
 CLANG_TIDY ?= clang-tidy
 TIDY_SOURCES := $(patsubst ./%,$(HERE)/%,$(shell find . -name '*.cpp' -o -name '*.cu'))
-# Only nvcc and nvcc-cpu can build the programs of the executor's differential suite.
-TIDY_SOURCES := $(filter-out ../executor/tests/agree/%,$(TIDY_SOURCES))
+# Only nvcc and nvcc-cpu can build the programs of the executor's differential suite, and its cases for Thrust.
+TIDY_SOURCES := $(filter-out ../executor/tests/agree/% ../executor/tests/watched/libraries.cu,$(TIDY_SOURCES))
 # The analyser gives each function a ninth of its default budget, to keep CI short.
 TIDY_FLAGS = -std=c++17 -I.. $(WARNINGS) $(FILE_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=25000
 CUDA_INCLUDE = $(cuda_top)/include

@@ -15,12 +15,12 @@ namespace {
 
 struct Block {
     Depth depth = Depth::checked;
-    unsigned threads_started = 0;
     uint64_t barriers_passed = 0;
     unsigned in_meeting[max_block_threads / warpSize] = {};
     uint64_t idle_looks = 0;
 } block;
 
+__thread uint64_t started_block;  // by its serial
 Waits waits;
 
 // Runs `wait`, in which other threads of the block take their turns.
@@ -139,8 +139,7 @@ void begin_threads() {
 void run_threads(void (*thread)(const void*), const void* closure) {
     while (unstarted.next != unstarted.end) {
         threadIdx = unstarted.next++->index;
-        if (block.threads_started == 0) start_block();
-        if (++block.threads_started == blockDim.x * blockDim.y * blockDim.z) block.threads_started = 0;
+        if (std::exchange(started_block, block_serial) != block_serial) start_block();
         if (block.depth == Depth::skipped) continue;
         thread_in_block = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
         stack_top = uintptr_t(__builtin_frame_address(0));
