@@ -377,9 +377,9 @@ class CommandTest(CheckedTest):
 
     def test_a_long_overrun_of_the_outermost_variable_spares_the_checker(self):
         source = """__shared__ int zeros[8]; __device__ int values[8] = {1};
-            __global__ void spill(int n) { for (int i = 0; i < n; ++i) zeros[i] = -1;
-                for (int i = 0; i < n; ++i) values[i] = -1; }
-            int main() { spill<<<1, 1>>>(4000); cudaDeviceSynchronize(); }"""
+            __global__ void spill_shared(int n) { for (int i = 0; i < n; ++i) zeros[i] = -1; }
+            __global__ void spill_global(int n) { for (int i = 0; i < n; ++i) values[i] = -1; }
+            int main() { spill_shared<<<1, 1>>>(4000); spill_global<<<1, 1>>>(4000); cudaDeviceSynchronize(); }"""
         _, result = self.check(source, status=1)
         found = [(finding["kind"], finding["line"], finding["count"]) for finding in result["findings"]]
         self.assertEqual(found, [("out-of-bounds", 2, 3992), ("out-of-bounds", 3, 3992)])

@@ -37,7 +37,7 @@ COPIES = """#include <vector>
 __global__ void step(int* table, int* in, int* out) { out[threadIdx.x] = in[threadIdx.x] + *table; }
 __global__ void wait_for(int* flag) {
     if (threadIdx.x == 32) *flag = 1;
-    while (threadIdx.x == 0 && *flag == 0) {}
+    while (threadIdx.x == 0 && *flag == 0) __threadfence_block();
 }
 __global__ void long_loop(int* out) {
     for (int i = 0; i < 1100000; i++) out[threadIdx.x] = i;
