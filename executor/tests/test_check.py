@@ -379,7 +379,7 @@ class CommandTest(CheckedTest):
         source = """__shared__ int zeros[8]; __device__ int values[8] = {1};
             __global__ void spill_shared(int n) { for (int i = 0; i < n; ++i) zeros[i] = -1; }
             __global__ void spill_global(int n) { for (int i = 0; i < n; ++i) values[i] = -1; }
-            int main() { spill_shared<<<1, 1>>>(4000); spill_global<<<1, 1>>>(4000); cudaDeviceSynchronize(); }"""
+            int main() { spill_shared<<<1, 1>>>(4000); spill_global<<<1, 1>>>(4000); }"""
         _, result = self.check(source, status=1)
         found = [(finding["kind"], finding["line"], finding["count"]) for finding in result["findings"]]
         self.assertEqual(found, [("out-of-bounds", 2, 3992), ("out-of-bounds", 3, 3992)])

@@ -94,7 +94,8 @@ class Profile:
         in_copies = BYTE_OF_COPY * (self.copies.to_device + self.copies.to_host)
         choices = [(one.kernel.name, one.first_to_try()) for one in self.kernels]
         choices.append(("", best(self.on_copies, sum(works) + in_copies)))
-        large = [(name, top) for name, top in choices if top and top.saving > NEGLIGIBLE * max(works, default=0)]
+        least = NEGLIGIBLE * max(works, default=0)
+        large = [(name, top) for name, top in choices if top and top.saving > least]
         return max(large, key=lambda choice: choice[1].saving) if large else None
 
     def as_json(self) -> dict[str, object]:
