@@ -24,7 +24,8 @@ std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, const Board& boa
 struct Plan {
     bool tiled;
     int rows;
-    int groups = 1;  // across a tile
+    int groups = 1;        // across a tile
+    int generations = 32;  // the most in one pass of tiles
 };
 
 // Without a plan, the one that suits the board and the card.

@@ -56,7 +56,7 @@ std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
 
 std::vector<Maker> every_kernel() {
     return with_rungs({make_serial, course(Extent{2, 3}, 7), tuned(Plan{true, 96}), tuned(Plan{true, 128, 2}),
-                       tuned(Plan{true, 96, 4}), tuned(Plan{false, 20}), tuned({})});
+                       tuned(Plan{true, 256, 4}), tuned(Plan{false, 20}), tuned({})});
 }
 
 void expect_all_right(const std::vector<Maker>& makers, const Board& start, int generations) {
@@ -105,7 +105,7 @@ TEST(Life, BoardsThinnerThanAnyHalo) {
 
 TEST(Life, WidthsAroundAGroupAndAWarp) {
     for (int columns : {63, 64, 65, 127, 128, 129, 256, 448, 449, 896, 30 * 128, 32 * 128 - 1}) {
-        expect_all_right({tuned(Plan{true, 96}), tuned(Plan{true, 96, 4}), tuned(Plan{false, 26})},
+        expect_all_right({tuned(Plan{true, 96}), tuned(Plan{true, 256, 4}), tuned(Plan{false, 26})},
                          random_board({61, columns}, 2), 32);
     }
 }
@@ -128,10 +128,29 @@ TEST(Life, TunedIsRightForAnySizeAndPlan) {
     const auto up_to = [&](int most) { return int(random() % most) + 1; };
     for (int trial = 0; trial < 25; trial++) {
         const Board start = random_board({up_to(200), up_to(400)}, trial);
-        expect_all_right({tuned(Plan{true, 78 + 6 * up_to(51), 1 << trial % 3}),
-                          tuned(Plan{false, 2 * up_to(50)}), tuned({})},
+        expect_all_right({tuned(Plan{true, 78 + 6 * up_to(51), 1 + trial % 2}),
+                          tuned(Plan{true, 320, 4, up_to(64)}), tuned(Plan{false, 2 * up_to(50)}), tuned({})},
                          start, up_to(70));
     }
+}
+
+// Tiles that end with the board, the lowest of them moved up, with and without masks.
+TEST(Life, WideTilesMeetAndEndWithTheBoard) {
+    const struct {
+        Extent size;
+        int tile_rows, generations;
+    } cases[] = {{{256, 128}, 256, 9}, {{257, 640}, 256, 64}, {{450, 1024}, 256, 31},
+                 {{321, 513}, 320, 5}, {{417, 896}, 416, 40}, {{415, 512}, 416, 3}};
+    for (const auto& [size, tile_rows, generations] : cases) {
+        const Board start = random_board(size, 7);
+        EXPECT_TRUE(run(tuned(Plan{true, tile_rows, 4, generations}), start, {generations, 2}) ==
+                    run(make_serial, start, {generations + 2}))
+            << size.x << "x" << size.y;
+    }
+}
+
+TEST(Life, SmallBoardOnFourWideTiles) {
+    expect_all_right({tuned(Plan{true, 256, 4})}, random_board({261, 640}, 1), 3);
 }
 
 TEST(Life, RungsAreRightAroundATile) {

@@ -21,6 +21,21 @@ struct alignas(16) Group {
     uint32_t word[group_words];
 };
 
+constexpr unsigned all_lanes = ~0u;
+
+// For each cell of a group, the line of three that runs through it along the row.
+struct RowLines {
+    Line line[group_words];
+};
+
+// `left` is the last word of the group before, and `right` the first of the group after.
+__device__ __forceinline__ RowLines count_row(uint32_t left, const Group& cells, uint32_t right) {
+    const uint32_t* word = cells.word;
+    const uint32_t before = __funnelshift_l(left, word[3], 1), after = __funnelshift_r(word[0], right, 1);
+    return {{count_line(before, word[0], word[1]), count_line(word[0], word[1], word[2]),
+             count_line(word[1], word[2], word[3]), count_line(word[2], word[3], after)}};
+}
+
 // Rows of groups in device memory.
 struct GroupBoard {
     Group* groups;

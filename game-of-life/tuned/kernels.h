@@ -1,4 +1,4 @@
-// The tuned engine's two kernels. Each launch reads `from` and writes a board of the same size at `to`.
+// The tuned engine's three kernels. Each launch reads `from` and writes a board of the same size at `to`.
 #pragma once
 
 #include "common/device/launch.h"
@@ -12,14 +12,22 @@ int best_band_rows(lab::Extent size);
 lab::Launch strips_shape(lab::Extent size, int band_rows);
 void launch_strips(GroupBoard from, Group* to, int band_rows);
 
-// For small boards, up to this many generations.
+// For small boards, any number of generations up to the shape's.
 constexpr int tile_generations = 32;
 struct TileShape {
-    int rows;    // more than 2 * tile_generations, at most 384, and whole threads (see tiles.cu)
-    int groups;  // 1, 2 or 4
+    int rows;    // more than 2 * generations, at most 384, and whole threads (see tiles.cu)
+    int groups;  // 1 or 2
+    int generations = tile_generations;
 };
 TileShape best_tile_shape(lab::Extent size);
 lab::Launch tiles_shape(lab::Extent size, TileShape tile, int generations);
 void launch_tiles(GroupBoard from, Group* to, TileShape tile, int generations);
+
+// For boards of middle size, up to 64 generations. The three functions above hand such shapes on to these.
+constexpr int wide_tile_groups = 4;
+constexpr int wide_tile_rows[] = {256, 320, 416};
+TileShape best_wide_tile_shape(lab::Extent size);
+lab::Launch wide_tiles_shape(lab::Extent size, int tile_rows, int generations);
+void launch_wide_tiles(GroupBoard from, Group* to, int tile_rows, int generations);
 
 }  // namespace life

@@ -18,7 +18,6 @@
 namespace life {
 namespace {
 
-constexpr unsigned all_lanes = ~0u;
 constexpr int owning_lanes = 30;
 constexpr int block_warps = 4;    // one for each of a multiprocessor's schedulers
 constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
@@ -27,10 +26,6 @@ constexpr int blocks_per_sm = 2;  // a thread needs most of its 255 registers
 // plain loads they would need registers, and the compiler saves those by loading too late.
 constexpr int steps_ahead = 3, ring_rows = 2 * (steps_ahead + 1);
 using Ring = Group[ring_rows][32 * block_warps];
-
-struct RowLines {
-    Line line[group_words];
-};
 
 // What a stage remembers of its last two rows.
 struct Stage {
@@ -56,11 +51,8 @@ struct Strip {
 HOST_DEVICE int groups_per_band(int columns) { return columns / group_cells + 1; }
 
 __device__ __forceinline__ RowLines count_row(const Group& cells, const Strip& strip) {
-    const uint32_t* word = cells.word;
-    const uint32_t before = __funnelshift_l(__shfl_sync(all_lanes, word[3], strip.left_lane), word[3], 1);
-    const uint32_t after = __funnelshift_r(word[0], __shfl_sync(all_lanes, word[0], strip.right_lane), 1);
-    return {{count_line(before, word[0], word[1]), count_line(word[0], word[1], word[2]),
-             count_line(word[1], word[2], word[3]), count_line(word[2], word[3], after)}};
+    const uint32_t left = __shfl_sync(all_lanes, cells.word[3], strip.left_lane);
+    return count_row(left, cells, __shfl_sync(all_lanes, cells.word[0], strip.right_lane));
 }
 
 // Takes rows r and r + 1, and leaves rows r - 1 and r of the next generation in their place.

@@ -1,7 +1,7 @@
 // Overlapped tiling (ghost zones), for small boards, where launches cost more than cells: a block takes a
 // tile through up to 32 generations.
 //
-// A tile is one, two or four groups wide, and a thread holds a few whole rows of it. What lies outside is
+// A tile is one or two groups wide, and a thread holds a few whole rows of it. What lies outside is
 // unknown, and that spoils one more ring of cells in each generation. So tiles overlap, and each keeps only
 // its core: all rows but `generations` at either end, and all columns but 32 on either side. A core is thus
 // an odd number of half-groups wide, and a half-group is 16 bits of each word.
@@ -19,7 +19,7 @@ static_assert(2 * tile_generations == half_cells, "tiles overlap by half a group
 
 // Only a thread's first and last rows go through shared memory. More rows save on that, and fewer rows give
 // a small board more threads.
-HOST_DEVICE constexpr int rows_per_thread(int groups) { return groups == 4 ? 3 : groups; }
+HOST_DEVICE constexpr int rows_per_thread(int groups) { return groups; }
 
 HOST_DEVICE int count_tiles_across(int pitch, int groups) { return lab::ceil_div(2 * pitch, 2 * groups - 1); }
 
@@ -159,16 +159,16 @@ __global__ void __launch_bounds__(most_tile_rows / rows_per_thread(Groups))
 }  // namespace
 
 lab::Launch tiles_shape(lab::Extent size, TileShape tile, int generations) {
+    if (tile.groups == wide_tile_groups) return wide_tiles_shape(size, tile.rows, generations);
     const int down = lab::ceil_div(size.x, tile.rows - 2 * generations);
     const int across = count_tiles_across(lab::ceil_div(size.y, group_cells), tile.groups);
     return {{down * across, 1}, {tile.rows / rows_per_thread(tile.groups), 1}};
 }
 
 void launch_tiles(GroupBoard from, Group* to, TileShape tile, int generations) {
+    if (tile.groups == wide_tile_groups) return launch_wide_tiles(from, to, tile.rows, generations);
     const lab::Launch shape = tiles_shape({from.rows, from.columns}, tile, generations);
-    const auto kernel = tile.groups == 1   ? overlapped_tiling<1>
-                        : tile.groups == 2 ? overlapped_tiling<2>
-                                           : overlapped_tiling<4>;
+    const auto kernel = tile.groups == 1 ? overlapped_tiling<1> : overlapped_tiling<2>;
     lab::launch_dependent(kernel, shape.grid.x, shape.block.x, 0, from, to, generations);
 }
 
@@ -179,7 +179,7 @@ TileShape best_tile_shape(lab::Extent size) {
     for (const TileShape tile : small_tiles) {
         if (tile.rows > size.x || tiles_shape(size, tile, tile_generations).grid.x <= room) return tile;
     }
-    return {most_tile_rows, size.y > 3 * half_cells ? 4 : 2};
+    return size.y > 3 * half_cells ? best_wide_tile_shape(size) : TileShape{most_tile_rows, 2};
 }
 
 }  // namespace life

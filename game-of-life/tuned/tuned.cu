@@ -1,4 +1,4 @@
-// The `tuned` engine: two boards of groups on the device, and the choice between strips.cu and tiles.cu.
+// The `tuned` engine: two boards of groups on the device, and the choice between strips and tiles.
 #include <utility>
 
 #include "../program/engines.h"
@@ -54,7 +54,7 @@ class TunedLife : public Simulation {
     TunedLife(const Board& board, Plan plan)
         : plan_(plan),
           size_(board.size()),
-          tile_(plan.tiled ? TileShape{plan.rows, plan.groups} : best_tile_shape(size_)),
+          tile_(plan.tiled ? TileShape{plan.rows, plan.groups, plan.generations} : best_tile_shape(size_)),
           pitch_(lab::ceil_div(size_.y, group_cells)),
           groups_(size_t(size_.x) * pitch_),
           first_(groups_),
@@ -62,8 +62,10 @@ class TunedLife : public Simulation {
         lab::upload(spare_->get(), board.row(0), lab::Rows::flat(groups_ * sizeof(Group)));
         launch_reorder(*spare_, *current_, true);
 
-        // A kernel is loaded at its first launch. Let that happen on one group, cut like the board's last.
-        const GroupBoard scrap{current_->get(), 1, (size_.y - 1) % group_cells + 1, 1};
+        // A kernel is loaded at its first launch. Let that happen on a column of groups, cut like the board's
+        // last.
+        const GroupBoard scrap{current_->get(), std::min(size_.x, tile_.rows),
+                               (size_.y - 1) % group_cells + 1, 1};
         tiles_pass(scrap, 1);
         if (!plan_.tiled) strips_pass(scrap);
     }
@@ -75,7 +77,7 @@ class TunedLife : public Simulation {
             std::swap(current_, spare_);
         }
         // Tiles take what is left. They overlap least when their passes are equally long.
-        for (int passes = lab::ceil_div(steps, tile_generations); passes > 0; passes--) {
+        for (int passes = lab::ceil_div(steps, tile_.generations); passes > 0; passes--) {
             const int generations = steps / passes;
             tiles_pass(board(), generations);
             std::swap(current_, spare_);
@@ -90,10 +92,10 @@ class TunedLife : public Simulation {
     }
 
     std::optional<lab::Launch> launch() const override {
-        return plan_.tiled ? tiles_shape(size_, tile_, tile_generations) : strips_shape(size_, plan_.rows);
+        return plan_.tiled ? tiles_shape(size_, tile_, tile_.generations) : strips_shape(size_, plan_.rows);
     }
 
-    int steps_per_pass() const override { return plan_.tiled ? tile_generations : strip_generations; }
+    int steps_per_pass() const override { return plan_.tiled ? tile_.generations : strip_generations; }
 
   private:
     void launch_reorder(const DeviceBuffer<Group>& from, DeviceBuffer<Group>& to, bool interleave) const {
@@ -129,7 +131,7 @@ Plan choose_plan(Extent size) {
     const bool tiled = 8 * Board::bytes(size) <= tiled_cells_per_sm * lab::device::multiprocessors();
     if (!tiled) return {false, best_band_rows(size)};
     const TileShape tile = best_tile_shape(size);
-    return {true, tile.rows, tile.groups};
+    return {true, tile.rows, tile.groups, tile.generations};
 }
 
 }  // namespace
