@@ -8,6 +8,17 @@
 #include "common/files/table_writer.h"
 
 namespace life {
+namespace {
+
+// Judged by a few rows, at 12 bytes a line. The least is a line a word, since the other rows may be full.
+size_t usual_bytes_per_word(const Board& board) {
+    const int samples = lab::ceil_div(board.size().x, 256);
+    size_t live = 0;
+    for (int i = 0; i < samples; i++) board.for_each_live(256 * i, [&](int) { live++; });
+    return std::max<size_t>(12 * live / (samples * Board::row_words(board.size())), 12);
+}
+
+}  // namespace
 
 Board read_cell_list(lab::InputFile& input, Extent size) {
     Board board(size);
@@ -22,7 +33,6 @@ void write_cell_list(lab::OutputFile& output, const Board& board) {
     const size_t row_words = Board::row_words(board.size());
     const size_t span_words = std::min<size_t>(row_words, 1024);
     const size_t spans_per_row = lab::ceil_div(row_words, span_words);
-    const size_t bytes_per_word = 16 * 12;  // half the cells live, at 12 bytes a line
 
     const auto append_span = [&](size_t span, std::string& text) {
         const int x = int(span / spans_per_row);
@@ -45,7 +55,8 @@ void write_cell_list(lab::OutputFile& output, const Board& board) {
         board.for_each_live(x, append_cell, first, first + span_words);
         text.append(lines, out - lines);
     };
-    lab::write_rows(output, board.size().x * spans_per_row, span_words * bytes_per_word, append_span);
+    lab::write_rows(output, board.size().x * spans_per_row, span_words * usual_bytes_per_word(board),
+                    append_span);
 }
 
 }  // namespace life

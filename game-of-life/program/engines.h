@@ -25,7 +25,7 @@ struct Plan {
     bool tiled;
     int rows;
     int groups = 1;        // across a tile
-    int generations = 32;  // the most in one pass of tiles
+    int generations = 32;  // the most in one launch
 };
 
 // Without a plan, the one that suits the board and the card.

@@ -140,7 +140,7 @@ TEST(Life, WideTilesMeetAndEndWithTheBoard) {
         Extent size;
         int tile_rows, generations;
     } cases[] = {{{256, 128}, 256, 9}, {{257, 640}, 256, 64}, {{450, 1024}, 256, 31},
-                 {{321, 513}, 320, 5}, {{417, 896}, 416, 40}, {{415, 512}, 416, 3}};
+                 {{321, 513}, 320, 5}, {{449, 896}, 448, 57}, {{383, 512}, 384, 3}};
     for (const auto& [size, tile_rows, generations] : cases) {
         const Board start = random_board(size, 7);
         EXPECT_TRUE(run(tuned(Plan{true, tile_rows, 4, generations}), start, {generations, 2}) ==
@@ -153,12 +153,17 @@ TEST(Life, SmallBoardOnFourWideTiles) {
     expect_all_right({tuned(Plan{true, 256, 4})}, random_board({261, 640}, 1), 3);
 }
 
+// Bands of 6 rows make three blocks here, and each needs rows of the next in every pass.
+TEST(Life, SmallBoardThroughManyPassesInALaunch) {
+    expect_all_right({tuned(Plan{false, 6, 1, 24})}, random_board({130, 1411}, 1), 24);
+}
+
 TEST(Life, RungsAreRightAroundATile) {
     for (Extent size : {Extent{112, 960}, {113, 961}, {225, 31}, {9, 1985}})
         expect_all_right(with_rungs(), random_board(size, 6), 17);
 }
 
-// No block of either kernel waits for another. The plans should still give each multiprocessor its share.
+// The plans should give each multiprocessor its share.
 TEST(Life, TunedPlansForASliceOfACard) {
     const lab::device::PretendSlice slice;
     for (Extent size : {Extent{512, 512}, {1301, 1290}, {1811, 1900}}) {
@@ -166,7 +171,7 @@ TEST(Life, TunedPlansForASliceOfACard) {
         const auto engine = make_tuned(start);
         EXPECT_GE(engine->launch()->grid.x, slice.multiprocessors / 2) << size.x;
         EXPECT_LE(engine->launch()->grid.x, slice.multiprocessors * 2) << size.x;
-        EXPECT_TRUE(run(tuned({}), start, {8}) == run(make_serial, start, {8})) << size.x;
+        EXPECT_TRUE(run(tuned({}), start, {16}) == run(make_serial, start, {16})) << size.x;
     }
 }
 

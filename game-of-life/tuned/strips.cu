@@ -7,11 +7,15 @@
 // The board is cut into bands, and the bands' groups are numbered in one sequence, with at least one dead
 // cell after each band's last column. A warp takes 32 consecutive groups of that sequence, so no lane idles
 // at any width. Its outer two lanes only feed their neighbours: the adjacent warps own those groups.
+//
+// One launch can make many passes. A block then waits only for the blocks around it in the pass before, so
+// the next pass starts while this one ends.
 #include <algorithm>
 
 #include "common/device/async_copy.h"
 #include "common/device/dependent_launch.h"
 #include "common/device/device.h"
+#include "common/device/tickets.h"
 #include "kernels.h"
 #include "rule.cuh"
 
@@ -146,11 +150,10 @@ struct Pipeline {
 };
 
 template <bool ragged>
-__global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
-    temporal_blocking(GroupBoard from, Group* to, int band_rows) {
+__device__ __forceinline__ void walk_down(GroupBoard from, Group* to, int band_rows, int block) {
     constexpr int depth = strip_generations;
     const int lane = threadIdx.x % 32;
-    const long warp = long(blockIdx.x) * block_warps + threadIdx.x / 32;
+    const long warp = long(block) * block_warps + threadIdx.x / 32;
     const long place = warp * owning_lanes + lane - 1;
     const long band = max(place, 0L) / groups_per_band(from.columns);
     const long group = place - band * groups_per_band(from.columns);  // -1 for the very first lane
@@ -184,6 +187,35 @@ __global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
     lab::async_wait<0>();
 }
 
+struct Schedule {
+    int blocks;  // of one pass
+    int reach;   // blocks that are further apart than this share no cells
+    unsigned* tickets;
+    int* passes_made;  // by each block
+};
+
+// Until the blocks around this one have written what it reads, and read what it overwrites.
+__device__ __forceinline__ void wait_for_neighbours(const Schedule& schedule, int block, int pass) {
+    const int first = max(block - schedule.reach, 0), last = min(block + schedule.reach, schedule.blocks - 1);
+    for (int other = first + threadIdx.x; other <= last; other += blockDim.x)
+        lab::wait_until([&] { return atomicAdd(schedule.passes_made + other, 0) >= pass; });
+    __syncthreads();  // each thread has waited for some of them
+}
+
+template <bool ragged>
+__global__ void __launch_bounds__(32 * block_warps, blocks_per_sm)
+    temporal_blocking(GroupBoard board, Group* spare, int band_rows, Schedule schedule) {
+    const bool many_passes = int(gridDim.x) > schedule.blocks;
+    const int turn = many_passes ? lab::take_ticket(schedule.tickets) : int(blockIdx.x);
+    const int pass = many_passes ? __shfl_sync(all_lanes, turn / schedule.blocks, 0) : 0;
+    const int block = turn - pass * schedule.blocks;
+    if (pass > 0) wait_for_neighbours(schedule, block, pass);
+
+    const GroupBoard from{pass % 2 == 0 ? board.groups : spare, board.rows, board.columns, board.pitch};
+    walk_down<ragged>(from, pass % 2 == 0 ? spare : board.groups, band_rows, block);
+    if (many_passes) lab::signal(schedule.passes_made + block, pass + 1);
+}
+
 }  // namespace
 
 lab::Launch strips_shape(lab::Extent size, int band_rows) {
@@ -191,10 +223,23 @@ lab::Launch strips_shape(lab::Extent size, int band_rows) {
     return {{int(lab::ceil_div(groups, owning_lanes * block_warps)), 1}, {32 * block_warps, 1}};
 }
 
-void launch_strips(GroupBoard from, Group* to, int band_rows) {
-    const lab::Launch shape = strips_shape({from.rows, from.columns}, band_rows);
-    const auto kernel = from.columns % group_cells == 0 ? temporal_blocking<false> : temporal_blocking<true>;
-    lab::launch_dependent(kernel, shape.grid.x, shape.block.x, 0, from, to, std::min(band_rows, from.rows));
+void launch_strips(GroupBoard board, Group* spare, int band_rows, int passes, int* counts) {
+    const lab::Launch shape = strips_shape({board.rows, board.columns}, band_rows);
+    const long bands = lab::ceil_div(strip_generations, band_rows) + 1;  // one more, as the last is moved up
+    const long reach = lab::ceil_div(bands * groups_per_band(board.columns) + 1, owning_lanes * block_warps);
+    const Schedule schedule{shape.grid.x, int(reach), reinterpret_cast<unsigned*>(counts), counts + 1};
+    if (passes > 1) CUDA_CHECK(cudaMemsetAsync(counts, 0, (1 + schedule.blocks) * sizeof(int)));
+    const auto kernel = board.columns % group_cells == 0 ? temporal_blocking<false> : temporal_blocking<true>;
+    lab::launch_dependent(kernel, passes * schedule.blocks, shape.block.x, 0, board, spare,
+                          std::min(band_rows, board.rows), schedule);
+}
+
+int best_passes_in_a_launch(lab::Extent size, int band_rows) {
+    // If a pass leaves room on the card, blocks of the next only wait there, which costs more than a launch.
+    if (strips_shape(size, band_rows).grid.x <= lab::device::multiprocessors()) return 1;
+    // A kernel that runs for seconds would be stopped on a card that also drives a screen.
+    constexpr double most_cells = 4e10, most_passes = 128;
+    return int(std::clamp(most_cells / size.x / size.y, 1.0, most_passes));
 }
 
 // Tall bands waste the least on filling the pipeline, as long as every multiprocessor gets as many blocks.

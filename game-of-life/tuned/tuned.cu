@@ -58,7 +58,8 @@ class TunedLife : public Simulation {
           pitch_(lab::ceil_div(size_.y, group_cells)),
           groups_(size_t(size_.x) * pitch_),
           first_(groups_),
-          second_(groups_) {
+          second_(groups_),
+          counts_(plan.tiled ? 1 : 1 + strips_shape(size_, plan.rows).grid.x) {
         lab::upload(spare_->get(), board.row(0), lab::Rows::flat(groups_ * sizeof(Group)));
         launch_reorder(*spare_, *current_, true);
 
@@ -67,14 +68,16 @@ class TunedLife : public Simulation {
         const GroupBoard scrap{current_->get(), std::min(size_.x, tile_.rows),
                                (size_.y - 1) % group_cells + 1, 1};
         tiles_pass(scrap, 1);
-        if (!plan_.tiled) strips_pass(scrap);
+        if (!plan_.tiled) strips_passes(scrap, 1);
     }
 
     double advance(int steps) override {
         GpuTimer timer;
-        for (; !plan_.tiled && steps >= strip_generations; steps -= strip_generations) {
-            strips_pass(board());
-            std::swap(current_, spare_);
+        while (!plan_.tiled && steps >= strip_generations) {
+            const int passes = std::min(steps, plan_.generations) / strip_generations;
+            strips_passes(board(), passes);
+            if (passes % 2 == 1) std::swap(current_, spare_);
+            steps -= passes * strip_generations;
         }
         // Tiles take what is left. They overlap least when their passes are equally long.
         for (int passes = lab::ceil_div(steps, tile_.generations); passes > 0; passes--) {
@@ -107,8 +110,8 @@ class TunedLife : public Simulation {
 
     GroupBoard board() const { return {current_->get(), size_.x, size_.y, pitch_}; }
 
-    void strips_pass(GroupBoard from) {
-        launch_strips(from, spare_->get(), plan_.rows);
+    void strips_passes(GroupBoard from, int passes) {
+        launch_strips(from, spare_->get(), plan_.rows, passes, counts_.get());
         check_launches();
     }
 
@@ -123,13 +126,17 @@ class TunedLife : public Simulation {
     int pitch_;
     size_t groups_;
     DeviceBuffer<Group> first_, second_;
+    DeviceBuffer<int> counts_;
     DeviceBuffer<Group>* current_ = &first_;
     DeviceBuffer<Group>* spare_ = &second_;
 };
 
 Plan choose_plan(Extent size) {
     const bool tiled = 8 * Board::bytes(size) <= tiled_cells_per_sm * lab::device::multiprocessors();
-    if (!tiled) return {false, best_band_rows(size)};
+    if (!tiled) {
+        const int band_rows = best_band_rows(size);
+        return {false, band_rows, 1, best_passes_in_a_launch(size, band_rows) * strip_generations};
+    }
     const TileShape tile = best_tile_shape(size);
     return {true, tile.rows, tile.groups, tile.generations};
 }

@@ -19,7 +19,7 @@
 namespace life {
 namespace {
 
-constexpr int threads = 128, across = wide_tile_groups, down = threads / across;
+constexpr int threads = 256, across = wide_tile_groups, down = threads / across;
 constexpr int most_generations = group_cells / 2;
 
 // Factors for the words that come from the lanes to the left and right: 1, or 0 where the tile ends. A mask
@@ -79,11 +79,17 @@ __device__ __forceinline__ void next_generation(Group (&cells)[Rows], Sides side
     }
 }
 
-// Half 0 is a group's first 64 cells, which are the low 16 bits of each word.
-__device__ __forceinline__ void store_half(Group* to, const Group& cells, int half) {
+// Half of a group is 16 bits of each word. The four lanes of a tile's row each take one of the words that
+// lane `owner` has, so that storing them is one request to the L2 cache and not four.
+__device__ __forceinline__ uint32_t own_word_of(const Group& cells, int owner) {
+    static_assert(across == group_words);
+    uint32_t own = 0;
 #pragma unroll
-    for (int k = 0; k < group_words; k++)
-        reinterpret_cast<uint16_t*>(to)[2 * k + half] = uint16_t(cells.word[k] >> 16 * half);
+    for (int k = 0; k < group_words; k++) {
+        const uint32_t word = __shfl_sync(all_lanes, cells.word[k], owner, across);
+        if (int(threadIdx.x) % across == k) own = word;
+    }
+    return own;
 }
 
 HOST_DEVICE int count_tiles_across(int pitch) {
@@ -92,7 +98,7 @@ HOST_DEVICE int count_tiles_across(int pitch) {
 
 // A `ragged` board ends within a group, or has fewer rows than a tile. Only there must cells be masked.
 template <int Rows, bool ragged>
-__global__ void __launch_bounds__(threads, 2) wide_tiling(GroupBoard from, Group* to, int generations) {
+__global__ void __launch_bounds__(threads, 1) wide_tiling(GroupBoard from, Group* to, int generations) {
     constexpr int tile_rows = down * Rows;
     const int thread = threadIdx.x, lane = thread % across;
     const unsigned tiles_across = count_tiles_across(from.pitch), tile_y = blockIdx.x % tiles_across;
@@ -133,15 +139,16 @@ __global__ void __launch_bounds__(threads, 2) wide_tiling(GroupBoard from, Group
         }
     }
 
-    const bool shares_group = lane == 0 ? tile_y > 0 : lane == across - 1 && tile_y < tiles_across - 1;
+    const bool shares_first = tile_y > 0, shares_last = tile_y < tiles_across - 1;
+    const bool whole = exists && !(lane == 0 && shares_first) && !(lane == across - 1 && shares_last);
 #pragma unroll
     for (int r = 0; r < Rows; r++) {
-        if (!exists || x + r < core_begin || x + r >= core_end) continue;
-        if (shares_group) {
-            store_half(place(to, r), cells[r], lane == 0 ? 1 : 0);
-        } else {
-            *place(to, r) = cells[r];
-        }
+        const uint32_t of_first = own_word_of(cells[r], 0), of_last = own_word_of(cells[r], across - 1);
+        const bool in_core = x + r >= core_begin && x + r < core_end;
+        auto* const halves = reinterpret_cast<uint16_t(*)[group_words][2]>(place(to, r) - lane);
+        if (in_core && whole) *place(to, r) = cells[r];
+        if (in_core && shares_first) halves[0][lane][1] = uint16_t(of_first >> 16);
+        if (in_core && shares_last) halves[across - 1][lane][0] = uint16_t(of_last);
     }
 }
 

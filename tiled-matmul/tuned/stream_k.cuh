@@ -9,7 +9,7 @@
 //   multiprocessor 2   |   h2   | whole | whole |t2|
 #pragma once
 
-#include <cuda_runtime.h>
+#include "common/device/tickets.h"
 
 namespace matmul::tuned {
 
@@ -26,17 +26,9 @@ struct Work {
     bool is_head, is_tail;
 };
 
-// CUDA may start blocks in any order. So work goes by a ticket, which counts the blocks as they start: when a
-// tail begins, its head is already running or finished, and a head waits for nobody.
-__device__ __forceinline__ int take_ticket(const StreamK& schedule) {
-    __shared__ int ticket;
-    if (threadIdx.x == 0) ticket = int(atomicInc(schedule.tickets, gridDim.x - 1));
-    __syncthreads();                     // the ticket is there
-    return __shfl_sync(~0u, ticket, 0);  // tells the compiler that all lanes agree, which frees registers
-}
-
+// By ticket: when a tail begins, its head is already running or finished, and a head waits for nobody.
 __device__ __forceinline__ Work take_work(const StreamK& schedule, int k_tiles) {
-    const int turn = schedule.split_tiles > 0 ? take_ticket(schedule) : int(blockIdx.x);
+    const int turn = schedule.split_tiles > 0 ? lab::take_ticket(schedule.tickets) : int(blockIdx.x);
     const bool is_head = turn < schedule.split_tiles, is_tail = turn >= schedule.tiles;
     if (!is_head && !is_tail) return {turn, 0, k_tiles, false, false};
     const int tile = is_tail ? turn - schedule.tiles : turn;
@@ -44,19 +36,10 @@ __device__ __forceinline__ Work take_work(const StreamK& schedule, int k_tiles) 
     return is_head ? Work{tile, 0, cut, true, false} : Work{tile, cut, k_tiles - cut, false, true};
 }
 
-__device__ __forceinline__ void signal_head_done(int* flag) {
-    __threadfence();  // other multiprocessors see this thread's sums before they see the flag
-    __syncthreads();  // and all threads have stored theirs
-    if (threadIdx.x == 0) atomicExch(flag, 1);
-}
+__device__ __forceinline__ void signal_head_done(int* flag) { lab::signal(flag, 1); }
 
 __device__ __forceinline__ void wait_for_head(int* flag) {
-    if (threadIdx.x == 0) {
-        for (unsigned tries = 1; atomicExch(flag, 0) == 0; tries++) {
-            if (tries == 0) __trap();  // a fault should end as one, and not as a hang
-        }
-        __threadfence();
-    }
+    if (threadIdx.x == 0) lab::wait_until([&] { return atomicExch(flag, 0) != 0; });
     __syncthreads();  // nobody reads the sums before thread 0 has seen the flag
 }
 
