@@ -1,4 +1,4 @@
-"""The make rules, on a project of a few lines. common/testing/check-release tries the real one."""
+"""The make rules, on a project of a few lines. .ci/check-release tries the real one."""
 
 import os
 import re

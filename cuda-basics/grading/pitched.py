@@ -106,9 +106,8 @@ class Cells:
         """A cell that is set and should not be has a thread to ask, so it comes first."""
         right, got, width = self.filled(extent), outcome.content(self.buffer), len(self.value)
         size = extent.pitch * (extent.rows + 1)
-        strays = (
-            at for at in range(0, size, width) if got[at : at + width] == self.value != right[at : at + width]
-        )
+        are_set = (at for at in range(0, size, width) if got[at : at + width] == self.value)
+        strays = (at for at in are_set if right[at : at + width] != self.value)
         offset = next(strays, None) or first_difference(right, got) // width * width
         row, col = offset // extent.pitch, offset % extent.pitch // width
         is_inside = row < extent.rows and col < extent.cols

@@ -191,6 +191,7 @@ class Recorder : public Plugin {
             start_record(trial_file("record"));
             if (!freopen(trial_file("printed").c_str(), "w", stdout)) _exit(2);
             for (const Trial::Change& change : trial.changes) apply(change, call.arguments);
+            note("started");
             return;
         }
         if (!more) _exit(0);
@@ -228,10 +229,12 @@ class Recorder : public Plugin {
             Region& region = *buffers_[i].region;
             if (!buffers_[i].changed || region.freed) continue;
             open_region(region);
-            if (FILE* file = fopen(trial_file(std::to_string(i + 1)).c_str(), "wb"))
-                fwrite(reinterpret_cast<void*>(buffers_[i].span.start), 1, buffers_[i].span.bytes, file);
+            const Span span = buffers_[i].span;
+            FILE* file = fopen(trial_file(std::to_string(i + 1)).c_str(), "wb");
+            if (!file || fwrite(reinterpret_cast<void*>(span.start), 1, span.bytes, file) < span.bytes)
+                _exit(2);
         }
-        fflush(nullptr);
+        if (fflush(nullptr) == 0) note("saved");
         _exit(0);
     }
 

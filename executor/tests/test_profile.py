@@ -5,8 +5,8 @@ import json
 import re
 from pathlib import Path
 
+from cuda_labs.needs import find_nvcc
 from cuda_labs.profile.occupancy import CARDS, Occupancy
-from cuda_labs.watched.registers import find_nvcc
 from programs import ROOT, ProgramTest
 
 CASES = Path(__file__).parent / "watched"

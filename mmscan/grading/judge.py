@@ -17,7 +17,7 @@ from cuda_labs.judge.interface import (
 )
 
 from .discover import MANY_BLOCKS, count_blocks, few_blocks, own_blocks, own_side
-from .phases import COLUMNS, PHASES, find_scan
+from .phases import COLUMNS, PHASES, Tried, find_scan
 
 MOST_BLOCKS_AT_64 = 32
 MOST_BYTES_LOADED = 500_000_000  # by a run with its own G, which then takes some seconds
@@ -46,7 +46,7 @@ def clue_at(program: Program, values: Mapping[str, int]) -> LaunchClue:
         return LaunchClue(run, "")
     if values["n"] % scan.first.blocks == 0:
         return scan.verdict().clue or LaunchClue(run, "")
-    wrong = scan.first_wrong_in_y("1 to 3")
+    wrong = scan.first_wrong_in_y(Tried.ALL)
     kernels = tuple(launch.name for launch in (scan.first, *scan.second, *scan.third))
     return LaunchClue(run, wrong.text, kernels, wrong.value) if wrong else LaunchClue(run, "")
 

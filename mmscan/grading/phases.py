@@ -9,6 +9,7 @@ clean     there is no race and no overrun, and a phase is right
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum, auto
 
 from cuda_labs.judge.interface import (
     Buffer,
@@ -26,6 +27,21 @@ from .wrong_matrices import Wanted, WrongMatrix, first_wrong
 
 PHASES = ("phase-1", "phase-2", "phase-3")
 COLUMNS = (*PHASES, "clean")
+
+
+class Tried(Enum):
+    """Which phases a trial runs. One that starts later is given what the earlier ones should have left."""
+
+    FIRST = auto()
+    FIRST_TWO = auto()
+    ALL = auto()
+    SECOND = auto()
+    THIRD_AFTER_INCLUSIVE = auto()
+    THIRD_AFTER_EXCLUSIVE = auto()
+    THIRD_AFTER_NONSENSE = auto()
+
+
+THIRD_AFTER = {"inclusive": Tried.THIRD_AFTER_INCLUSIVE, "exclusive": Tried.THIRD_AFTER_EXCLUSIVE}
 
 
 def find_scan(run: Observation, n: int, b: int) -> Scan | None:
@@ -59,11 +75,11 @@ class Scan:
         self.totals = [scan(share)[-1] for share in self.shares]
         self.inputs = self.buffers_of_x()
         trials = self.trials()
-        self.outcomes: dict[str, Outcome] = dict(zip(trials, run.try_out(list(trials.values()))))
+        self.outcomes: dict[Tried, Outcome] = dict(zip(trials, run.try_out(list(trials.values()))))
 
     def verdict(self) -> Verdict:
         faults = [self.fault_of_phase_1(), self.fault_of_phase_2(), self.fault_of_phase_3()]
-        is_right_as_a_whole = self.leaves(self.third, scan(self.x), "1 to 3")
+        is_right_as_a_whole = self.leaves(self.third, scan(self.x), Tried.ALL)
         if not any(faults) and not is_right_as_a_whole:
             faults[2] = self.fault_between_phases()
 
@@ -96,19 +112,21 @@ class Scan:
         if copied < self.bytes_of_x:
             return f"only {copied:,} of X's {self.bytes_of_x:,} bytes are copied to the device"
         backwards = [scan_backwards(share)[-1] for share in self.shares]
-        return self.fault([self.first], "each block's product", self.totals, backwards, "1")
+        return self.fault([self.first], "each block's product", self.totals, backwards, Tried.FIRST)
 
     def fault_of_phase_2(self) -> str:
         task = "the scan of the blocks' products"
-        return self.fault(self.second, task, scan(self.totals), scan_backwards(self.totals), "1 and 2", "2")
+        return self.fault(
+            self.second, task, scan(self.totals), scan_backwards(self.totals), Tried.FIRST_TWO, Tried.SECOND
+        )
 
     def fault_of_phase_3(self) -> str:
         if not self.third:
             return "no launch makes the scan of X"
         kernel, y = self.third[0].kernel, scan(self.x)
-        if not self.leaves(self.third, y, "1 to 3", "3 after an inclusive scan", "3 after an exclusive scan"):
+        if not self.leaves(self.third, y, Tried.ALL, *THIRD_AFTER.values()):
             return f"{kernel} does not leave the scan of X"
-        if self.leaves(self.third, y, "3 after nonsense"):
+        if self.leaves(self.third, y, Tried.THIRD_AFTER_NONSENSE):
             return f"{kernel} does not start from what phase 2 leaves"
         fetched = self.bytes_copied_back()
         if fetched is not None and fetched < self.bytes_of_x:
@@ -118,7 +136,7 @@ class Scan:
     def fault_between_phases(self) -> str:
         """Phase 3 is right after one kind of scan, and wrong after what phase 2 leaves."""
         kernel, kind = self.third[0].kernel, self.kind_of_scan
-        if self.leaves(self.third, scan(self.x), f"3 after an {kind} scan"):
+        if self.leaves(self.third, scan(self.x), THIRD_AFTER[kind]):
             return "Y is not the scan of X: one phase does not read what the one before it writes"
         prefix = "g - 1" if kind == "inclusive" else "g"
         return (
@@ -129,7 +147,9 @@ class Scan:
     @property
     def kind_of_scan(self) -> str:
         """An inclusive one starts with the first block's product."""
-        contents = (self.outcomes["1 and 2"].content(one) for launch in self.second for one in launch.stored)
+        contents = (
+            self.outcomes[Tried.FIRST_TWO].content(one) for launch in self.second for one in launch.stored
+        )
         return "inclusive" if any(one.startswith(flat(self.totals[:1])) for one in contents) else "exclusive"
 
     def clue(self, column: str, fault: str) -> LaunchClue:
@@ -148,15 +168,18 @@ class Scan:
         ends = [min(end, self.n) for end in range(length, self.n + length, length)]
         if column == "phase-1":
             trial, wanted = (
-                "1",
+                Tried.FIRST,
                 [Wanted(g, range(g * length, ends[g]), one) for g, one in enumerate(self.totals)],
             )
         elif column == "phase-2":
-            trial, wanted = "2", [Wanted(g, range(ends[g]), one) for g, one in enumerate(scan(self.totals))]
+            trial, wanted = (
+                Tried.SECOND,
+                [Wanted(g, range(ends[g]), one) for g, one in enumerate(scan(self.totals))],
+            )
         else:
-            trials = ["1 to 3"]
+            trials = [Tried.ALL]
             if self.fault_of_phase_1() or self.fault_of_phase_2():
-                trials = ["3 after an inclusive scan", "3 after an exclusive scan"]
+                trials = list(THIRD_AFTER.values())
             wrong = list(filter(None, map(self.first_wrong_in_y, trials)))
             return max(wrong, key=lambda one: one.value.offset) if wrong else None
         written = sorted(
@@ -164,13 +187,13 @@ class Scan:
         )
         return first_wrong(self.outcomes[trial], written, wanted[:-1] or wanted, self.x)
 
-    def first_wrong_in_y(self, trial: str) -> WrongMatrix | None:
+    def first_wrong_in_y(self, trial: Tried) -> WrongMatrix | None:
         blocks = self.first.blocks
         wanted = [Wanted(n * blocks // self.n, range(n + 1), one) for n, one in enumerate(scan(self.x))]
         return first_wrong(self.outcomes[trial], list(self.third[0].stored), wanted, self.x)
 
     def fault(
-        self, phase: list[Launch], task: str, right: list[Matrix], backwards: list[Matrix], *trials: str
+        self, phase: list[Launch], task: str, right: list[Matrix], backwards: list[Matrix], *trials: Tried
     ) -> str:
         """Of phase 1 or 2. Nobody needs the last block's matrix."""
         if not phase:
@@ -180,7 +203,7 @@ class Scan:
         hint = ": it multiplies in the wrong order" if self.leaves(phase, backwards[:-1], *trials) else ""
         return f"{phase[0].kernel} does not leave {task}{hint}"
 
-    def leaves(self, phase: list[Launch], matrices: Sequence[Matrix], *trials: str) -> bool:
+    def leaves(self, phase: list[Launch], matrices: Sequence[Matrix], *trials: Tried) -> bool:
         """Whether it leaves them in a row in one of these trials. They may start at any matrix."""
         if not matrices:
             return False
@@ -191,16 +214,17 @@ class Scan:
         places = (outcome.content(buffer).find(wanted) for outcome in outcomes for buffer in written)
         return any(place % (4 * self.b**2) == 0 for place in places)
 
-    def trials(self) -> dict[str, Trial]:
-        """By the phases that they run."""
+    def trials(self) -> dict[Tried, Trial]:
         x = dict.fromkeys(self.inputs, flat(self.x))
-        trials = {"1": Trial(self.first, self.first, x)}
+        trials = {Tried.FIRST: Trial(self.first, self.first, x)}
         if self.second:
             read = {one for launch in self.second for one in launch.loaded if one not in self.inputs}
             written = {one for launch in self.second for one in launch.stored}
             products = read.intersection(self.first.buffers) or read - written
-            trials["1 and 2"] = Trial(self.first, self.second[-1], x)
-            trials["2"] = Trial(self.second[0], self.second[-1], dict.fromkeys(products, flat(self.totals)))
+            trials[Tried.FIRST_TWO] = Trial(self.first, self.second[-1], x)
+            trials[Tried.SECOND] = Trial(
+                self.second[0], self.second[-1], dict.fromkeys(products, flat(self.totals))
+            )
         for third in self.third:
             # Phase 1 may have scanned each block's matrices, so that phase 3 only multiplies by a prefix.
             scanned = [one for one in self.first.stored if self.holds_all(one) and one in third.loaded]
@@ -209,13 +233,11 @@ class Scan:
             )
             prefixes = [one for one in third.loaded if one not in self.inputs and not self.holds_all(one)]
             inclusive = scan(self.totals)
-            trials["1 to 3"] = Trial(self.first, third, x)
+            trials[Tried.ALL] = Trial(self.first, third, x)
             for name, known in (("inclusive", inclusive), ("exclusive", [identity(self.b), *inclusive])):
-                trials[f"3 after an {name} scan"] = Trial(
-                    third, third, start | dict.fromkeys(prefixes, flat(known))
-                )
+                trials[THIRD_AFTER[name]] = Trial(third, third, start | dict.fromkeys(prefixes, flat(known)))
             from_phase_2 = set(third.loaded) - {*start, *third.stored}
-            trials["3 after nonsense"] = Trial(
+            trials[Tried.THIRD_AFTER_NONSENSE] = Trial(
                 third, third, start | dict.fromkeys(from_phase_2, flat(self.x))
             )
         return trials

@@ -41,12 +41,13 @@ def first_wrong(
         right = sum(
             got[i * side + j] == value for one, got in pairs for i, (j, value) in enumerate(one.matrix)
         )
-        return right, start == any(_is(first, identity(side)) for first in found[:1])
+        likely_start = 1 if found and _is(found[0], identity(side)) else 0
+        return right, start == likely_start
 
     if not buffers:
         return None
-    has_a_spare = {one: len(found) > len(wanted) for one, found in contents.items()}
-    buffer, start = max(((one, start) for one in buffers for start in range(1 + has_a_spare[one])), key=fit)
+    starts = {one: (0, 1) if len(found) > len(wanted) else (0,) for one, found in contents.items()}
+    buffer, start = max(((one, start) for one in buffers for start in starts[one]), key=fit)
     for number, (one, got) in enumerate(zip(wanted, contents[buffer][start:]), start):
         right = array("f", flat([one.matrix]))
         if got == right:

@@ -11,6 +11,15 @@ from .assignment import SCRIPTS
 from .child import run_child
 
 
+def find_nvcc() -> Path | None:
+    """NVIDIA's own, and not nvcc-cpu under its name."""
+    done = run_child([SCRIPTS / "where", "nvcc"])
+    if done.problem:
+        return None
+    nvcc = Path(done.stdout.strip()).absolute()
+    return None if run_child([nvcc, "--version"]).stdout.startswith("nvcc-cpu") else nvcc
+
+
 def command_for(name: str) -> str:
     """The one that suits this machine."""
     return run_child([SCRIPTS / "setup", "--command", name]).stdout.strip()

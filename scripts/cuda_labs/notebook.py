@@ -15,7 +15,7 @@ from typing import Any
 from .assignment import SCRIPTS
 from .errors import Failure, note
 from .handin.machine import choose_gencode, find_gpu
-from .handin.toolkit import find_nvcc
+from .needs import find_nvcc
 
 ACTIONS = ("run", "check", "profile")
 

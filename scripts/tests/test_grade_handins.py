@@ -20,9 +20,9 @@ from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.errors import Failure
 from cuda_labs.handin.machine import prepare_machine
 from cuda_labs.handin.opencv import make_opencv_root
-from cuda_labs.handin.toolkit import find_nvcc
 from cuda_labs.judge.grader import Options, make_judge
 from cuda_labs.judge.rubric import load_rubric
+from cuda_labs.needs import find_nvcc
 from programs import ON_GPU, ProgramTest
 
 THOROUGH = "1" in (os.environ.get("ALL_HANDINS"), os.environ.get("ALL_SHAPES"))

@@ -1,4 +1,4 @@
-"""The wheel's files, the cell magic and `doctor`. common/testing/check-release tries pip itself."""
+"""The wheel's files, the cell magic and `doctor`. .ci/check-release tries pip itself."""
 
 import importlib.util
 import re

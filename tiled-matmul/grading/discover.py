@@ -83,7 +83,7 @@ def amounts(run: Observation) -> list[int]:
 # ---- Arguments and answers
 
 
-class Progress(NamedTuple):
+class Reach(NamedTuple):
     """How far a guess gets the program. The first counts most."""
 
     uses_shared_memory: bool = False
@@ -93,12 +93,12 @@ class Progress(NamedTuple):
 
 def find_input(program: Program) -> Recipe:
     """The first guess that gets it furthest."""
-    best, furthest = Recipe(), Progress()
+    best, furthest = Recipe(), Reach()
     for group in input_guesses(program):
         for guess in group:
             run = glance(program.using(guess), n=SIZE)
             launches = any(launch.finished for launch in run.record.launches)
-            progress = Progress(
+            progress = Reach(
                 any(launch.shared_loaded for launch in run.record.launches),
                 launches and not run.finished.stopped and follows_the_size(program.using(guess), run),
                 launches or run.finished.stopped,

@@ -110,7 +110,8 @@ class TrialResult:
 
     def _wrong_among(self, count: int) -> tuple[list[int], int]:
         """Of about so many places, those that are wrong, and the count. An odd step meets all columns."""
-        places = self.places[:: len(self.places) // count | 1]
+        step = len(self.places) // count
+        places = self.places[:: step if step % 2 else step + 1]
         return [place for place in places if self.got[place] != self.reading.expected(place)], len(places)
 
     def share_wrong(self) -> float:

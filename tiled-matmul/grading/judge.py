@@ -3,6 +3,8 @@
 product   it is right on the grader's matrices, at each size that is a multiple of the tile
 tiles     both operands come through shared memory, and that saves loads
 clean     there is no race and no overrun, and one of the other two is earned
+
+The points are in assignment.json. A mistake that would end the program on a GPU loses them all.
 """
 
 from __future__ import annotations
@@ -24,12 +26,12 @@ def judge(program: Program) -> Iterator[Verdict]:
     if not runs[0].products:
         verdict = without_a_product(runs[0])
     else:
-        verdict = Verdict([run.observation for run in runs if run.is_whole_tiles or len(runs) == 1])
+        verdict = Verdict([run.observation for run in runs])
         products = [product for run in runs for product in run.products]
         products = [product for product in products if product.is_whole_tiles] or products
         mark_the_product(verdict, products)
         mark_the_tiles(verdict, products[0])
-        mark_cleanness(verdict)
+        mark_cleanness(verdict, runs)
         note_what_costs_nothing(verdict, products, sizes.try_off_the_tile())
     verdict.review += sizes.review
     yield verdict
@@ -75,11 +77,13 @@ def mark_the_tiles(verdict: Verdict, product: Product) -> None:
         verdict.review.append("the judge may not understand its tiles")
 
 
-def mark_cleanness(verdict: Verdict) -> None:
+def mark_cleanness(verdict: Verdict, runs: list[SizedRun]) -> None:
     fault = race_or_overrun(verdict.evidence)
     if not (fault or verdict.earns("product") or verdict.earns("tiles")):
         fault = "it counts once the product or the tiles do"
     verdict.mark("clean", fault, "No race and no overrun.")
+    if race_or_overrun(run.observation for run in runs if run.is_on_and_off_the_tile):
+        verdict.review.append("its race or overrun may come only at a size that is no multiple of the tile")
 
 
 def note_what_costs_nothing(verdict: Verdict, counted: list[Product], others: list[SizedRun]) -> None:

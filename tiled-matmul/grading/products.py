@@ -30,8 +30,14 @@ class Product:
 
     @property
     def tile(self) -> int:
+        """The side of its block."""
         x, y = self.launch.block[:2]
         return max(x, y) if y > 1 or x <= 32 else math.isqrt(x)
+
+    @property
+    def is_coarsened(self) -> bool:
+        """Whether a thread makes several elements, so that the true tile may be wider than the block."""
+        return self.launch.most_stored_by_a_block > math.prod(self.launch.block) * self.width
 
     @property
     def is_whole_tiles(self) -> bool:
@@ -69,8 +75,9 @@ class SizedRun:
         return all(product.is_whole_tiles for product in self.products)
 
     @property
-    def has_whole_tiles(self) -> bool:
-        return any(product.is_whole_tiles for product in self.products)
+    def is_on_and_off_the_tile(self) -> bool:
+        """Whether it makes products of both kinds, between which its findings cannot be divided."""
+        return len({product.is_whole_tiles for product in self.products}) > 1
 
     @property
     def tile(self) -> int:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 
-from cuda_labs.judge.interface import BadHandin, Plan, Program, observe
+from cuda_labs.judge.interface import BadHandin, Plan, Program, observe, race_or_overrun
 
 from .discover import own_sizes, own_tile, without_its_own_product
 from .products import SizedRun, find_products, pooled_matrix_bytes
@@ -36,7 +36,7 @@ class Sizes:
             self.review.append(f"it could be run only at {first.products[0].size_text}")
         if any(run.is_changed and run.is_whole_tiles and not run.is_right_and_clean for run in self.runs):
             return self.with_the_unchanged_program()
-        return [run for run in self.runs if run.has_whole_tiles] or [first]
+        return [run for run in self.runs if any(one.is_whole_tiles for one in run.products)] or [first]
 
     def try_off_the_tile(self) -> list[SizedRun]:
         """Those at a size that is no multiple of the tile. It makes one if that takes no further build."""
@@ -61,7 +61,8 @@ class Sizes:
 
     def add_further_sizes(self, first: SizedRun) -> None:
         if self.program.recipe.takes("n") or SMALL % first.tile:
-            self.add(6 * first.tile)  # a number of tiles that is no power of two
+            # A number of tiles that is no power of two.
+            self.add(3 * max(first.sizes) if first.products[0].is_coarsened else 6 * first.tile)
         elif SMALL not in first.sizes:
             self.add(SMALL)
         if self.all_are_right_and_clean and max(first.sizes) < LARGE:
@@ -81,13 +82,15 @@ class Sizes:
                 self.review.append(f"it is wrong with a tile of {tile}")
 
     def add(self, n: int, plan: Plan = WATCHED) -> bool:
-        """Whether it bytes_written a product of that size. It is free to refuse one."""
+        """Whether it made a product of that size. It is free to refuse one."""
         try:
             run = self.run(n, plan)
         except BadHandin:
             return False
         if n in run.sizes:
             self.runs.append(run)
+        elif n % self.runs[0].tile == 0 and race_or_overrun([run.observation]):
+            self.review.append(f"it comes to no product at {n}, and the checker finds an error there")
         return n in run.sizes
 
     def add_the_large_one(self) -> None:

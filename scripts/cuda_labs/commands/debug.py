@@ -15,7 +15,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..debug.session import NAME, Subject, add_stop_arguments, debug, wanted_stop
+from ..debug.session import NAME, Debuggee, add_stop_arguments, debug, wanted_stop
 from ..errors import UsageError, note
 from ..files import scratch_directory
 from ..watched import command as watched
@@ -57,4 +57,4 @@ def run(arguments: argparse.Namespace) -> int:
                 raise UsageError(f"name the source of {program.name}, since gdb needs a build of its own")
             return program
 
-        return debug(Subject(build, [word[1:] for word in arguments.argument], arguments.input), stop)
+        return debug(Debuggee(build, [word[1:] for word in arguments.argument], arguments.input), stop)

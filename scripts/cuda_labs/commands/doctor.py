@@ -26,8 +26,7 @@ from ..errors import Failure
 from ..handin import bubblewrap
 from ..handin.machine import choose_gencode, find_gpu
 from ..handin.toolchain import compiler
-from ..handin.toolkit import find_nvcc
-from ..needs import command_for, command_for_library
+from ..needs import command_for, command_for_library, find_nvcc
 
 OLDEST_COMPILER = 9  # of GCC and of clang alike
 

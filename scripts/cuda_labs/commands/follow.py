@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 from ..assignment import SCRIPTS
-from ..debug.session import Subject, add_stop_arguments, debug, wanted_stop
+from ..debug.session import Debuggee, add_stop_arguments, debug, wanted_stop
 from ..errors import UsageError, note
 from ..files import scratch_directory
 from ..handin.recipe import checked
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
                 return subprocess.call([small.enter(None), *small.words], stdin=typed)
         if arguments.tool == "trace":
             return _trace(small, arguments)
-        return debug(Subject(small.enter, small.words, small.stdin), wanted_stop(arguments))
+        return debug(Debuggee(small.enter, small.words, small.stdin), wanted_stop(arguments))
 
 
 def _trace(small: SmallRun, arguments: argparse.Namespace) -> int:

@@ -19,6 +19,7 @@ from pathlib import Path
 
 from ..errors import Failure, note
 from ..files import scratch_directory
+from ..needs import find_nvcc
 from ..profile.explaining import explain
 from ..profile.occupancy import CARDS, DEFAULT_CARD, Card
 from ..profile.profile import KernelProfile, Profile
@@ -26,9 +27,9 @@ from ..trace.page import write_page
 from ..trace.question import Question
 from ..trace.records import read_launches
 from ..watched import command as watched
-from ..watched.lanes import Block, read_blocks
+from ..watched.lanes import BasicBlock, read_blocks
 from ..watched.log import Log
-from ..watched.registers import Needs, ask_needs, candidates, find_nvcc
+from ..watched.registers import Needs, ask_needs, candidates
 from ..watched.traffic import read_copies, read_traffic
 
 NAME = "cuda-labs profile"
@@ -120,7 +121,7 @@ def _answer(asking: Future[AllNeeds], card: Card) -> AllNeeds:
         return {}
 
 
-def _blocks(log: Log, program: Path) -> dict[str, Block]:
+def _blocks(log: Log, program: Path) -> dict[str, BasicBlock]:
     try:
         return read_blocks(log, program)
     except Failure as error:

@@ -12,7 +12,8 @@ from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..assignment import ROOT, SCRIPTS, Assignment
+from .. import manifest
+from ..assignment import ROOT
 from ..child import MIB
 from ..errors import note
 from ..handin.archives import BadHandin
@@ -51,7 +52,7 @@ class Session:
 
     @cached_property
     def version(self) -> str:
-        return f"{(ROOT / 'VERSION').read_text().strip()} ({judging_digest(self.rubric.assignment)})"
+        return f"{(ROOT / 'VERSION').read_text().strip()} ({judging_digest(self.rubric)})"
 
     @cached_property
     def conditions(self) -> str:
@@ -163,19 +164,15 @@ def _unjudged(judge: Judge, reason: str) -> Grade:
     return Grade("", failed.device, marks, review=[reason], unjudged=True)
 
 
-def judging_digest(assignment: Assignment) -> str:
+def judging_digest(rubric: Rubric) -> str:
     """Of all the code that judges, so that no saved grade outlives a change to it."""
+    files = {name: content for name, content in manifest.tools().items() if not name.endswith(".md")}
+    if judge := rubric.settings.get("judge"):
+        modules = (rubric.assignment.directory / judge).parent.glob("*.py")
+        files |= {module.name: module.read_bytes() for module in modules}
     total = hashlib.sha256()
-    for place in (
-        SCRIPTS / "cuda_labs",
-        SCRIPTS / "nvcc-cpu",
-        ROOT / "executor",
-        assignment.directory / "grading",
-    ):
-        for path in filter(Path.is_file, [place, *sorted(place.rglob("*"))]):
-            name = path.relative_to(place)
-            if not {"__pycache__", "tests", "handins"}.intersection(name.parts):
-                total.update(bytes(name) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    for name, content in sorted(files.items()):
+        total.update(name.encode() + b"\0" + hashlib.sha256(content).digest())
     return total.hexdigest()[:12]
 
 

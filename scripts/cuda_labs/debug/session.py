@@ -29,7 +29,7 @@ CHECKED, UNOPTIMISED = "--check", "--check=debug"
 
 
 @dataclass(frozen=True)
-class Subject:
+class Debuggee:
     build: Callable[[str], Path]  # by one of those two flags of nvcc-cpu
     arguments: list[str]
     input: Path | None = None  # its stdin
@@ -51,7 +51,7 @@ def wanted_stop(arguments: argparse.Namespace) -> Stop:
     return Stop([arguments.at] if arguments.at else [], arguments.block or ANY, arguments.thread or ANY)
 
 
-def debug(subject: Subject, stop: Stop) -> int:
+def debug(subject: Debuggee, stop: Stop) -> int:
     _require_gdb()
     if not subject.input and not sys.stdin.isatty():  # which then holds commands for gdb
         subject = replace(subject, input=Path(os.devnull))
@@ -72,7 +72,7 @@ def _require_gdb() -> None:
         )
 
 
-def _check(subject: Subject) -> watched.Run:
+def _check(subject: Debuggee) -> watched.Run:
     words = [f":{word}" for word in subject.arguments]
     options = argparse.Namespace(json=None, build=[str(subject.build(CHECKED))], argument=words)
     with _reading(subject.input):
@@ -110,7 +110,7 @@ def _stop_after(run: watched.Run, wanted: Stop) -> Stop | None:
     return None
 
 
-def _run_gdb(subject: Subject, stop: Stop) -> int:
+def _run_gdb(subject: Debuggee, stop: Stop) -> int:
     program = subject.build(UNOPTIMISED)
     with scratch_directory() as scratch:
         environment = {

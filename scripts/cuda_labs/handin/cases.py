@@ -132,11 +132,11 @@ def find_differences(case: Case, expected: Outputs, outputs: Outputs) -> dict[st
         elif name not in expected:
             verdicts[name] = Comparison(False, ["the file is extra: the solution writes none of that name"])
         else:
-            verdicts[name] = _compare(expected[name], outputs[name], _rules_for(case, name))
+            verdicts[name] = _compare(expected[name], outputs[name], rules_for(case, name))
     return {name: verdict for name, verdict in verdicts.items() if not verdict.same}
 
 
-def _rules_for(case: Case, name: str) -> Rules | WordRules:
+def rules_for(case: Case, name: str) -> Rules | WordRules:
     """Those under its own name, or else under the first pattern that fits."""
     fitting = [rules for pattern, rules in case.rules.items() if Path(name).match(pattern.replace("**/", ""))]
     if name in case.rules:

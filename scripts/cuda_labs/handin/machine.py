@@ -16,10 +16,11 @@ from pathlib import Path
 from ..assignment import ROOT
 from ..child import MIB, Finished, run_child
 from ..errors import Failure, note
+from ..needs import find_nvcc
 from . import toolchain
 from .confinement import UNCONFINED, AnotherUser, Confinement, Sandbox
 from .opencv import find_opencv, make_opencv_root
-from .toolkit import EXECUTOR_FILES, copy_executor, find_libraries, find_nvcc, host_executor, real_toolkit
+from .toolkit import EXECUTOR_FILES, copy_executor, find_libraries, host_executor, real_toolkit
 
 COMPUTE_CAPABILITY = (75, 76)  # the driver's attributes for its major and minor number
 NO_GPU = (34, 100)  # the driver's errors for being the toolkit's stub, and for seeing no device

@@ -126,9 +126,13 @@ class Observation:
         recording = Recording(self.program, replace(self.plan, check=0), trials)
         patient = self.program.within(3 * self.program.seconds)  # each trial repeats a part of the run
         finished = patient.run(self.values, patient.build(self.values).folder, recording.variables)
+        outcomes = [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
+        doubts = self.program.handin.comments.doubts
         if finished.stopped:
-            self.program.handin.comments.doubts.append(f"on the grader's data it {finished.problem}")
-        return [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
+            doubts.append(f"on the grader's data it {finished.problem}")
+        elif any(outcome.is_lost for outcome in outcomes):
+            doubts.append("a launch could not be tried on the grader's data")
+        return outcomes
 
 
 def observe(program: Program, plan: Plan, **values: object) -> Observation:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from ..assignment import Assignment
 from ..child import run_child
 from ..errors import Failure
 from .opencv import make_opencv_root
+from .toolchain import compiler
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Serial:
             self.assignment.directory / "handin/serial.cpp",
         )
         command: list[str | Path] = [
-            *shlex.split(os.environ.get("CXX") or "c++"),
+            *compiler(),
             source,
             "-o",
             home / "serial",

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..assignment import ROOT, SCRIPTS
 from ..child import run_child
 from ..errors import Failure
-from ..needs import advice, command_for
+from ..needs import advice, command_for, find_nvcc
 
 EXECUTOR_FILES = ("executor", "scripts/nvcc-cpu", "scripts/where", "scripts/setup")
 
@@ -55,11 +55,6 @@ def _cuda_root(project: Path, check: bool, env: Mapping[str, str] | None = None)
     if done.problem:
         raise Failure(f"cannot build for the CPU:\n{done.tail()}")
     return Path(done.stdout.strip())
-
-
-def find_nvcc() -> Path | None:
-    done = run_child([SCRIPTS / "where", "nvcc"])
-    return None if done.problem else Path(done.stdout.strip()).absolute()
 
 
 def find_libraries() -> dict[str, Path]:

@@ -80,7 +80,7 @@ class Verdict:
 def race_or_overrun(runs: Iterable[Observation]) -> str:
     """The first one's headline, or nothing."""
     mistakes = distinct(mistake for run in runs for mistake in run.mistakes)
-    return next((one.headline for one in mistakes if one.kind in RACES_AND_OVERRUNS), "")
+    return next((one.headline for one in mistakes if one.is_error and one.kind in RACES_AND_OVERRUNS), "")
 
 
 def no_result(run: Observation, columns: Iterable[str]) -> Verdict:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..watched.log import Line
 from ..watched.registers import Needs
-from ..watched.traffic import Copies, Kernel, Upload, totals
+from ..watched.traffic import CopyTraffic, Kernel, Upload, totals
 from .advice import BYTE_OF_COPY, Advice, best, work
 from .kernels import (
     advise_on_block,
@@ -81,7 +81,7 @@ class KernelProfile:
 @dataclass(frozen=True)
 class Profile:
     kernels: list[KernelProfile]
-    copies: Copies
+    copies: CopyTraffic
     directory: Path
 
     @property

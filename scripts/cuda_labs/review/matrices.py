@@ -88,4 +88,5 @@ def _counted(numbers: Iterable[int], one: str, several: str) -> str:
     texts = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     if len(texts) > MOST_PARTS:
         texts[MOST_PARTS - 1 : -1] = ["..."]
-    return f"{one if len(runs) == 1 == len(runs[0]) else several} {', '.join(texts)}"
+    is_one_number = len(runs) == 1 and len(runs[0]) == 1
+    return f"{one if is_one_number else several} {', '.join(texts)}"

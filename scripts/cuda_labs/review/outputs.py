@@ -9,13 +9,11 @@ import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from ..compare.reading import read_table
 from ..compare.verdict import Rules, Value
-from ..compare.words import WordRules, numbers_in
 from ..handin.cases import OUT, Case, run_case
 from ..handin.program import Program
 from ..handin.serial import Serial
@@ -23,17 +21,16 @@ from ..judge.clues import OutputClue
 from ..judge.rubric import Rubric
 from ..judge.table_cases import PROBE
 from ..judge.watch import CHECKED
-from ..trace.copies import Copy, Download, End, downloads
-from ..trace.naming import Access
+from ..trace.copies import Download
 from ..trace.neighbours import Grid, draw_reads
 from ..trace.question import Byte, Question
 from ..trace.reading import Trace
 from ..trace.telling import leading_to_store
-from ..watched.recording import Plan, read_record
+from ..watched.recording import Plan
+from .results import WIDTHS, device_results, number_of
 from .story import Story, Tracer
+from .words import follow_words
 
-WIDTHS = (4, 8, 1, 2)  # of an element, in bytes
-MOST_GUESSES = 6
 NOT_FOLLOWED = "No array that comes back from the device has the output's size, so no thread can be named."
 
 
@@ -84,28 +81,13 @@ def follow(clue: OutputClue, watched: Program, rubric: Rubric, serial: Serial) -
     tracer = Tracer(watched, case.values(grid), CHECKED if OUT in case.rules else Plan(), run)
     rules, wrong = case.rules.get(OUT), clue.run.difference
     if not (isinstance(rules, Rules) and wrong and wrong.first):
-        return _follow_words(clue, tracer)
-    table = Table(case, rules, rubric, serial)
+        return follow_words(clue, tracer)
+    table = CellOutput(case, rules, rubric, serial)
     return table.follow(wrong.first, tracer)
 
 
-def _results(tracer: Tracer) -> list[Download]:
-    """What the host gets from the device. It reads managed memory as the last launch has left it."""
-    log = tracer.log(Question())
-    record = read_record(log.path.with_name("record"))
-    stored = dict.fromkeys(
-        buffer for launch in record.launches for buffer in launch.stored if buffer.on_host_too
-    )
-    managed = (Copy(len(record.launches), End(0, 0, 0), End(one.number, 0, 0), one.size, 1) for one in stored)
-    return downloads(log) or [Download(copy, ()) for copy in managed]
-
-
-def _number(access: Access | None) -> float:
-    return float(access.value) if access and isinstance(access.value, (int, float)) else math.nan
-
-
 @dataclass
-class Table:
+class CellOutput:
     """An output that is a grid of cells, or the list of the live ones."""
 
     case: Case
@@ -125,7 +107,7 @@ class Table:
             self.grid = Grid(len(widths), widths[0] // channels, channels)
 
     def follow(self, wrong: Value, tracer: Tracer) -> Story:
-        places = [place for result in _results(tracer) for place in self._places(wrong, result)]
+        places = [place for result in device_results(tracer) for place in self._places(wrong, result)]
         if not places:
             return Story([NOT_FOLLOWED], blames_host=True)
         byte = places[min(self.settings.get("download", 0), len(places)) - 1]
@@ -139,7 +121,7 @@ class Table:
         )
         if not trace.store:
             return story
-        if not self._agree(_number(trace.store) * self.settings.get("scale", 1), wrong.actual):
+        if not self._agree(number_of(trace.store) * self.settings.get("scale", 1), wrong.actual):
             story.parts.append("The output has another value there, so the host changes it or moves it.")
             story.blames_host = True
             return story
@@ -188,7 +170,7 @@ class Table:
         for load, (row, column, _) in cells:
             row, column = self._wrapped(row, column)
             right = before.get((row, column), 0)
-            if self._agree(_number(load), right):
+            if self._agree(number_of(load), right):
                 continue
             story.parts.append(
                 f"But {load.label} is {load.shown}, and at the start of this step, "
@@ -231,62 +213,3 @@ class Table:
         if self.rules.kind == "cells":
             return {(int(x), int(y)): 1 for x, y in rows}
         return {(y, x): value for y, row in enumerate(rows) for x, value in enumerate(row)}
-
-
-def _follow_words(clue: OutputClue, tracer: Tracer) -> Story:
-    """For a teacher's assignment, in which nothing says how an output relates to an array."""
-    results = _results(tracer)[::-1]
-    guesses = [
-        (wrong, result.source(index * width))
-        for name, difference in clue.run.differences.items()
-        if (wrong := difference.first) and isinstance(rules := _rules_of(clue.case, name), WordRules)
-        for count, index in _layouts((clue.case.expected or {})[name], rules, wrong.place)
-        for result in results
-        for width in WIDTHS
-        if result.bytes == count * width and result.launches
-    ]
-    unwritten = None
-    for wrong, byte in list(dict.fromkeys(guesses))[:MOST_GUESSES]:
-        trace = tracer.trace(Question(byte))
-        if not trace.store:
-            unwritten = unwritten or trace
-        elif _is_printed_as(_number(trace.store), wrong.actual):
-            story = Story()
-            story.tell(trace)
-            story.tell_who_made_it(trace, tracer)
-            return story
-    if unwritten:
-        story = Story()
-        story.tell(replace(unwritten, element="the element that seems to hold it"))
-        return story
-    kernels = [name for _, name, *_ in tracer.log(Question()).records["kernel"]]
-    return Story(
-        ["The host makes that value from what the kernels leave, so no thread can be named."],
-        kernels,
-        blames_host=True,
-    )
-
-
-def _rules_of(case: Case, name: str) -> Rules | WordRules:
-    return case.rules.get(name, WordRules())
-
-
-def _layouts(expected: bytes, rules: WordRules, place: int) -> Iterator[tuple[int, int]]:
-    """How many elements an array would have that is printed so, and which is the number at `place`."""
-    numbers = numbers_in(expected, rules)
-    yield len(numbers), place
-    lines = [[one.numbers_before for one in line] for _, line in groupby(numbers, lambda one: one.line)]
-    own = next(line for line in lines if place in line)
-    alike = [line for line in lines if len(line) == len(own)]
-    row, column = alike.index(own), own.index(place)
-    yield len(alike) * len(own), row * len(own) + column
-    yield len(alike), row  # each line has one value, beside its label
-    yield len(own), column
-    yield 1, 0
-
-
-def _is_printed_as(value: float, printed: float) -> bool:
-    if not (math.isfinite(value) and math.isfinite(printed)):
-        return math.isfinite(value) == math.isfinite(printed)
-    decimals = len(repr(printed).partition(".")[2].rstrip("0"))
-    return math.isclose(value, printed, rel_tol=1e-5, abs_tol=0.501 * 10**-decimals)

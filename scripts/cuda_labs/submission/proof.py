@@ -15,7 +15,7 @@ from ..handin.handin import open_handin
 from ..handin.machine import Gpu, Machine, choose_gpu, prepare_machine
 from ..handin.program import Program
 from ..handin.recipe import Recipe
-from ..handin.toolkit import find_nvcc
+from ..needs import find_nvcc
 from ..review.review import review
 from ..student.folder import Folder
 

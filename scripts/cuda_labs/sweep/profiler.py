@@ -24,7 +24,7 @@ RUN_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Profile:
+class ProfiledRun:
     command: str
     finished: Finished  # of `cuda-labs profile`
     kernels: list[dict[str, Any]]  # none, unless all went well
@@ -63,7 +63,9 @@ class Profiler:
         }
         copies.require_settable()
 
-    def run(self, problem: Problem, shape: Shape, executable: Path | None = None, card: str = "") -> Profile:
+    def run(
+        self, problem: Problem, shape: Shape, executable: Path | None = None, card: str = ""
+    ) -> ProfiledRun:
         """`executable` stands in for the hand-in."""
         experiment = self.plan.experiment
         values = (
@@ -83,6 +85,6 @@ class Profiler:
         # The lines are those of the student's own files.
         copy, own = f"{built.build({}).tree}/", f"{self.copies.source}/".removeprefix("./")
         done = replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))
-        return Profile(
+        return ProfiledRun(
             command, done, [] if done.problem else json.loads(program.result.read_text())["kernels"]
         )

@@ -9,17 +9,17 @@ from .question import Byte
 
 
 @dataclass(frozen=True)
-class End:
+class CopyEnd:
     allocation: int  # 0 for the host's memory
     offset: int
     pitch: int
 
 
 @dataclass(frozen=True)
-class Copy:
+class TracedCopy:
     launches: int  # before it
-    to: End
-    origin: End
+    to: CopyEnd
+    origin: CopyEnd
     row_bytes: int
     rows: int
 
@@ -39,8 +39,8 @@ class Copy:
 
 @dataclass(frozen=True)
 class Download:
-    copy: Copy
-    earlier: tuple[Copy, ...]  # within the device, since the last launch
+    copy: TracedCopy
+    earlier: tuple[TracedCopy, ...]  # within the device, since the last launch
 
     @property
     def bytes(self) -> int:
@@ -62,10 +62,10 @@ class Download:
 def downloads(log: Log) -> list[Download]:
     """In order. A program that reads managed memory has none."""
     found = []
-    earlier: list[Copy] = []
+    earlier: list[TracedCopy] = []
     for launches, to, origin, row_bytes, rows in log.records["copy"]:
-        ends = (End(*map(int, end.split())) for end in (to, origin))
-        copy = Copy(int(launches), next(ends), next(ends), int(row_bytes), int(rows))
+        ends = (CopyEnd(*map(int, end.split())) for end in (to, origin))
+        copy = TracedCopy(int(launches), next(ends), next(ends), int(row_bytes), int(rows))
         if not copy.origin.allocation or not copy.row_bytes:
             continue
         earlier = [one for one in earlier if one.launches == copy.launches]

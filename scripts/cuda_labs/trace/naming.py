@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..watched.log import NOWHERE, Line, Log
-from .layout import Kind, Type
-from .records import Launch, Memory, Name, Role, Step
+from .layout import Type, TypeKind
+from .records import Memory, Name, Role, Step, TracedLaunch
 
 LONGEST_NAME = 60  # of a pointer that was loaded through other pointers
 LOCALS = (Role.LOCAL, Role.MOVING_LOCAL)
@@ -106,7 +106,7 @@ class Access:
 @functools.cache
 def array_of(name: Name) -> Array:
     element, sides = name.type, []
-    while element.kind is Kind.ARRAY and element.inner and element.inner.size:
+    while element.kind is TypeKind.ARRAY and element.inner and element.inner.size:
         sides.append(element.size // element.inner.size)
         element = element.inner
     if name.role is Role.VARIABLE:
@@ -117,7 +117,7 @@ def array_of(name: Name) -> Array:
 class Namer:
     """For one launch."""
 
-    def __init__(self, log: Log, launch: Launch) -> None:
+    def __init__(self, log: Log, launch: TracedLaunch) -> None:
         self._names: dict[Memory, list[Name]] = {}
         for name in launch.names:
             if name.type.size:
@@ -125,7 +125,7 @@ class Namer:
         self.lines = functools.cache(lambda place: tuple(log.inlined_lines(place)))
         self._words = functools.cache(self._words_at)
         self._sources = functools.cache(lambda step: self.accesses([step]))
-        self._untyped = functools.cache(lambda size: Type(Kind.UNKNOWN, size))
+        self._untyped = functools.cache(lambda size: Type(TypeKind.UNKNOWN, size))
 
     def accesses(self, steps: Iterable[Step]) -> list[Access]:
         """Of one thread."""
@@ -134,7 +134,7 @@ class Namer:
         for step in steps:
             for access in self._split(step, self._array_for(step, pointers)):
                 accesses.append(access)
-                if access.type.kind is Kind.POINTER and not step.write:
+                if access.type.kind is TypeKind.POINTER and not step.write:
                     pointers = [access, *pointers[:15]]
         return accesses
 

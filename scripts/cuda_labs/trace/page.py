@@ -15,7 +15,7 @@ from ..watched.log import Line, Log
 from .naming import Access, Array, Namer
 from .question import Index
 from .reading import Trace, shape_of
-from .records import Launch, Request, spell
+from .records import TracedLaunch, WarpRequest, spell
 from .row_length import row_length
 from .telling import remark, stretches
 
@@ -36,7 +36,7 @@ class Numbers(dict[Key, int], Generic[Key]):
 
 
 def write_page(
-    path: Path | None, run: Run, launches: Sequence[Launch] = (), trace: Trace | None = None
+    path: Path | None, run: Run, launches: Sequence[TracedLaunch] = (), trace: Trace | None = None
 ) -> None:
     """It opens at the trace's element or thread. With no launch it still takes an old page's place."""
     if not path:
@@ -55,7 +55,7 @@ def write_page(
 
 
 class _Gathering:
-    def __init__(self, log: Log, launch: Launch) -> None:
+    def __init__(self, log: Log, launch: TracedLaunch) -> None:
         self.log, self.launch, self.namer = log, launch, Namer(log, launch)
         self.threads = {key: self.namer.accesses(steps) for key, steps in launch.threads.items()}
         self.arrays: Numbers[Array] = Numbers()
@@ -177,7 +177,7 @@ class _Gathering:
         first = max(array.memory.start - array.start, 0) // array.element.size
         return range(min([first, *touched]), max([end, *(index + 1 for index in touched)]))
 
-    def _request(self, request: Request) -> dict[str, object]:
+    def _request(self, request: WarpRequest) -> dict[str, object]:
         accesses = {lane: self.namer.accesses([step])[0] for lane, step in request.lanes.items()}
         array = next(iter(accesses.values())).of
         return {
@@ -213,7 +213,7 @@ def _with_context(touching: set[Line]) -> Numbers[Line]:
     return Numbers({line: number for number, line in enumerate(sorted(shown))})
 
 
-def _sentence(request: Request, array: str, launch: Launch) -> str:
+def _sentence(request: WarpRequest, array: str, launch: TracedLaunch) -> str:
     step = request.first
     verb = "changes" if step.atomic else "writes" if step.write else "reads"
     lanes = f"{len(request.lanes)} lane{'s' if len(request.lanes) > 1 else ''}"

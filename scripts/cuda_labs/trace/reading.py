@@ -10,12 +10,12 @@ from ..errors import Failure
 from ..watched.log import Log
 from .naming import Access, Namer
 from .question import Byte, Element, Index, Question, Thread, without_template
-from .records import Launch, Role, read_launches
+from .records import Role, TracedLaunch, read_launches
 
 
 @dataclass(frozen=True)
 class Trace:
-    of: Launch
+    of: TracedLaunch
     kernel: str
     directory: Path
     element: str = ""  # that was asked for
@@ -97,7 +97,7 @@ def read_trace(log: Log, question: Question) -> Trace:
     )
 
 
-def _hits(access: Access, launch: Launch) -> bool:
+def _hits(access: Access, launch: TracedLaunch) -> bool:
     end = access.address + access.type.size
     return any(access.address < target.stop and target.start < end for target in launch.targets)
 
@@ -118,7 +118,7 @@ def _why_no_launch(log: Log, question: Question) -> str:
     return "no launch was traced"
 
 
-def _with_element(launches: list[Launch], element: Element) -> list[Launch]:
+def _with_element(launches: list[TracedLaunch], element: Element) -> list[TracedLaunch]:
     knowing = [launch for launch in launches if launch.targets and not _moves(launch, element)]
     if not knowing:
         arrays = "".join(f"\n  {launch.kernel} has {_arrays(launch)}" for launch in launches)
@@ -131,18 +131,18 @@ def _with_element(launches: list[Launch], element: Element) -> list[Launch]:
     return fitting or [launch for launch in knowing if _holds_target(launch)]
 
 
-def _moves(launch: Launch, element: Element) -> bool:
+def _moves(launch: TracedLaunch, element: Element) -> bool:
     """Whether it is counted from a pointer that differs from thread to thread."""
     roles = {name.role for name in launch.names if element.text.startswith(f"{name.text}[")}
     return roles == {Role.MOVING_LOCAL}
 
 
-def _arrays(launch: Launch) -> str:
+def _arrays(launch: TracedLaunch) -> str:
     names = dict.fromkeys(name.text for name in launch.names if name.role is not Role.MOVING_LOCAL)
     return ", ".join(names) or "none with a name"
 
 
-def _holds_target(launch: Launch) -> bool:
+def _holds_target(launch: TracedLaunch) -> bool:
     return any(
         memory.start <= target.start and target.stop <= memory.start + memory.size
         for memory in launch.memories.values()
@@ -150,7 +150,7 @@ def _holds_target(launch: Launch) -> bool:
     )
 
 
-def _with_thread(launches: list[Launch], thread: Thread, must_run: bool = True) -> list[Launch]:
+def _with_thread(launches: list[TracedLaunch], thread: Thread, must_run: bool = True) -> list[TracedLaunch]:
     fitting = [
         launch
         for launch in launches
@@ -164,7 +164,7 @@ def _with_thread(launches: list[Launch], thread: Thread, must_run: bool = True) 
     return fitting
 
 
-def shape_of(launch: Launch) -> str:
+def shape_of(launch: TracedLaunch) -> str:
     def sides(size: Index, noun: str) -> str:
         text = " x ".join(map(str, size)).removesuffix(" x 1").removesuffix(" x 1")
         return f"{text} {noun}{'s' if math.prod(size) > 1 else ''}"

@@ -89,7 +89,7 @@ def _step(words: list[str], memories: dict[str, Memory]) -> Step:
 
 
 @dataclass(frozen=True)
-class Request:
+class WarpRequest:
     """The lanes of one warp at one instruction, as `cuda-labs profile` counts them."""
 
     block: Index
@@ -104,7 +104,7 @@ class Request:
 
 
 @dataclass
-class Launch:
+class TracedLaunch:
     number: int  # in the whole run
     kernel: str
     nth: int  # of that kernel
@@ -114,7 +114,7 @@ class Launch:
     targets: list[range]  # the addresses of what was asked for
     memories: dict[str, Memory]
     has_all_stores: bool  # for a page
-    requests: list[Request] = field(default_factory=list)
+    requests: list[WarpRequest] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
     threads: dict[tuple[Index, int], Steps] = field(default_factory=dict)
 
@@ -134,7 +134,7 @@ def index_of(words: list[str]) -> Index:
     return int(words[0]), int(words[1]), int(words[2])
 
 
-def read_launches(log: Log) -> list[Launch]:
+def read_launches(log: Log) -> list[TracedLaunch]:
     types = read_types(log)
     memories = {"0": NO_MEMORY}
     for number, start, size, allocation, space, title in log.records["memory"]:
@@ -143,7 +143,7 @@ def read_launches(log: Log) -> list[Launch]:
         )
     launches = {}
     for number, kernel, nth, shape, found, has_all_stores, *targets in log.records["trace"]:
-        launches[number] = Launch(
+        launches[number] = TracedLaunch(
             int(number),
             log.kernel(kernel),
             int(nth),
@@ -169,5 +169,5 @@ def read_launches(log: Log) -> list[Launch]:
         if number in launches:
             warp, cost, fewest = map(int, counts.split())
             lanes = {lane: _step(text.split(), memories) for lane, text in enumerate(fields) if text}
-            launches[number].requests.append(Request(index_of(block.split()), warp, cost, fewest, lanes))
+            launches[number].requests.append(WarpRequest(index_of(block.split()), warp, cost, fewest, lanes))
     return list(launches.values())

@@ -7,14 +7,14 @@ from collections import Counter
 
 from .naming import Access, Array
 from .question import Index
-from .records import Launch
+from .records import TracedLaunch
 
 SHORTEST = 5  # a smaller distance is more likely that of a pixel's channels
 SAMPLE = 2048  # threads
 
 
 def row_length(
-    array: Array, elements: int, launch: Launch, threads: dict[tuple[Index, int], list[Access]]
+    array: Array, elements: int, launch: TracedLaunch, threads: dict[tuple[Index, int], list[Access]]
 ) -> int:
     if array.sides:
         return array.sides[-1]

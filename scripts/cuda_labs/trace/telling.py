@@ -6,7 +6,7 @@ from collections import Counter
 
 from .naming import Access, Array
 from .reading import Trace, shape_of
-from .records import Launch, spell
+from .records import TracedLaunch, spell
 
 MOST_KINDS = 6  # that a fold lists
 MOST_CHANNELS = 4  # so many stores in a row share their loads
@@ -98,7 +98,7 @@ def _cells(trace: Trace, access: Access) -> list[str]:
     return [access.line.name(trace.directory), verb, access.label, value, remark(trace.of, access)]
 
 
-def remark(launch: Launch, access: Access) -> str:
+def remark(launch: TracedLaunch, access: Access) -> str:
     remarks = []
     if not access.raw:
         remarks.append("a bad address")

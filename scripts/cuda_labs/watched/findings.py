@@ -85,8 +85,8 @@ class Finding:
 
     @property
     def reads_and_writes_in_one_line(self) -> bool:
-        in_block = Fact.IN_ONE_BLOCK | Fact.OTHER_READS in self.facts and not self.may_be_lockstep
-        return in_block and self.lines[1:2] == [self.line]
+        is_read_in_block = Fact.IN_ONE_BLOCK in self.facts and Fact.OTHER_READS in self.facts
+        return is_read_in_block and not self.may_be_lockstep and self.lines[1:2] == [self.line]
 
     @property
     def lines(self) -> list[Line]:

@@ -51,12 +51,12 @@ class Instruction:
 
 
 @dataclass(frozen=True)
-class Block:
+class BasicBlock:
     weight: int
     last_line: Line  # that of its branch
 
 
-def read_blocks(log: Log, program: Path) -> dict[str, Block]:
+def read_blocks(log: Log, program: Path) -> dict[str, BasicBlock]:
     """By the address that follows each one's hook. Raises Failure without objdump."""
     hooks = sorted({int(hook, 16) for _, hook, _ in log.records["basic-block"] if hook})
     spans: list[list[int]] = []
@@ -88,7 +88,7 @@ def _instructions(listing: str) -> dict[int, Instruction]:
     }
 
 
-def _block(code: dict[int, Instruction], start: int) -> Block:
+def _block(code: dict[int, Instruction], start: int) -> BasicBlock:
     """Follows the code up to the next hook. What the executor's own headers add to it counts for nothing."""
     weight, line, branch, seen = 0, NOWHERE, NOWHERE, set()
     address: int | None = start
@@ -102,7 +102,7 @@ def _block(code: dict[int, Instruction], start: int) -> Block:
             line = one.line
             branch = line if BRANCH.fullmatch(one.mnemonic) and not JUMP.fullmatch(one.mnemonic) else branch
         address = one.target if JUMP.fullmatch(one.mnemonic) else one.next
-    return Block(weight, line if branch == NOWHERE else branch)
+    return BasicBlock(weight, line if branch == NOWHERE else branch)
 
 
 def _weight(one: Instruction) -> int:
@@ -117,7 +117,7 @@ def _weight(one: Instruction) -> int:
     return DIVISION_WEIGHT if DIVISION.fullmatch(one.mnemonic) else 1
 
 
-def read_lanes(log: Log, numbers: set[str], blocks: dict[str, Block]) -> Lanes | None:
+def read_lanes(log: Log, numbers: set[str], blocks: dict[str, BasicBlock]) -> Lanes | None:
     """Of the kernel that has these numbers in the log."""
     warps: Counter[str] = Counter()
     busy = 0

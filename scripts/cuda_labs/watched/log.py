@@ -18,7 +18,7 @@ NEED_LINES = ("finding", "needs-gpu", "shape", "large-block", "tracing")  # reco
 # A finding stands at the innermost line that is not in one of these.
 NOT_THE_USERS = re.compile(
     r"^\?\?|^/usr/include/|/include/(c\+\+|opencv\d)/|/lib(64)?/(gcc|clang)/|/sysroot/|/cuda-labs/nvcc-cpu/"
-    r"|(^|/)executor/(include|runtime|watch|check|profile|record|trace)/"
+    r"|(^|/)executor/(include|runtime|mimic|watch|check|profile|record|trace)/"
     r"|/(include|cccl)/(thrust/|cuda/(std/|__)|curand\w*\.h$)"
 )
 

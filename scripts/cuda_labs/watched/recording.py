@@ -155,6 +155,7 @@ class Trial:
 class Outcome:
     trial: Trial
     ended: bool  # without a fault, a crash or a time limit
+    is_lost: bool  # it could not be started, or what it left could not be saved
     printed: bytes
     files: Mapping[int, Path]  # by the buffer's number; a variable may be one that only the trial touched
 
@@ -260,9 +261,11 @@ def read_outcome(folder: Path, number: int, trial: Trial) -> Outcome:
     lines = read_plain(Path(f"{path}-record")).split(b"\n")
     ends = [line.split(b"\t")[1] for line in lines if line.startswith(b"launched\t")]
     files = {file.name.rpartition("-")[2]: file for file in sorted(folder.glob(f"{path.name}-*"))}
+    ended = ends == [b"0"] * (trial.last.number - trial.first.number + 1)
     return Outcome(
         trial,
-        ends == [b"0"] * (trial.last.number - trial.first.number + 1),
+        ended,
+        b"started" not in lines or (ended and b"saved" not in lines),
         read_plain(Path(f"{path}-printed")),
         {int(name): file for name, file in files.items() if name.isdecimal()},
     )

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..assignment import SCRIPTS
+from ..needs import find_nvcc
 from .findings import Fact, Finding
 from .log import Log, function_name, output_of
 
@@ -57,13 +56,7 @@ def _asks_for_limit(source: Path) -> bool:
     return source.is_file() and bool(ASKS_FOR_LIMIT.search(source.read_bytes()))
 
 
-def find_nvcc() -> str:
-    nvcc = subprocess.run([SCRIPTS / "where", "nvcc"], capture_output=True, text=True).stdout.strip()
-    is_ours = nvcc and subprocess.run([nvcc, "--version"], capture_output=True).stdout.startswith(b"nvcc-cpu")
-    return "" if is_ours else nvcc
-
-
-def ask_needs(nvcc: str, program: Path, scratch: Path, architecture: str = "") -> dict[str, set[Needs]]:
+def ask_needs(nvcc: Path, program: Path, scratch: Path, architecture: str = "") -> dict[str, set[Needs]]:
     """By each kernel's signature, and by its name with its template's arguments and without.
 
     With no architecture, it is the one that the program was built for. Raises Failure.
@@ -75,7 +68,7 @@ def ask_needs(nvcc: str, program: Path, scratch: Path, architecture: str = "") -
     for entry in os.fsdecode(listing.read_bytes()).split("\0\0")[:-1]:
         directory, standard, own_architecture, *words = entry.split("\0")
         words += [standard, f"-arch={architecture}" if architecture else own_architecture]
-        said = output_of([nvcc, *options, *words], Path(directory))
+        said = output_of([str(nvcc), *options, *words], Path(directory))
         entries = re.findall(
             r"entry function '([^']+)'(?s:.*?)Used (\d+) registers(?:.* (\d+) bytes smem)?", said
         )

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from .lanes import WARP as WARP
-from .lanes import Block, Lanes, read_lanes
+from .lanes import BasicBlock, Lanes, read_lanes
 from .log import Line, Log
 
 UNITS = {"global": "sectors", "shared": "wavefronts"}
@@ -122,7 +122,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Copies:
+class CopyTraffic:
     to_device: int
     to_host: int
     again: list[Upload]  # the largest first
@@ -145,7 +145,7 @@ def totals(accesses: list[Accesses]) -> dict[str, float]:
     return sums
 
 
-def read_traffic(log: Log, blocks: dict[str, Block]) -> list[Kernel]:
+def read_traffic(log: Log, blocks: dict[str, BasicBlock]) -> list[Kernel]:
     """In the order of their first launches. Without `blocks`, the lanes are not counted."""
     kernels: dict[str, Kernel] = {}
     by_number = {}  # each launch in the source has a number of its own
@@ -169,7 +169,7 @@ def read_traffic(log: Log, blocks: dict[str, Block]) -> list[Kernel]:
     return list(kernels.values())
 
 
-def read_copies(log: Log) -> Copies:
+def read_copies(log: Log) -> CopyTraffic:
     uploads: dict[tuple[Line, bool], Upload] = {}
     for place, came_from_device, copies, size in log.records["uploaded-again"]:
         key = log.line(place), came_from_device == "1"
@@ -177,4 +177,4 @@ def read_copies(log: Log) -> Copies:
         upload.copies += int(copies)
         upload.size += int(size)
     to_device, to_host = (sum(int(record[way]) for record in log.records["copied"]) for way in (0, 1))
-    return Copies(to_device, to_host, sorted(uploads.values(), key=lambda one: -one.size))
+    return CopyTraffic(to_device, to_host, sorted(uploads.values(), key=lambda one: -one.size))
