@@ -36,22 +36,23 @@ endif
 doctor:
 	@$(or $(PYTHON),$(drawing_python),python3) $(TOOLS)/scripts/cuda-labs doctor
 
-.PHONY: review trace debug profile sweep report submission student-programs
+.PHONY: review run trace debug profile sweep report submission student-programs
 ## review: says what is wrong with your own code in SRC=DIR, and at which line
 review:
 	@$(tool) $(folder_options) $(machine_options)
 
 ## trace: says which thread wrote ELEMENT='out[300]', and what it read; or give BLOCK=X,Y and THREAD=X,Y
 ## debug: stops gdb at your first error, or AT=FILE:LINE in BLOCK=X,Y and THREAD=X,Y
+## run: builds the hand-in as the grader would, and runs it on the CPU with ARGS='...'
 include $(TOOLS)/common/make/follow.mk
 ifeq ($(PROGRAM),)
+run:
+	$(error say which, as in `make test-$(firstword $(PROGRAMS))`)
 trace debug:
 	$(if $(filter $(PROGRAMS),$(EXERCISE)),,$(error say which, as in `make $@ EXERCISE=$(firstword $(PROGRAMS))`))
 	@folder=$(call quote,$(or $(source),.)); $(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs $@ \
 	    $(if $(filter trace,$@),$(if $(ELEMENT),,--block=0 --thread=0)) $(follow_options) "$${folder/#\~/$$HOME}/$(EXERCISE).cu"
 else
-## run: builds the hand-in as the grader would, and runs it on the CPU with ARGS='...'
-.PHONY: run
 run trace debug:
 	@$(or $(PYTHON),python3) $(TOOLS)/scripts/cuda-labs follow $@ $(ASSIGNMENT) $(folder_options) $(follow_options)
 endif

@@ -51,7 +51,8 @@ own_files_say() {
 
 # Windows' editors and PowerShell's > write such files, and GCC complains of each character.
 stop_if_wide() {
-    local file bits
+    local file bits files
+    files=$(printf '%s\n' "$1" && own_files && sed -n -E "s/.*byte order mark detected in '(.*)'.*/\1/p" "$work/log") || true
     while IFS= read -r file; do
         case $(od -An -N4 -tx1 -- "$file" 2>/dev/null) in
             ' ff fe 00 00' | ' 00 00 fe ff') bits=32 ;;
@@ -59,7 +60,7 @@ stop_if_wide() {
             *) continue ;;
         esac
         die "$file is saved as UTF-$bits, which compilers do not read: save it as UTF-8"
-    done < <(printf '%s\n' "$1" && own_files && sed -n -E "s/.*byte order mark detected in '(.*)'.*/\1/p" "$work/log")
+    done <<<"$files"
 }
 
 missing_headers() { sed -n -E "s/.*fatal error: '?([^:']+)(: No such file|' file not found).*/\1/p" "$1"; }

@@ -163,7 +163,7 @@ class NvccCpuTest(ProgramTest):
     def test_the_users_language_does_not_build_the_runtime_anew(self):
         if not Path("/usr/share/i18n/locales/en_US").exists():
             self.skipTest("another locale: Debian's `locales` is not installed")
-        self.run_program("-i", "en_US", "-f", "ISO-8859-1", self.dir / "en_US", program="localedef")
+        self.run_program("-i", "en_US", "-f", "ISO-8859-1", self.dir / "en_US", program="/usr/bin/localedef")
         plain, english = (
             self.run_program("--cuda-root", env={"LOCPATH": str(self.dir), "LC_ALL": name}).stdout
             for name in ("C", "en_US")

@@ -33,7 +33,9 @@ std::string spell_step(const Step& step) {
                              step.address, step.bytes, step.order);
     for (const unsigned char byte : step.value)
         field += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-    if (step.put) field += text(" %u %u %zu", step.put->thread, step.put->place, step.put->address);
+    if (step.put)
+        field +=
+            text(" %u %u %zu %zu", step.put->thread, step.put->place, step.put->address, step.put->number);
     if (step.put && step.put->source) field += " " + spell_step(*step.put->source);
     return field;
 }

@@ -24,6 +24,7 @@ void BlockSteps::start(std::optional<unsigned> only, size_t blocks_at_once) {
         thread.left_out = 0;
     }
     loads_.assign(threads.size(), {});
+    stores_made_.assign(threads.size(), 0);
     puts_.clear();
     writer.reset();
     only_ = only;
@@ -87,11 +88,12 @@ void BlockSteps::finish_store(Step store) {
     static uint64_t stores = 0;
     store.order = ++stores;
     Loads loads = std::exchange(loads_[running_thread()], {});
+    const uint64_t number = stores_made_[running_thread()]++;
     if (is_shared(store)) {
         if (loads.count != 1) loads.last.reset();
-        std::fill_n(
-            puts_at(store), store.bytes,
-            std::make_shared<const Put>(Put{running_thread(), store.site->place, store.address, loads.last}));
+        std::fill_n(puts_at(store), store.bytes,
+                    std::make_shared<const Put>(
+                        Put{running_thread(), store.site->place, store.address, number, loads.last}));
     }
     for (const Span& target : targets()) {
         if (!target.holds(store.address) && !Span{store.address, store.bytes}.holds(target.start)) continue;

@@ -29,6 +29,7 @@ struct Put {
     unsigned thread;
     Place place;
     uintptr_t address;
+    uint64_t number;             // among its thread's stores, from 0
     std::optional<Step> source;  // the thread's one global load since its last store
 };
 
@@ -70,10 +71,11 @@ class BlockSteps {
     };
 
     std::optional<unsigned> only_;
-    size_t room_ = 0;                   // for more steps
-    std::optional<Step> store_, load_;  // not finished yet; the store still holds the old value
-    bool is_swap_ = false;              // the store is an atomicCAS
-    std::vector<Loads> loads_;          // of each thread from global memory, since its last store
+    size_t room_ = 0;                    // for more steps
+    std::optional<Step> store_, load_;   // not finished yet; the store still holds the old value
+    bool is_swap_ = false;               // the store is an atomicCAS
+    std::vector<Loads> loads_;           // of each thread from global memory, since its last store
+    std::vector<uint64_t> stores_made_;  // by each thread
     std::map<const Region*, std::vector<std::shared_ptr<const Put>>> puts_;  // of each byte
 };
 

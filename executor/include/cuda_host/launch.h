@@ -119,7 +119,8 @@ struct Held {
 #endif
 };
 
-template <class Function, class... Passed>
+// `Site` gives each <<<...>>> a type of its own, by which the checker tells two launches of a kernel apart.
+template <class Site, class Function, class... Passed>
 auto thread_calling(const Function& function, Held<Passed>... held) {
     return [=]() CUDA_HOST_UNWATCHED { function(held.argument...); };
 }
@@ -138,7 +139,7 @@ struct Configured {
 
     template <class... Passed, class Function>
     void run_by(const Function& function, const void* kernel, Passed&... arguments) const {
-        const auto thread = thread_calling(function, Held<Passed>{arguments}...);
+        const auto thread = thread_calling<Find>(function, Held<Passed>{arguments}...);
         launch({shape,
                 name,
                 kernel,

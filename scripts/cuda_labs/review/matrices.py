@@ -8,12 +8,22 @@ from collections.abc import Iterable, Sequence
 from ..trace.naming import Access
 
 MOST_PARTS = 4
+WIDEST_STEP = 16  # in elements
 
 
 def reads_by_rows(accesses: Sequence[Access], side: int) -> list[str]:
     """A read of shared memory stands for the load that filled it, and so that load itself does not count."""
     reads: defaultdict[tuple[int, str], list[Access]] = defaultdict(list)
-    for one, after in zip(accesses, accesses[1:]):
+    for number, one in enumerate(accesses[:-1]):
+        # A float4's four reads are one step.
+        after = next(
+            (
+                other
+                for other in accesses[number + 1 : number + 1 + WIDEST_STEP]
+                if other.step is not one.step
+            ),
+            one,
+        )
         fills_a_tile = not one.memory.is_shared and after.write and after.memory.is_shared
         if one.write or (fills_a_tile and one.line == after.line):
             continue
@@ -41,7 +51,7 @@ def matrices_used(accesses: Sequence[Access], side: int) -> str:
         if not one.memory.is_shared and _matrices_in(one, side) > 1 and numbers[-1:] != [number]:
             numbers.append(number)
     return "\n".join(
-        f"  In the whole launch, its line {line} {'wrote' if write else 'read'} {array}: "
+        f"  From this thread's start to its end, its line {line} {'wrote' if write else 'read'} {array}: "
         f"{_counted(numbers, 'matrix', 'matrices')}."
         for (line, write, array), numbers in used.items()
         if numbers

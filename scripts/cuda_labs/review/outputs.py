@@ -205,7 +205,9 @@ class CellOutput:
             cells = [self._wrapped(wrong.row + down, wrong.place + right) for right in (-1, 0, 1)]
             return f"{f'row {cells[0][0]}':>12}" + "".join(f" {values.get(cell, 0):8g}" for cell in cells)
 
-        title = f"The step should make {wrong.expected:g} of these values, and makes {wrong.actual:g}:"
+        title = (
+            f"From these right values the step should give {wrong.expected:g}, and it gives {wrong.actual:g}:"
+        )
         return "\n".join([title, *map(row, (-1, 0, 1))])
 
     def _values(self, case: Case) -> dict[tuple[int, int], float]:

@@ -79,7 +79,7 @@ class Story:
             other = trace
             if thread != trace.thread:
                 other = tracer.trace(Question(Thread(trace.block, thread), trace.kernel, trace.launch))
-            store = _store_behind(load, trace, other)
+            store = _store_behind(load, other)
             if not store:
                 return
             self.parts.append(f"Thread {spell(thread, trace.of.block)} had put that into {store.label}:")
@@ -122,22 +122,10 @@ def _copied_load(trace: Trace) -> Access | None:
     return load if is_copy and load.memory.is_shared else None
 
 
-def _store_behind(load: Access, reader: Trace, writer: Trace) -> Access | None:
-    """A place may be filled many times, and each filling is then taken to be read before the next."""
-    assert load.put
-
-    def is_there(one: Access) -> bool:
-        return one.memory.is_shared and (one.memory.title, one.offset) == (load.memory.title, load.offset)
-
-    stores = [one for one in writer.accesses if one.write and is_there(one) and one.line == load.put.line]
-    if writer.accesses is reader.accesses:
-        stores = [one for one in stores if _position(writer, one) < _position(reader, load)]
-    alike = [one for one in stores if one.raw == load.raw]
-    later = [one for one in reader.accesses[_position(reader, load) + 1 :] if is_there(one)]
-    # Its own later reads of the same value, by the same line, belong to later fillings.
-    repeats = sum(
-        not one.write and (one.raw, one.lines, one.put) == (load.raw, load.lines, load.put) for one in later
-    )
-    if writer.accesses is reader.accesses or repeats >= len(alike):
-        repeats = 0
-    return alike[-1 - repeats] if alike else None
+def _store_behind(load: Access, writer: Trace) -> Access | None:
+    """A place may be filled many times, so the store is found by its number among the writer's."""
+    orders = sorted({one.step.order for one in writer.accesses if one.write})
+    if load.step.put_number >= len(orders):
+        return None
+    parts = (one for one in writer.accesses if one.write and one.step.order == orders[load.step.put_number])
+    return next((one for one in parts if (one.offset, one.raw) == (load.offset, load.raw)), None)

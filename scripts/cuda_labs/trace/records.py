@@ -56,6 +56,7 @@ class Step:
     put_by: int | None = None
     put_at: str = ""
     put_to: int = 0
+    put_number: int = 0  # among the stores of that thread
     source: Step | None = None
 
 
@@ -84,7 +85,8 @@ def _step(words: list[str], memories: dict[str, Memory]) -> Step:
         int(put[0]) if put else None,
         put[1] if put else "",
         int(put[2]) if put else 0,
-        _step(put[3:], memories) if put[3:] else None,
+        int(put[3]) if put else 0,
+        _step(put[4:], memories) if put[4:] else None,
     )
 
 

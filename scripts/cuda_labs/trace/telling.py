@@ -112,7 +112,7 @@ def remark(launch: TracedLaunch, access: Access) -> str:
     if access.step.atomic:
         remarks.append("atomic")
     if access.lines[1:] and access.lines[-1] != access.line:
-        remarks.append(f"called from line {access.lines[-1].number}")
+        remarks.insert(0, f"called from line {access.lines[-1].number}")
     return ", ".join(remarks)
 
 
