@@ -273,8 +273,12 @@ class Edits(GradeTest):
         self.assertEqual(self.read("task-grades/bob/feedback.txt"), "Come and see me.")
         self.grade("class", "--again")
         self.assertEqual(self.read("task-grades/bob/feedback.1.txt"), "Come and see me.")
-        self.write("task/reference/cases.tsv", "")
         self.write("task-autograder.zip", "edited")
+        self.write("task/reference/cases.tsv", "")
+        done = self.run_program("autograder", "task", program=SCRIPTS / "cuda-labs", status=1)
+        self.assertIn("no case with points", done.stderr)
+        self.write("task/reference/cases.tsv", "a\t90\t1\ta.csv\n")
+        self.write("task/reference/a.csv", "1.000\n")
         for _ in range(2):
             self.run_program("autograder", "task", program=SCRIPTS / "cuda-labs")
         kept = sorted(path.name for path in self.dir.rglob("*.[0-9].*"))

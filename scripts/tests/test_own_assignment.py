@@ -45,6 +45,7 @@ class OwnAssignment(ProgramTest):
         self.done = self.run_program(*words, status=status, env={"NVCC": "none", **variables}, timeout=900)
         if status:
             return self.done.stderr
+        self.assertNotIn("Traceback", self.done.stderr)
         lines = (self.dir / "grades.csv").read_text(encoding="utf-8-sig").splitlines()
         return {row["submission"]: row for row in csv.DictReader(lines)}
 
@@ -131,6 +132,12 @@ class TheRules(OwnAssignment):
             },
         )
         self.assertIn("first in line 1: expected '8', got '10'", self.read("out/far/feedback.txt"))
+
+    def test_workers_take_turns_at_trying_the_solution_again(self):
+        self.script("task/solution", f"mkdir ../busy || exit; sleep 0.3; rmdir ../busy; {WRITES}")
+        for name in "ab":
+            self.script(f"class/{name}", "echo nothing")
+        self.assertEqual([row["score"] for row in self.grade().values()], ["0", "0", "5"])
 
     def test_a_hidden_input_reaches_no_other_run(self):
         self.put("task/inputs/secret.txt", "swordfish\n")

@@ -13,7 +13,7 @@ from ..handin.cases import STDOUT, Case, CaseRun, run_case
 from ..handin.discover.build import find_build
 from ..handin.discover.command_line import find_form
 from ..handin.handin import open_handin
-from ..handin.machine import Machine
+from ..handin.machine import Machine, locked
 from ..handin.program import Program
 from ..handin.recipe import Recipe
 from ..handin.solution import write_own_handin
@@ -32,8 +32,10 @@ class Control:
     record: Record | None = None  # of a teacher's solution on the watched case
 
     def run_again(self) -> None:
+        """The workers take turns, since they share its directory."""
         case = self.rubric.cases[0]
-        _require(self.rubric, case, run_case(self.program, case, case.grids[0]))
+        with locked(self.program.handin.home.with_suffix(".lock")):
+            _require(self.rubric, case, run_case(self.program, case, case.grids[0]))
 
 
 def run_control(rubric: Rubric, machine: Machine, checker: Machine, scratch: Path, seconds: float) -> Control:

@@ -127,7 +127,7 @@ def review(
         else:
             failed = (mark.feedback for mark in grade.marks if mark.passed is False and not result.errors)
             result.evidence = [_shortened(grade.advice or next(failed, ""))]
-        if own_test and judge.program and not result.next_step():
+        if own_test and judge.program and grade.passed and not result.errors:
             _try_its_own_test(result, judge, judge.program)
     if grade.passed or help != UNGUIDED:  # our guess matters only if it may be the trouble
         grade.files.pop(RECIPE, None)
