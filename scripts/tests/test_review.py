@@ -56,6 +56,14 @@ class WrongValues(ProgramTest):
         self.assertIn("The total number of errors is 0", screen)
         self.assertNotIn("\n$ ", screen)
 
+    def test_a_place_in_shared_memory_that_is_filled_again_and_again(self):
+        screen = self.review_hand_in(
+            "mmscan", "multiply(R1 + g * B * B, B)", "multiply(R1 + (g + 1) % G * B * B, B)"
+        )
+        # R2[1] is made in turn 0, which takes matrix 1 by mistake. Each later turn fills the same places.
+        self.assertRegex(screen, r"R2\[\d+\] was last written by")
+        self.assertRegex(screen, r"In all, line \d+ read R1, by way of line \d+: matrix 1, ")
+
     def test_a_teachers_own_assignment(self):
         task = shutil.copytree(ROOT / "docs" / "histogram", self.dir / "task")
         screen = self.review(task, [task / "solution" / "histogram.cu"], "* bins)], 1)", "* bins)], 2)")

@@ -72,7 +72,9 @@ def stretches(accesses: list[Access]) -> dict[tuple[Array, int], range]:
 def leading_to_store(trace: Trace) -> range:
     if not trace.store:
         return range(len(trace.accesses))
-    return stretches(trace.accesses)[trace.store.of, trace.store.index]
+    # The same element may be written again later.
+    ends = (number for number, one in enumerate(trace.accesses, 1) if one is trace.store)
+    return stretches(trace.accesses[: next(ends, None)])[trace.store.of, trace.store.index]
 
 
 def _unfolded(trace: Trace, most_rows: int) -> list[int]:
