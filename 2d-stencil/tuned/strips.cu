@@ -50,8 +50,8 @@ struct Cursor {
 // Like __syncthreads, but the warps may wait at different places in the code.
 #ifdef __CUDA_ARCH__
 __device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
-#else
-__device__ __noinline__ void meet() { __syncthreads(); }
+#else  // the executor's bare barrier, which `check` does not hold to one turn of a loop
+__device__ __noinline__ void meet() { cuda_host::via::meet_block(false); }
 #endif
 
 // A warp moves a row 64 cells at a time. The pointers are to the lane's first pair.
