@@ -11,7 +11,8 @@ from typing import Any
 from ..child import Finished
 from ..watched.findings import Finding, find_mistakes
 from ..watched.log import LOG_VARIABLE, Line, Log
-from ..watched.recording import RECORD_VARIABLE, Outcome, Plan, Record, Trial, read_outcome, read_record
+from ..watched.plan import Outcome, Plan, Trial, read_outcome
+from ..watched.recording import RECORD_VARIABLE, Record, read_record
 from .building import Build, CannotTell, NeedsGpu
 from .program import Program
 from .recipe import Values, setting

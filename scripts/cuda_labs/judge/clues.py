@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ..handin.cases import Case, CaseRun
 from ..handin.program import Program
 from ..handin.recorded import Observation
-from ..watched.recording import Buffer, Outcome
+from ..watched.plan import Outcome
+from ..watched.recording import Buffer
 
 
 @dataclass(frozen=True)

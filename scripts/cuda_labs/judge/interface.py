@@ -17,7 +17,8 @@ from dataclasses import dataclass, field
 from ..handin.archives import BadHandin
 from ..handin.program import Program
 from ..handin.recorded import Mistake, Observation, distinct, observe
-from ..watched.recording import Buffer, Launch, Outcome, Plan, Trial
+from ..watched.plan import Outcome, Plan, Trial
+from ..watched.recording import Buffer, Launch
 from .base import MAY_NEED_HELP, NO_WAY_TO_RUN
 from .clues import LaunchClue, WrongValue
 

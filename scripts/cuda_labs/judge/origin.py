@@ -9,7 +9,8 @@ from ..handin.building import CannotTell, NeedsGpu
 from ..handin.cases import OUT, Case, CaseRun
 from ..handin.discover.command_line import unlaunched_kernels
 from ..handin.recorded import distinct
-from ..watched.recording import Plan, Record
+from ..watched.plan import Plan
+from ..watched.recording import Record
 from . import steps
 from .base import MAY_COUNT_ON_LOCKSTEP, NO_WAY_TO_RUN, add_findings, fatal_reason
 from .grade import Grade

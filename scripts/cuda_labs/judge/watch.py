@@ -10,7 +10,8 @@ from ..compare.verdict import Rules
 from ..handin.cases import OUT, Case, CaseRun, Grid, kept_secret, run_case
 from ..handin.program import Program
 from ..handin.recorded import Mistake, Recording
-from ..watched.recording import Plan, Record
+from ..watched.plan import Plan
+from ..watched.recording import Record
 from .rubric import Rubric
 
 FEW_BLOCKS, ONE_BLOCK = (3, 5), (1, 1)

@@ -26,7 +26,7 @@ from ..trace.neighbours import Grid, draw_reads
 from ..trace.question import Byte, Question
 from ..trace.reading import Trace
 from ..trace.telling import leading_to_store
-from ..watched.recording import Plan
+from ..watched.plan import Plan
 from .results import WIDTHS, device_results, number_of
 from .story import Story, Tracer
 from .words import follow_words

@@ -16,7 +16,7 @@ from ..trace.reading import Trace, read_trace
 from ..trace.records import spell
 from ..trace.telling import headline, leading_to_store, rows_of
 from ..watched.log import Line, Log
-from ..watched.recording import Plan, Trial
+from ..watched.plan import Plan, Trial
 from .matrices import matrices_used, reads_by_rows
 
 MOST_ROWS = 40
