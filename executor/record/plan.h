@@ -1,4 +1,4 @@
-// What a grader asks of a recorded run. scripts/cuda_labs/watched/recording.py writes it.
+// What a grader asks of a recorded run. scripts/cuda_labs/watched/plan.py writes it.
 #pragma once
 
 #include <cstdint>

@@ -12,6 +12,7 @@ import sys
 import uuid
 
 from cuda_labs.assignment import ROOT, SCRIPTS
+from cuda_labs.handin.toolchain import compile_program
 from test_grade import RIGHT, GradeTest, handin
 
 
@@ -168,6 +169,19 @@ class AsAnotherUser(EitherWay, Confined):
         self.put(handin(folder="good/"))
         self.grade("good", env=self.env, status=1)
         self.assertRegex(self.done.stderr, rf"chmod o= .*{self.dir}/good {self.dir}/task ")
+
+    def test_without_namespaces_the_first_process_refuses_the_network(self):
+        server = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(server.close)
+        first = self.dir / "first"
+        compile_program(SCRIPTS / "cuda_labs" / "handin" / "first_process.cpp", first)
+        connect = ["signalled", "bash", "-c", f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"]
+        self.run_program(*connect, program=first)
+        self.assertIn(
+            "Permission denied", self.run_program("--offline", *connect, program=first, status=1).stderr
+        )
+        local = "import socket; socket.socket(socket.AF_UNIX)"
+        self.run_program("--offline", "signalled", sys.executable, "-c", local, program=first)
 
 
 class WithNeither(Confined):

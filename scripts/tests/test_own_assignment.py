@@ -21,6 +21,21 @@ BY_THRUST = """const thrust::device_ptr<float> first(d_numbers);
         counts[bin] = thrust::count_if(first, first + n,
                                        [=] __device__(float x) { return int(x * bins) == bin; });
     cudaMemcpy(d_counts, counts.data(), 4 * bins, cudaMemcpyDefault);"""
+TWO_STEPS = """#include <cstdio>
+int h[16], *d;
+__global__ void square(int* x) { x[threadIdx.x] = threadIdx.x * threadIdx.x; }
+__global__ void twice(int* to, int* from) { to[threadIdx.x] = 2 * from[threadIdx.x]; }
+__global__ void both(int* x) { x[threadIdx.x + 8] = 2 * (x[threadIdx.x] = threadIdx.x * threadIdx.x); }
+__global__ void nothing() {}
+void fetch(int count) { cudaMemcpy(h, d, 4 * count, cudaMemcpyDeviceToHost); }
+int main() {
+    cudaMalloc(&d, sizeof h), cudaMemset(d, 0, sizeof h);
+    WORK
+    FILE* files[] = {fopen("a", "w"), fopen("b", "w")};
+    for (int i = 0; i < 16; i++) fprintf(files[i / 8], "%d ", h[i]);
+}"""
+HOST_SQUARE = "for (int i = 0; i < 8; i++) h[i] = i * i; cudaMemcpy(d, h, 32, cudaMemcpyHostToDevice);"
+HOST_TWICE = "for (int i = 0; i < 8; i++) h[i + 8] = 2 * h[i];"
 MAKEFILE = "run: run.cu\n\tcp run.cu run && chmod +x run\n"
 WRITES = '''mkdir out; echo "1.50 2" > out/a.txt; echo 7 > out/1.pgm; echo 8 > out/2.pgm
 date +"Time %N"; cat - "$1"'''
@@ -75,6 +90,36 @@ class TheExample(OwnAssignment):
                 self.assertIn(note, book[name]["notes"])
                 self.assertIn(review, book[name]["review"])
         self.assertNotRegex(self.read("out/no-stride/feedback.txt"), "700|large")
+        self.assertEqual(book["no-stride"]["notes"], "it fails a hidden case")
+
+    @unittest.skipUnless(os.environ.get("ALL_HANDINS"), "hand-ins with two kernels: set ALL_HANDINS=1")
+    def test_a_part_of_the_work_on_the_host_goes_to_review(self):
+        grading = {
+            "solution": "solution",
+            "cases": [{"name": "one", "points": 5, "outputs": {"a": {}, "b": {}}}],
+        }
+        self.put("task/assignment.json", json.dumps({"program": "two", "grading": grading}))
+        steps = {
+            "solution": ("square<<<1, 8>>>(d); twice<<<1, 8>>>(d + 8, d); fetch(16);", ""),
+            "fused": ("both<<<1, 8>>>(d); fetch(16);", ""),
+            "idle": (
+                f"square<<<1, 8>>>(d); nothing<<<1, 8>>>(); fetch(16); {HOST_TWICE}",
+                "nothing does nothing",
+            ),
+            "uploaded": (
+                f"{HOST_SQUARE} twice<<<1, 8>>>(d + 8, d); fetch(16);",
+                "a is right with every launch",
+            ),
+        }
+        for name, (work, _) in steps.items():
+            self.put(
+                f"{'task' if name == 'solution' else 'class'}/{name}/two.cu", TWO_STEPS.replace("WORK", work)
+            )
+        book = self.grade()
+        for name in "fused", "idle", "uploaded":
+            with self.subTest(name):
+                self.assertEqual((book[name]["score"], bool(book[name]["review"])), ("5", name != "fused"))
+                self.assertIn(steps[name][1], book[name]["review"])
 
     @unittest.skipUnless(os.environ.get("ALL_HANDINS"), "hand-ins with Thrust: set ALL_HANDINS=1")
     @unittest.skipUnless(has_headers("thrust"), "NVIDIA's headers for Thrust")

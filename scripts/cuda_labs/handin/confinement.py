@@ -117,7 +117,16 @@ class AnotherUser(Sandbox):
 
     def prefix(self, home: Path, cwd: Path) -> list[str]:
         self.let_others_reach(home)
-        own = [HERE / "unprivileged", home, *self.private, "--", self.first_process, home / SIGNALLED]
+        offline = [] if self.words else ["--offline"]
+        own = [
+            HERE / "unprivileged",
+            home,
+            *self.private,
+            "--",
+            self.first_process,
+            *offline,
+            home / SIGNALLED,
+        ]
         return [*self.words, *map(str, own)]
 
     def let_others_reach(self, path: Path) -> None:
@@ -162,7 +171,7 @@ def _another_user(private: Sequence[Path], scratch: Path) -> AnotherUser:
             "without bubblewrap, each hand-in runs as a user of its own, who could read the solutions or "
             f"the class. Close them to others:\n    chmod o= {shlex.join(map(str, exposed))}\n{WAY_OUT}"
         )
-    note("Each hand-in runs as a user of its own, but this machine does not let us take away its network.")
+    note("Each hand-in runs as a user of its own, with no network.")
     return AnotherUser((), scratch)
 
 

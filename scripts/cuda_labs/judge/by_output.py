@@ -53,7 +53,7 @@ class ByOutputs(Judge):
                 self.checker
             )
             self.program = watched
-            solution = self.control.record if self.control else None
+            solution = self.control.work if self.control else None
             explained = Origin(Watch(self.rubric, watched), solution).examine(grade, self.strict)
         if not program:
             grade.review.append(NO_WAY_TO_RUN)
@@ -100,6 +100,8 @@ class ByOutputs(Judge):
             if failed.difference and failed.difference.picture:
                 grade.files[f"{case.name}.png"] = failed.difference.picture()
         grade.notes = [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()]
+        if any(mark.hidden and not mark.passed for mark in grade.marks):
+            grade.notes.append("it fails a hidden case")
         grade.mistakes = list(reasons)
         if grade.score == grade.out_of and not grade.passed:
             grade.review.append("it fails a case that has no points")

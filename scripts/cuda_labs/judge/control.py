@@ -20,6 +20,7 @@ from ..handin.solution import write_own_handin
 from ..watched.recording import Record
 from .base import UNTRUSTED
 from .rubric import Rubric, load_rubric
+from .shares import SolutionsWork
 from .watch import Watch
 
 LEAST_SECONDS = 60  # a short --timeout is meant for the students
@@ -29,7 +30,7 @@ LEAST_SECONDS = 60  # a short --timeout is meant for the students
 class Control:
     rubric: Rubric  # each of its cases has its expected outputs
     program: Program
-    record: Record | None = None  # of a teacher's solution on the watched case
+    work: SolutionsWork | None = None  # of a teacher's solution
 
     def run_again(self) -> None:
         """The workers take turns, since they share its directory."""
@@ -121,7 +122,10 @@ def _watched(control: Control, checker: Machine) -> Control:
         _fail(
             rubric, "\n".join([*errors[:3], "Mend that first: a hand-in with this error would go to review."])
         )
-    return Control(watch.rubric, control.program, record)
+    without_kernels = watch.without_launches(watch.sample)[0]
+    return Control(
+        watch.rubric, control.program, SolutionsWork(record, frozenset(without_kernels.differences))
+    )
 
 
 def _size(record: Record) -> tuple[int, int]:

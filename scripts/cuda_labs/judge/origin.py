@@ -15,6 +15,7 @@ from . import steps
 from .base import MAY_COUNT_ON_LOCKSTEP, NO_WAY_TO_RUN, add_findings, fatal_reason
 from .grade import Grade
 from .rubric import Rubric
+from .shares import SolutionsWork, doubt_about_the_host
 from .watch import FEW_BLOCKS, ONE_BLOCK, Watch
 
 NOT_COMPUTED = "no kernel computed the result"
@@ -24,7 +25,7 @@ STRICT_POINTS = 20
 @dataclass
 class Origin:
     watch: Watch
-    solution: Record | None  # what a teacher's solution did on the same sample
+    solution: SolutionsWork | None  # a teacher's
 
     @property
     def rubric(self) -> Rubric:
@@ -36,7 +37,7 @@ class Origin:
 
     @property
     def copying_is_not_the_task(self) -> bool:
-        return not _only_hands_back(self.solution) if self.solution else OUT in self.sample.rules
+        return not _only_hands_back(self.solution.record) if self.solution else OUT in self.sample.rules
 
     def examine(self, grade: Grade, strict: bool) -> bool:
         """Changes the grade. Returns whether it now names a cause that leaves nothing to guess."""
@@ -85,10 +86,8 @@ class Origin:
             grade.void(NOT_COMPUTED, "what is copied back is what the host had copied in")
         elif _only_copies(record) and not run.finished.problem and OUT in self.sample.rules:
             grade.void(NOT_COMPUTED, "the kernels only copy, since none reads more than it writes")
-        elif self.solution and _leaves_much_to_the_host(record, self.solution):
-            grade.review.append(
-                "its kernels do far less than the solution's: see whether the host does their work"
-            )
+        elif self.solution and (doubt := doubt_about_the_host(self.watch, record, self.solution)):
+            grade.review.append(f"{doubt}: see whether the host does that work")
         elif "steps" in self.rubric.settings:
             self.judge_the_steps(grade, record)
         habits = self.habits(record) if grade.score else []
@@ -197,12 +196,3 @@ def _touches_nothing(record: Record) -> bool:
 def _is_never_fetched(record: Record) -> bool:
     written = [(buffer, launch) for launch in record.launches[-8:] for buffer in launch.stored]
     return bool(written) and not any(record.fetched(buffer, launch) for buffer, launch in written)
-
-
-def _leaves_much_to_the_host(record: Record, solution: Record) -> bool:
-    """Better kernels touch less memory too, but then the host does no more than the solution's."""
-    share = (record.bytes_loaded + record.bytes_stored) / max(
-        solution.bytes_loaded + solution.bytes_stored, 1
-    )
-    host_does_more = record.host_accesses > 1.5 * solution.host_accesses + 1000
-    return share < 0.1 or (share < 0.5 and host_does_more)

@@ -188,7 +188,16 @@ class CellOutput:
                 story.kernels += [writer.kernel] if writer else []
             story.blames_host |= not (writer and writer.store) or self.steps > 1
             return
-        if cells:
+        around = {
+            self._wrapped(wrong.row + down, wrong.place + right)
+            for down in (-1, 0, 1)
+            for right in (-1, 0, 1)
+        }
+        if far := [load for load, (row, column, _) in cells if self._wrapped(row, column) not in around]:
+            story.parts.append(
+                f"But it also reads {far[0].label}, which is none of these cells: see that index."
+            )
+        elif cells:
             story.parts.append(
                 "What it read held the right values, so see which cells it reads, and what it makes of them."
             )

@@ -39,7 +39,7 @@ def follow_words(clue: OutputClue, tracer: Tracer) -> Story:
             return story
     if unwritten:
         story = Story()
-        story.tell(replace(unwritten, element="the element that seems to hold it"))
+        story.tell(replace(unwritten, element="the element that seems to hold that value"))
         return story
     kernels = [name for _, name, *_ in tracer.log(Question()).records["kernel"]]
     return Story(
