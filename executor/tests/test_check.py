@@ -387,6 +387,8 @@ class CommandTest(CheckedTest):
 
     def test_what_cannot_be_checked_has_a_status_of_its_own(self):
         waits = "__global__ void k(volatile int* x) { if (blockIdx.x) *x = 1; while (!*x); }"
+        if WITH_OLD_GCC:  # which does not say what is volatile, so that wait is only a thread that runs long
+            waits = waits.replace("!*x", "!atomicAdd((int*)x, 0)")
         waits += "int main() { int* x; cudaMalloc(&x, 4); cudaMemset(x, 0, 4); k<<<2, 1>>>(x); }"
         for source, status, saying in (
             ("int main() { oops; }", 2, "lab.cu:1"),
