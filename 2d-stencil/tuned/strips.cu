@@ -48,7 +48,7 @@ struct Cursor {
 };
 
 // Like __syncthreads, but the warps may wait at different places in the code.
-#ifdef __CUDA_ARCH__
+#ifdef __CUDACC__
 __device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
 #else  // the executor's bare barrier, which `check` does not hold to one turn of a loop
 __device__ __noinline__ void meet() { cuda_host::via::meet_block(false); }
