@@ -24,9 +24,9 @@ std::unique_ptr<Simulation> make_course(Plate plate, std::optional<Extent> grid,
 // Throws if the course's functions, which count cells in an int, cannot take this size.
 void require_course_size(Extent size);
 
-std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, Plate plate);
+std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, const Plate& plate);
 
 // Tests may force a pass, which is then repeated as often as it goes.
-std::unique_ptr<Simulation> make_tuned(Plate plate, std::optional<Pass> forced = {});
+std::unique_ptr<Simulation> make_tuned(const Plate& plate, std::optional<Pass> forced = {});
 
 }  // namespace stencil

@@ -35,7 +35,7 @@ class RungStencil : public Simulation {
 
 }  // namespace
 
-std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, Plate plate) {
+std::unique_ptr<Simulation> make_rung(const ladder::Rung& rung, const Plate& plate) {
     return std::make_unique<RungStencil>(rung, plate);
 }
 

@@ -48,10 +48,10 @@ Maker course(std::optional<Extent> grid, int block) {
 // A pass that this card cannot run gives way to the engine's own choice. The host executor has the shared
 // memory of sm_80, and runs resident tiles as one launch a round.
 Maker tuned(std::optional<Pass> pass) {
-    return [=](Plate plate) {
+    return [=](const Plate& plate) {
         const bool forced = pass && (can_run(*pass, strip_layout(plate.size()), this_card()) ||
                                      (lab::device::is_host_build() && !uses_strips(*pass)));
-        return make_tuned(std::move(plate), forced ? pass : std::nullopt);
+        return make_tuned(plate, forced ? pass : std::nullopt);
     };
 }
 
@@ -65,7 +65,7 @@ std::vector<Maker> tiles(int halo) {
 
 std::vector<Maker> with_rungs(std::vector<Maker> makers = {}) {
     for (const ladder::Rung& rung : ladder::rungs)
-        makers.emplace_back([&rung](Plate plate) { return make_rung(rung, std::move(plate)); });
+        makers.emplace_back([&rung](const Plate& plate) { return make_rung(rung, plate); });
     return makers;
 }
 

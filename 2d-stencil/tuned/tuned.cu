@@ -106,7 +106,7 @@ class TunedStencil : public Simulation {
 
 }  // namespace
 
-std::unique_ptr<Simulation> make_tuned(Plate plate, std::optional<Pass> forced) {
+std::unique_ptr<Simulation> make_tuned(const Plate& plate, std::optional<Pass> forced) {
     const Layout layout =
         forced && uses_strips(*forced) ? strip_layout(plate.size()) : best_layout(plate.size());
     return std::make_unique<TunedStencil>(plate, layout, forced);

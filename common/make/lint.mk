@@ -10,6 +10,9 @@ CUDA_INCLUDE = $(cuda_top)/include
 
 # The analyser takes half a minute on GoogleTest's macros.
 $(BIN)/tests/%.tidy: private TIDY_CHECKS := --checks=-clang-analyzer-*
+# These cases make on purpose, or write as students do, what the compiler warns of.
+$(BIN)/tests/watched/locals.cu.tidy: private FILE_FLAGS += -Wno-uninitialized -Wno-unused -Wno-shadow
+$(BIN)/tests/watched/locks.cu.tidy: private FILE_FLAGS += -Wno-sign-compare
 $(BIN)/bench/%.tidy: private FILE_FLAGS += -isystem $(CUDA_INCLUDE)
 $(BUILD)/executor/%.tidy $(BIN)/handin/%.tidy $(BIN)/tests/%.tidy: private FILE_FLAGS += $(EXECUTOR_FLAGS)
 

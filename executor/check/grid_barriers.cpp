@@ -3,6 +3,7 @@
 #include <map>
 
 #include "executor/check/races.h"
+#include "executor/watch/launches.h"
 
 namespace cuda_host::watched {
 namespace {

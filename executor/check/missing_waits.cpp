@@ -6,9 +6,9 @@ namespace cuda_host::watched {
 namespace {
 
 struct Reading {
-    bool was_made;
     uint64_t operations;  // before it
     Place place;          // only if a launch was running
+    bool was_made;
 };
 
 struct Printing {
@@ -22,7 +22,7 @@ struct Printing {
 void check_clock(Timer timer) {
     static __thread Reading readings[size_t(Timer::count)];
     Reading& reading = readings[size_t(timer)];
-    const Reading before = std::exchange(reading, {true, moment.operation, 0});
+    const Reading before = std::exchange(reading, {moment.operation, 0, true});
     const Operation* launch = unwaited_launches().latest();
     if (!before.was_made || !launch || launch->number <= before.operations) return;
     reading.place = here();

@@ -89,6 +89,7 @@ class Launches : public Observer {
 std::optional<Span> harmless_span(const Site& site, uintptr_t address) {
     if (site.region && is_near(*site.region, address - site.region->start)) return std::nullopt;
     bool is_passed = running().passes(address);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is called only within a launch
     for (const Argument& argument : running().call->arguments) {
         const Span copy{uintptr_t(argument.address), argument.bytes};
         if (argument.type != Argument::reference && copy.holds(address)) return copy;

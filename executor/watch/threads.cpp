@@ -70,10 +70,12 @@ void enter_host_thread() {
         make_stack_for_signals();
     }
     thread_locals = own_thread_locals;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is called only within a launch
     dynamic_shared->bytes = running().call->shape.shared_bytes;
 }
 
 void start_block() {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is called only within a launch
     const Shape::Kind kind = running().call->shape.kind;
     if (kind == Shape::cooperative) enter_host_thread();
     std::fill(std::begin(block.in_meeting), std::end(block.in_meeting), 0);

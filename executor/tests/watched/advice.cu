@@ -2,7 +2,7 @@
 #include <vector>
 
 constexpr int n = 64, tile = 16;
-#define KERNEL(name) __global__ void name(const float* a, const float* b, float* c)
+#define KERNEL(name) __global__ void name(const float* a, [[maybe_unused]] const float* b, float* c)
 #define X (blockIdx.x * blockDim.x + threadIdx.x)
 #define Y (blockIdx.y * blockDim.y + threadIdx.y)
 
