@@ -62,7 +62,8 @@ class Sizes:
     def add_further_sizes(self, first: SizedRun) -> None:
         if self.program.recipe.takes("n") or SMALL % first.tile:
             # A number of tiles that is no power of two.
-            self.add(3 * max(first.sizes) if first.products[0].is_coarsened else 6 * first.tile)
+            has_wider_tile = first.is_whole_tiles and first.products[0].is_coarsened
+            self.add(3 * max(first.sizes) if has_wider_tile else 6 * first.tile)
         elif SMALL not in first.sizes:
             self.add(SMALL)
         if self.all_are_right_and_clean and max(first.sizes) < LARGE:

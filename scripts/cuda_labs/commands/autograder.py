@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_writable(output)
     with scratch_directory() as scratch:
         rubric = load_rubric(assignment, scratch, arguments.data)
+        points = sum(rubric.columns.values())
         if "solution" in rubric.settings:
             words, own = [f"source/cuda-labs/{TEACHERS}/{assignment.name}"], _teachers(rubric, scratch)
         else:
@@ -63,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
             text = text.replace(mark, value)
         files[name] = text.encode()
     replace_file(output, pack(".zip", "", files), ORIGIN)
-    print(f"Wrote {output}. Give it {sum(rubric.columns.values()):g} points in Gradescope. {rubric.inputs}")
+    print(f"Wrote {output}. Give it {points:g} points in Gradescope. {rubric.inputs}")
     return 0
 
 

@@ -167,9 +167,8 @@ def _unjudged(judge: Judge, reason: str) -> Grade:
 def judging_digest(rubric: Rubric) -> str:
     """Of all the code that judges, so that no saved grade outlives a change to it."""
     files = {name: content for name, content in manifest.tools().items() if not name.endswith(".md")}
-    if judge := rubric.settings.get("judge"):
-        modules = (rubric.assignment.directory / judge).parent.glob("*.py")
-        files |= {module.name: module.read_bytes() for module in modules}
+    judge = rubric.assignment.directory / rubric.settings.get("judge", "grading/judge.py")
+    files |= {module.name: module.read_bytes() for module in judge.parent.glob("*.py")}
     total = hashlib.sha256()
     for name, content in sorted(files.items()):
         total.update(name.encode() + b"\0" + hashlib.sha256(content).digest())

@@ -31,6 +31,8 @@ class Rubric:
     @property
     def columns(self) -> dict[str, float]:
         """The points of each."""
+        if not self.cases and "points" not in self.settings:
+            raise Failure(f"{self.assignment.name} has no case with points, so there is nothing to grade by")
         return {case.name: case.points for case in self.cases} or dict(self.settings["points"])
 
     @property
@@ -94,8 +96,6 @@ def load_rubric(
     else:
         cases = table_cases.load(assignment, settings)
         inputs = "The inputs are our stand-ins for the course's files (--data DIR supplies those)."
-    if not cases and "judge" not in settings:
-        raise Failure(f"{assignment.name} has no case with points, so there is nothing to grade by")
     for case in cases if "steps" in settings else []:
         if not 1 <= settings["steps"] <= len(case.words) or not case.words[settings["steps"] - 1].isdecimal():
             raise Failure(f'"steps" in assignment.json names no number among the arguments of {case.name}')
