@@ -166,7 +166,7 @@ TEST(Life, RungsAreRightAroundATile) {
 // The plans should give each multiprocessor its share.
 TEST(Life, TunedPlansForASliceOfACard) {
     const lab::device::PretendSlice slice;
-    for (Extent size : {Extent{512, 512}, {1301, 1290}, {1811, 1900}}) {
+    for (Extent size : {Extent{512, 512}, {1301, 1290}, {2811, 2900}}) {
         const Board start = random_board(size, 6);
         const auto engine = make_tuned(start);
         EXPECT_GE(engine->launch()->grid.x, slice.multiprocessors / 2) << size.x;

@@ -11,7 +11,7 @@ namespace life {
 namespace {
 
 // Up to here a board has too few rows for each warp's band to be worth walking.
-constexpr double tiled_cells_per_sm = 240'000;
+constexpr double tiled_cells_per_sm = 560'000;
 
 // Bits 0, 4, 8, ..., 28 as one byte, and back.
 __device__ uint32_t gather_fourths(uint32_t bits) {

@@ -164,6 +164,12 @@ class AsAnotherUser(EitherWay, Confined):
         (self.dir / "stubs/python3").symlink_to(sys.executable)
         self.env = {"PATH": f"{self.dir}/stubs:/usr/bin:/bin", "CXX": None, "NVCC": "none"}
 
+    def test_a_closed_directory_on_a_search_path_stops_nothing(self):
+        self.put({**handin(folder="good/"), "closed/include/unused.h": ""})
+        (self.dir / "closed").chmod(0o700)
+        book = self.grade("good", env={**self.env, "CPATH": f"{self.dir}/closed/include"})
+        self.assert_grades(book, {"good": ("90",)})
+
     def test_without_namespaces_open_places_must_be_closed_first(self):
         self.refuse("unshare")
         self.put(handin(folder="good/"))

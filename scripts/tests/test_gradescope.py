@@ -85,6 +85,7 @@ class Autograder(GradeTest):
         (self.dir / "python3").symlink_to(sys.executable)
         for name in "bwrap", "unshare":  # its containers allow neither
             (self.dir / name).symlink_to(shutil.which("false"))
+        (self.dir / "cmake").symlink_to(shutil.which("false"))  # or setup.sh would install one
         self.image = {**dict.fromkeys(os.environ), "PATH": f"{self.dir}:/usr/bin:/bin"}
         self.dir.chmod(0o755)
         (self.dir / "autograder").chmod(0o755)

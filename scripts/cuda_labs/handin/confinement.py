@@ -115,6 +115,14 @@ class AnotherUser(Sandbox):
             self.let_others_reach(path)
         return self
 
+    def environment(self, home: Path) -> dict[str, str | None]:
+        """GCC stops at a directory of its search paths that it may not enter, needed or not."""
+        variables = super().environment(home)
+        for name in os.environ.keys() & toolchain.SEARCH_PATHS:
+            entries = filter(None, os.environ[name].split(os.pathsep))
+            variables[name] = os.pathsep.join(one for one in entries if _others_can_read(Path(one))) or None
+        return variables
+
     def prefix(self, home: Path, cwd: Path) -> list[str]:
         self.let_others_reach(home)
         offline = [] if self.words else ["--offline"]
