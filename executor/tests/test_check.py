@@ -11,6 +11,7 @@ import time
 import unittest
 from pathlib import Path
 
+from cuda_labs.needs import find_nvcc
 from cuda_labs.watched.findings import find_mistakes
 from cuda_labs.watched.log import LOG_VARIABLE, Log
 from cuda_labs.watched.registers import most_threads
@@ -19,7 +20,7 @@ from programs import ROOT, ProgramTest, has_headers
 CASES = Path(__file__).parent / "watched"
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 CXX = os.environ.get("CXX", "c++")
-HAS_NVCC = subprocess.run([ROOT / "scripts" / "where", "nvcc"], capture_output=True).returncode == 0
+HAS_NVCC = bool(find_nvcc())
 WITH_CLANG = "clang" in CXX
 WITH_OLD_GCC = not WITH_CLANG and subprocess.getoutput(f"{CXX} -dumpversion").split(".")[0] in ("9", "10")
 

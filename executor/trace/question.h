@@ -22,8 +22,7 @@ struct Question {
     std::optional<uint3> block, thread;
 
     bool asks_for_copies = false;
-    bool whole_block = false;  // the other threads of its block too
-    bool page = false;         // and as much of the launch as a page can show
+    bool page = false;  // as much of the launch as a page can show
 };
 
 inline Question read_question(const std::string& text) {
@@ -42,7 +41,6 @@ inline Question read_question(const std::string& text) {
         if (key == "byte") question.allocation = x, question.offset = y;
         if (key == "block") question.block = uint3{unsigned(x), unsigned(y), unsigned(z)};
         if (key == "thread") question.thread = uint3{unsigned(x), unsigned(y), unsigned(z)};
-        if (key == "whole-block") question.whole_block = true;
         if (key == "copies") question.asks_for_copies = true;
         if (key == "page") question.page = true;
     }

@@ -125,7 +125,7 @@ class Tracer : public Plugin {
     // Returns which thread it is.
     std::string write_found(const BlockSteps& found) const {
         const unsigned writer = found.writer.value_or(0);
-        ptrdiff_t left = question_.whole_block ? PTRDIFF_MAX : question_.page ? page_steps : 0;
+        ptrdiff_t left = question_.page ? page_steps : 0;
         for (unsigned thread = 0; thread < found.threads.size(); ++thread) {
             const ThreadSteps& steps = found.threads[thread];
             const Kept kept =
@@ -182,7 +182,7 @@ class Tracer : public Plugin {
             steps_ = std::move(*paused);
             traced.paused.erase(paused);
         } else if (traced.keeps_steps) {
-            steps_.start(question_.page || question_.whole_block ? std::nullopt : asked_thread(),
+            steps_.start(question_.page ? std::nullopt : asked_thread(),
                          traced.is_cooperative ? size_t(gridDim.x) * gridDim.y * gridDim.z : 1);
         }
     }

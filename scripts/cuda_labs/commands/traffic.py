@@ -14,8 +14,7 @@ from ..files import scratch_directory
 from ..profile.occupancy import CARDS, DEFAULT_CARD
 from ..starter.profiling import profile_first_case
 from ..student.folder import add_folder_arguments, read_folder
-from ..sweep.copies import Copies, own_side, with_our_lines
-from ..sweep.plan import load_plan
+from ..sweep.copies import small_copies, usual_side
 from ..sweep.profiler import Profiler
 from ..sweep.subject import Refused, Wrong
 from ..watched.command import CLEAN, ERRORS
@@ -38,17 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
     if "cases" in folder.assignment.section("grading"):
         with scratch_directory() as scratch:
             return _tell(profile_first_case(folder.assignment, folder.source, scratch, card))
-    plan = load_plan(folder.assignment)
-    if not plan.small:
-        raise Failure(f'"sweep" in {folder.assignment.name}/assignment.json has no "small" problem')
     with scratch_directory() as scratch:
-        if folder.source:
-            copies = Copies(folder.assignment, plan, folder.source, "cpu", scratch, counting=True)
-        else:
-            copies = with_our_lines(folder.assignment, plan, scratch)
+        copies = small_copies(folder.assignment, folder.source, scratch)
+        plan = copies.plan
         profiler = Profiler(copies)
         problem = plan.small[0]
-        side = int(arguments.block or own_side(copies) or problem.shapes()[0][plan.side])
+        side = int(arguments.block or usual_side(copies, problem))
         note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
         try:
             done = profiler.run(problem, plan.with_side(problem, side), card=card).finished

@@ -122,7 +122,7 @@ def _watched(control: Control, checker: Machine) -> Control:
         _fail(
             rubric, "\n".join([*errors[:3], "Mend that first: a hand-in with this error would go to review."])
         )
-    without_kernels = watch.without_launches(watch.sample)[0]
+    without_kernels = skipped[watch.sample.name][0]
     return Control(
         watch.rubric, control.program, SolutionsWork(record, frozenset(without_kernels.differences))
     )

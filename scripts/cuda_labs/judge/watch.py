@@ -25,6 +25,7 @@ class Watch:
     rubric: Rubric
     program: Program  # on the checker's machine
     mistakes: list[Mistake] = field(default_factory=list)
+    skipped: dict[tuple[str, tuple[str, ...]], tuple[CaseRun, Record]] = field(default_factory=dict)
 
     def run(self, case: Case, grid: Grid | None = None, plan: Plan | None = None) -> tuple[CaseRun, Record]:
         grid = grid or (FEW_BLOCKS if len(case.grids[0]) == 2 else case.grids[0])
@@ -58,9 +59,12 @@ class Watch:
         return bool(expected.strip()) and not compare(expected, start, replace(rules, tolerance=0)).same
 
     def without_launches(self, case: Case) -> tuple[CaseRun, Record]:
-        """A loop that waits for a kernel's answer may then never end."""
-        impatient = replace(self, program=self.program.within(self.program.seconds / 4))
-        return impatient.run(case, case.grids[-1], SKIPPED)
+        """Each case is run once. A loop that waits for a kernel's answer may then never end."""
+        key = case.name, case.words
+        if key not in self.skipped:
+            impatient = replace(self, program=self.program.within(self.program.seconds / 4))
+            self.skipped[key] = impatient.run(case, case.grids[-1], SKIPPED)
+        return self.skipped[key]
 
     def is_right_without_launches(self, case: Case) -> bool:
         return self.without_launches(case)[0].passed

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..handin.program import Program
 from ..handin.sources import COMMENT_OR_STRING, LAUNCH, all_sources, blanked, closing, project_folder
+from ..watched.log import without_template
 
 MOST_LINES, MOST_HOST_LINES, MOST_WARNINGS = 70, 24, 5
 
@@ -53,7 +54,7 @@ class Sources:
         self, kernels: Collection[str], named: Collection[Place], with_host: bool, within: Path | None
     ) -> str:
         """The kernels, all that they use, and their launches. `within` may name the one file that counts."""
-        names = {re.sub(r"<.*", "", kernel).rpartition(":")[2].strip() for kernel in kernels}
+        names = {without_template(kernel).rpartition(":")[2].strip() for kernel in kernels}
         files = [file for file in self.codes if within and file.name == within.name] or list(self.codes)
         device = self._with_what_they_use(
             names, [piece for file in files for piece in self._definitions(file)]

@@ -3,30 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from ..trace.naming import Access
 
 MOST_PARTS = 4
-WIDEST_STEP = 16  # in elements
 
 
 def reads_by_rows(accesses: Sequence[Access], side: int) -> list[str]:
     """A read of shared memory stands for the load that filled it, and so that load itself does not count."""
     reads: defaultdict[tuple[int, str], list[Access]] = defaultdict(list)
-    for number, one in enumerate(accesses[:-1]):
-        # A float4's four reads are one step.
-        after = next(
-            (
-                other
-                for other in accesses[number + 1 : number + 1 + WIDEST_STEP]
-                if other.step is not one.step
-            ),
-            one,
-        )
-        fills_a_tile = not one.memory.is_shared and after.write and after.memory.is_shared
-        if one.write or (fills_a_tile and one.line == after.line):
-            continue
+    for one in _reads_for_itself(accesses):
         if one.put and one.put.source:
             reads[one.line.number, f"{one.put.source.array}, by way of line {one.put.line.number}"].append(
                 one.put.source
@@ -38,6 +26,16 @@ def reads_by_rows(accesses: Sequence[Access], side: int) -> list[str]:
     return [
         f"  In all, line {line} read {what}: {_cells(each, side)}." for (line, what), each in reads.items()
     ]
+
+
+def _reads_for_itself(accesses: Sequence[Access]) -> Iterator[Access]:
+    """The last access is the store that they lead to. A float4's four reads are one step."""
+    steps = [list(parts) for _, parts in groupby(accesses, lambda one: id(one.step))]
+    for step, following in zip(steps, steps[1:]):
+        one, after = step[0], following[0]
+        fills_a_tile = not one.memory.is_shared and after.write and after.memory.is_shared
+        if not one.write and not (fills_a_tile and one.line == after.line):
+            yield from step
 
 
 def matrices_used(accesses: Sequence[Access], side: int) -> str:

@@ -188,11 +188,7 @@ class CellOutput:
                 story.kernels += [writer.kernel] if writer else []
             story.blames_host |= not (writer and writer.store) or self.steps > 1
             return
-        around = {
-            self._wrapped(wrong.row + down, wrong.place + right)
-            for down in (-1, 0, 1)
-            for right in (-1, 0, 1)
-        }
+        around = {cell for row in self._around(wrong) for cell in row}
         if far := [load for load, (row, column, _) in cells if self._wrapped(row, column) not in around]:
             story.parts.append(
                 f"But it also reads {far[0].label}, which is none of these cells: see that index."
@@ -209,15 +205,19 @@ class CellOutput:
             else (row, column)
         )
 
+    def _around(self, wrong: Value) -> list[list[tuple[int, int]]]:
+        """The cell and its eight neighbours, row by row."""
+        steps = (-1, 0, 1)
+        return [[self._wrapped(wrong.row + down, wrong.place + right) for right in steps] for down in steps]
+
     def _drawing(self, values: dict[tuple[int, int], float], wrong: Value) -> str:
-        def row(down: int) -> str:
-            cells = [self._wrapped(wrong.row + down, wrong.place + right) for right in (-1, 0, 1)]
+        def row(cells: list[tuple[int, int]]) -> str:
             return f"{f'row {cells[0][0]}':>12}" + "".join(f" {values.get(cell, 0):8g}" for cell in cells)
 
         title = (
             f"From these right values the step should give {wrong.expected:g}, and it gives {wrong.actual:g}:"
         )
-        return "\n".join([title, *map(row, (-1, 0, 1))])
+        return "\n".join([title, *map(row, self._around(wrong))])
 
     def _values(self, case: Case) -> dict[tuple[int, int], float]:
         rows = read_table((case.expected or {})[OUT]).rows()

@@ -6,7 +6,6 @@ import math
 
 from ..trace.copies import CopyEnd, Download, TracedCopy, downloads
 from ..trace.naming import Access
-from ..trace.question import Question
 from ..watched.recording import read_record
 from .story import Tracer
 
@@ -16,7 +15,7 @@ MOST_GUESSES = 6
 
 def device_results(tracer: Tracer) -> list[Download]:
     """What the host gets from the device. It reads managed memory as the last launch has left it."""
-    log = tracer.log(Question())
+    log = tracer.plain_log
     record = read_record(log.path.with_name("record"))
     stored = dict.fromkeys(
         buffer for launch in record.launches for buffer in launch.stored if buffer.on_host_too

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..handin.program import Program
@@ -43,6 +44,11 @@ class Tracer:
         recording = Recording(self.program, replace(self.plan, check=0), self.trials)
         self.run(self.program, recording.variables | question.variables(build.executable))
         return Log(recording.folder / "log", build.executable, project_folder(build.tree))
+
+    @cached_property
+    def plain_log(self) -> Log:
+        """Of a run that only lists its kernels and copies."""
+        return self.log(Question())
 
     def trace(self, question: Question) -> Trace:
         return read_trace(self.log(question), question)

@@ -41,7 +41,7 @@ def follow_words(clue: OutputClue, tracer: Tracer) -> Story:
         story = Story()
         story.tell(replace(unwritten, element="the element that seems to hold that value"))
         return story
-    kernels = [name for _, name, *_ in tracer.log(Question()).records["kernel"]]
+    kernels = [name for _, name, *_ in tracer.plain_log.records["kernel"]]
     return Story(
         ["The host makes that value from what the kernels leave, so no thread can be named."],
         kernels,

@@ -16,11 +16,10 @@ from ..handin.machine import Machine, prepare_machine
 from ..handin.program import Program
 from ..handin.recipe import Recipe, Values, filled
 from ..starter.profiling import first_case
-from ..sweep.copies import Copies, own_side, with_our_lines
+from ..sweep.copies import small_copies, usual_side
 from ..sweep.inputs import stand_in
 from ..sweep.own_code import case_of, forms_of
 from ..sweep.own_experiment import for_recipe, values_of
-from ..sweep.plan import load_plan
 from .folder import Folder
 
 
@@ -94,15 +93,10 @@ def _stays_inside(word: str) -> bool:
 
 def _small_problem(folder: Folder, scratch: Path) -> tuple[Program, Values, Mapping[str, Path]]:
     assignment = folder.assignment
-    plan = load_plan(assignment)
-    if not plan.small:
-        raise Failure(f'"sweep" in {assignment.name}/assignment.json has no "small" problem')
-    if folder.source:
-        copies = Copies(assignment, plan, folder.source, "cpu", scratch, counting=True)
-    else:
-        copies = with_our_lines(assignment, plan, scratch)
+    copies = small_copies(assignment, folder.source, scratch)
+    plan = copies.plan
     problem, program = plan.small[0], copies.program
-    shape = plan.with_side(problem, own_side(copies) or problem.shapes()[0][plan.side])
+    shape = plan.with_side(problem, usual_side(copies, problem))
     if plan.experiment:
         return program, for_recipe(values_of(plan.experiment, problem, shape)), {}
     case = case_of(copies, problem, shape, stand_in(assignment, problem, scratch))

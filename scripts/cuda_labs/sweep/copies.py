@@ -22,7 +22,7 @@ from ..handin.sources import copy_code
 from ..judge.by_launch import discover
 from ..judge.rubric import Rubric
 from ..judge.settings import read_settings
-from .plan import SweepPlan
+from .plan import Problem, SweepPlan, load_plan
 from .subject import REFUSAL, Refused, Wrong
 
 DISCOVERY_SECONDS = 20
@@ -126,12 +126,24 @@ class Copies:
         return Failure(str(error))
 
 
-def own_side(copies: Copies) -> int:
-    values = copies.handin.constants.values
-    return next((values[name] for name in copies.plan.constants.values() if name in values), 0)
+def usual_side(copies: Copies, problem: Problem) -> int:
+    """The code's own block side, or else the problem's first."""
+    values, plan = copies.handin.constants.values, copies.plan
+    own = next((values[name] for name in plan.constants.values() if name in values), 0)
+    return own or problem.shapes()[0][plan.side]
 
 
-def with_our_lines(assignment: Assignment, plan: SweepPlan, scratch: Path) -> Copies:
+def small_copies(assignment: Assignment, source: Path | None, scratch: Path) -> Copies:
+    """For counting on the plan's small problems: of the code in `source`, or else of ours."""
+    plan = load_plan(assignment)
+    if not plan.small:
+        raise Failure(f'"sweep" in {assignment.name}/assignment.json has no "small" problem')
+    if source:
+        return Copies(assignment, plan, source, "cpu", scratch, counting=True)
+    return _with_our_lines(assignment, plan, scratch)
+
+
+def _with_our_lines(assignment: Assignment, plan: SweepPlan, scratch: Path) -> Copies:
     """The hand-in is joined from several files, so its lines are not those that a reader of ours sees."""
     source = write_own_handin(assignment, scratch / "ours")
     for joined in source.glob("*.cu"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import Failure
-from ..watched.log import function_name
+from ..watched.log import function_name, without_template
 
 TRACE_VARIABLE = "CUDA_LABS_TRACE"
 
@@ -45,7 +45,6 @@ class Question:
     target: Element | Thread | Byte | None = None  # with none and no page, the run only lists its copies
     kernel: str = ""  # none means the first that fits the target
     launch: int = 1  # of that kernel
-    whole_block: bool = False
     page: bool = False
 
     def variables(self, program: Path) -> dict[str, str]:
@@ -68,15 +67,9 @@ class Question:
         if self.kernel:
             name = "".join(self.kernel.split())
             rows += [("kernel", one) for one in (name, *_addresses_of(name, program))]
-        if self.whole_block:
-            rows.append(("whole-block", 1))
         if self.page:
             rows.append(("page", 1))
         return {TRACE_VARIABLE: "".join(" ".join(map(str, row)) + "\n" for row in rows)}
-
-
-def without_template(kernel: str) -> str:
-    return re.sub(r"\s*<.*", "", kernel)
 
 
 def _addresses_of(name: str, program: Path) -> list[str]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import Failure
-from ..watched.log import Log
+from ..watched.log import Log, without_template
 from .naming import Access, Namer
-from .question import Byte, Element, Index, Question, Thread, without_template
+from .question import Byte, Element, Index, Question, Thread
 from .records import Role, TracedLaunch, read_launches
 
 
@@ -24,7 +24,6 @@ class Trace:
     accesses: list[Access] = field(default_factory=list)
     store: Access | None = None  # the last to that element
     left_out: int = 0  # steps after those, for which there was no room
-    threads: dict[int, list[Access]] = field(default_factory=dict)  # all of the block, if asked for
     others: tuple[str, ...] = ()  # kernels that could have answered too
 
     @property
@@ -74,14 +73,10 @@ def read_trace(log: Log, question: Question) -> Trace:
     if not launch.found:
         return Trace(launch, kernel, log.directory, element)
 
-    namer = Namer(log, launch)
     block, thread = launch.found
-    threads = {
-        number: namer.accesses(steps)
-        for (its_block, number), steps in launch.threads.items()
-        if its_block == block and (question.whole_block or number == thread)
-    }
-    store = next((one for one in reversed(threads[thread]) if one.write and _hits(one, launch)), None)
+    steps = launch.threads[launch.found]
+    accesses = Namer(log, launch).accesses(steps)
+    store = next((one for one in reversed(accesses) if one.write and _hits(one, launch)), None)
     return Trace(
         launch,
         kernel,
@@ -89,10 +84,9 @@ def read_trace(log: Log, question: Question) -> Trace:
         element or (store.label if store else ""),
         block,
         launch.thread_index(thread),
-        threads[thread],
+        accesses,
         store,
-        launch.threads[launch.found].left_out,
-        threads,
+        steps.left_out,
         tuple(one.kernel for one in others if one.found),
     )
 

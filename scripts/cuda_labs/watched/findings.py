@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Flag
 from pathlib import Path
 
-from .log import NOWHERE, Line, Log
+from .log import NOWHERE, Line, Log, without_template
 
 WARNINGS = (
     "unwritten-output",
@@ -187,7 +187,7 @@ def _read(log: Log) -> list[Finding]:
         report = Finding(
             kind,
             title,
-            re.sub(r"\s*<.*", "", log.kernel(kernel)),
+            without_template(log.kernel(kernel)),
             log.line(place),
             log.filled_in(what),
             [note for note in notes if note[0] != NOWHERE],

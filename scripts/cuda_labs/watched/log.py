@@ -143,6 +143,10 @@ class Log:
         return self.line(self._kernels[number][2])
 
 
+def without_template(kernel: str) -> str:
+    return re.sub(r"\s*<.*", "", kernel)
+
+
 def function_name(signature: str) -> str:
     signature = signature.replace("(anonymous namespace)::", "").removeprefix("void ")
     depth = 0

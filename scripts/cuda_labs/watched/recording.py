@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .log import without_template
+
 RECORD_VARIABLE = "CUDA_LABS_RECORD"
 
 
@@ -66,7 +68,7 @@ class Launch:
     @property
     def name(self) -> str:
         """The kernel's, without a template's arguments."""
-        return self.kernel.partition("<")[0].strip()
+        return without_template(self.kernel).strip()
 
     @property
     def computes(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..needs import find_nvcc
 from .findings import Fact, Finding
-from .log import Log, function_name, output_of
+from .log import Log, function_name, output_of, without_template
 
 # Every GPU has this many for a block. A warp takes them by 8 for each lane, from one of four equal parts.
 BLOCK_REGISTERS, WARP, GRAIN, PARTS = 65536, 32, 8, 4
@@ -86,14 +86,14 @@ def candidates(needs: dict[str, set[Needs]], signature: str) -> set[Needs]:
 
 def _names(signature: str) -> list[str]:
     name = function_name(signature)
-    return [signature, name, name.partition("<")[0]]
+    return [signature, name, without_template(name)]
 
 
 def _refusal(log: Log, kernel: str, threads: int, registers: int, operation: int) -> Finding:
     return Finding(
         kind="refused-launch",
         title="refused launch",
-        kernel=log.kernel(kernel).partition("<")[0],
+        kernel=without_template(log.kernel(kernel)),
         line=log.launch_line(kernel),
         what=f"its block has {threads} threads, nvcc gives each {registers} registers, "
         f"and a block may have {BLOCK_REGISTERS} in all",
