@@ -112,6 +112,14 @@ TEST(Stencil, WidthsAroundAStrip) {
     for (int columns : {271, 272, 273, 399, 400, 401, 801}) expect_all_right(strips(), {columns, 29}, 48);
 }
 
+// A wide strip wraps without ghost cells from 448 x 24 on, if the width is even.
+TEST(Stencil, SizesAroundTheLeastThatWrapsInPairs) {
+    for (Extent size : {Extent{446, 24}, {448, 23}, {448, 24}, {450, 25}, {800, 31}, {822, 24}, {826, 90}})
+        expect_all_right(strips(), size, 48);
+}
+
+TEST(Stencil, WideStripsOnTheLeastPlateThatWraps) { expect_all_right({strips().back()}, {448, 24}, 24); }
+
 TEST(Stencil, ColumnsLeftOverGetAThinStrip) {
     const int multiprocessors = lab::device::multiprocessors();
     for (const int width : {narrow_strip, wide_strip}) {
@@ -189,7 +197,7 @@ TEST(Stencil, CourseRefusesWhatAnIntCannotCount) {
 }
 
 constexpr Card p100{56, 60, 48 << 10, 112}, t4{40, 75, 64 << 10, 80}, a100_slice{14, 80, 163 << 10, 28},
-    h100{132, 90, 227 << 10, 264};
+    h100{132, 90, 227 << 10, 264, true};
 
 TEST(Plan, TakesEveryStepWithPassesThatTheCardCanRun) {
     for (const Card& card : {p100, t4, a100_slice, h100}) {
@@ -226,7 +234,7 @@ TEST(Plan, NeverWaitsForMoreBlocksThanASliceHolds) {
 
 TEST(Stencil, TunedPlansForASliceOfACard) {
     const lab::device::PretendSlice slice;
-    EXPECT_EQ(strips_shape({16384, 16384}, narrow_strip).grid.x, slice.multiprocessors);
+    EXPECT_EQ(narrow_strips_shape({16384, 16384}).grid.x, slice.multiprocessors);
     EXPECT_LT(2 * sizeof(double) * array_length(best_layout({16384, 16384})), slice.free_bytes);
     expect_all_right({tuned({})}, {190, 170}, 40);
     expect_all_right({strips().front()}, {300, 200}, 24);

@@ -27,15 +27,22 @@ void launch_tiles(double* from, double* to, Layout layout, int halo, int steps);
 int most_resident_tiles();
 void launch_resident_tiles(double* from, double* to, Layout layout, int halo, int steps);
 
-// strips.cu: exactly `strip_steps`, which is also the margin that it needs. A wide strip is faster, and needs
-// the shared memory of sm_90. A narrow one fits sm_80. The last strip reads on past the end of its rows.
+// Strips take exactly `strip_steps`, which is also the margin that they need. The last strip reads on past
+// the end of its rows.
 constexpr int strip_steps = 24;
 constexpr int thin_strip = 192, narrow_strip = 320, wide_strip = 448;
 size_t strip_shared_bytes(int width);
-lab::Launch strips_shape(Extent size, int width);
-void launch_strips(double* from, double* to, Layout layout, int width);
 
-// margin.cu: what launch_strips does first.
+// narrow_strips.cu: these fit the shared memory of sm_80.
+lab::Launch narrow_strips_shape(Extent size);
+void launch_narrow_strips(double* from, double* to, Layout layout);
+
+// wide_strips.cu: faster, where the card is sm_90 and the build has sm_90a.
+bool has_wide_strips();
+lab::Launch wide_strips_shape(Extent size);
+void launch_wide_strips(double* from, double* to, Layout layout);
+
+// margin.cu: ghost cells for the strips.
 void launch_fill_margin(double* plate, Layout layout);
 
 }  // namespace stencil

@@ -93,10 +93,11 @@ class Planner {
 
 Card this_card() {
     return {lab::device::multiprocessors(), lab::device::compute_capability(),
-            lab::device::shared_memory_per_block(), most_resident_tiles()};
+            lab::device::shared_memory_per_block(), most_resident_tiles(), has_wide_strips()};
 }
 
 bool can_run(Pass pass, Layout layout, const Card& card) {
+    if (pass.kernel == Kernel::wide_strips && !card.wide_strips) return false;
     if (uses_strips(pass)) {
         return layout.margin >= strip_steps &&
                strip_shared_bytes(strip_width(pass.kernel)) <= card.shared_bytes;

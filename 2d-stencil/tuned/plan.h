@@ -26,6 +26,7 @@ struct Card {
     int compute_capability;
     size_t shared_bytes;  // of a block
     int resident_tiles;
+    bool wide_strips = false;
 };
 
 Card this_card();

@@ -7,7 +7,8 @@
 
 namespace stencil {
 
-// A block walks this many rows more than it stores, to fill and drain its pipeline.
+// A block walks this many rows more than it stores, to fill and drain its pipeline; on wide strips a few
+// less.
 constexpr int filling_rows = 87;
 
 // Strips of one width, margins and all, stand end to end as one stream of rows, and each block stores an

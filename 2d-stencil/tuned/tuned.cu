@@ -30,7 +30,8 @@ bool launch_pass(Pass pass, double* from, double* to, Layout layout) {
         case Kernel::cells: launch_cells(from, to, layout); break;
         case Kernel::tiles: launch_tiles(from, to, layout, pass.halo, pass.steps); break;
         case Kernel::resident_tiles: launch_resident_tiles(from, to, layout, pass.halo, pass.steps); break;
-        default: launch_strips(from, to, layout, strip_width(pass.kernel));
+        case Kernel::narrow_strips: launch_narrow_strips(from, to, layout); break;
+        case Kernel::wide_strips: launch_wide_strips(from, to, layout); break;
     }
     check_launches();
     return pass.kernel != Kernel::resident_tiles || lab::ceil_div(pass.steps, pass.halo) % 2 == 1;
@@ -38,7 +39,9 @@ bool launch_pass(Pass pass, double* from, double* to, Layout layout) {
 
 lab::Launch shape_of(Pass pass, Extent size) {
     if (pass.kernel == Kernel::cells) return cells_shape(size);
-    return uses_strips(pass) ? strips_shape(size, strip_width(pass.kernel)) : tiles_shape(size, pass.halo);
+    if (pass.kernel == Kernel::narrow_strips) return narrow_strips_shape(size);
+    if (pass.kernel == Kernel::wide_strips) return wide_strips_shape(size);
+    return tiles_shape(size, pass.halo);
 }
 
 // A kernel's first launch loads it, which should not be on the clock. A plate of one cell serves for that.

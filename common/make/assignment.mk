@@ -6,6 +6,7 @@
 #   HANDIN_GENCODE   the architecture flags in the hand-in's Makefile
 #   HANDIN_MAKE_FLAGS  variables that this machine needs to build the hand-in
 #   BENCH_LIBS       libraries of the benchmark's peers
+#   FOR_SM_90A       .cu files that use the instructions of sm_90a; they see BUILT_FOR_SM_90A where they may
 #   SOURCE_FOLDERS   folders of sources, besides program/ and tuned/
 # Every .cpp and .cu file in those and in the directory itself is part of the program.
 
@@ -22,6 +23,11 @@ include ../common/make/directory.mk
 
 $(eval $(call program,$(PROGRAM),$(HERE)/driver.cpp $(SOURCES)))
 $(BIN)/$(KERNEL_FILE:.cu=.cpu.o): private FILE_FLAGS += $(COURSE_KERNEL_FLAGS)
+# That target came with CUDA 12.
+ifneq ($(and $(FOR_SM_90A),$(filter 90,$(ARCHS)),$(shell $(NVCC) --help 2>/dev/null | grep -m1 sm_90a)),)
+$(FOR_SM_90A:%.cu=$(BIN)/%.gpu.o): FILE_ARCHS = $(ARCHS:90=90a)
+$(FOR_SM_90A:%.cu=$(BIN)/%.gpu.o): private FILE_FLAGS += -DBUILT_FOR_SM_90A
+endif
 all: $(PROGRAM) $(ALIASES)
 $(ALIASES): $(PROGRAM)
 	$(Q)ln -sf $< $@

@@ -1,65 +1,10 @@
-// The instructions of sm_90a that wgmma.cu uses. They have no portable bodies: mma.cu is the other path.
+// The matrix instructions of sm_90a. They have no portable bodies: mma.cu is the other path.
 #pragma once
 
-#include "common/device/async_copy.h"
+#include "common/device/hopper.h"
 #include "halves.h"
 
 namespace matmul::tensor {
-
-// A barrier in shared memory that also counts the bytes of TMA copies. It opens again and again, and one
-// waits for an opening by its parity: 0 for the first, 1 for the second, 0 for the third.
-class MBarrier {
-  public:
-    __device__ void initialise(int arrivals) {
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
-        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // shows it to the TMA unit
-    }
-
-    __device__ void arrive() {
-        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory");
-    }
-
-    __device__ void arrive_expecting(int bytes) {
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes)
-                     : "memory");
-    }
-
-    // Each try sleeps for a while. Millions of them mean a fault, which should end as one and not as a hang.
-    __device__ void wait(int parity) {
-        asm volatile(
-            "{ .reg .pred done; .reg .b32 tries; mov.b32 tries, 0;\n"
-            "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @done bra open;\n"
-            "add.s32 tries, tries, 1; setp.eq.s32 done, tries, 0x1000000; @!done bra again;\n"
-            "trap;\n"
-            "open: }" ::"r"(address()),
-            "r"(parity)
-            : "memory");
-    }
-
-    __device__ unsigned address() const { return lab::shared_address(&state_); }
-
-  private:
-    uint64_t state_;
-};
-
-// One thread starts it, and the TMA unit reports the bytes to `arrived`.
-__device__ __forceinline__ void tma_copy(void* to, const void* from, int bytes, MBarrier& arrived) {
-    asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
-            lab::shared_address(to)),
-        "l"(from), "r"(bytes), "r"(arrived.address())
-        : "memory");
-}
-
-template <int Count>
-__device__ __forceinline__ void shrink_registers_to() {
-    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
-}
-
-template <int Count>
-__device__ __forceinline__ void grow_registers_to() {
-    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
-}
 
 // Tells wgmma where an operand's first core lies, and how far it is to the next along k and across the lines.
 // All three count in units of 16 bytes.

@@ -40,8 +40,8 @@ struct Tiling {
 template <class T>
 struct Ring {
     typename T::Stage* stage;
-    MBarrier* filled;
-    MBarrier* emptied;
+    lab::MBarrier* filled;
+    lab::MBarrier* emptied;
 };
 
 template <class T>
@@ -49,16 +49,16 @@ __device__ __forceinline__ void produce(Ring<T> ring, const SplitMatrix& a, cons
     constexpr int half_bytes = T::piece * k_tile_depth / 8 * sizeof(Octet);
     for (int k_tile = 0; k_tile < a.panel_k_tiles; k_tile++) {
         const int slot = k_tile % T::stages, lap = k_tile / T::stages;
-        MBarrier& filled = ring.filled[slot];
+        lab::MBarrier& filled = ring.filled[slot];
         if (lap > 0) ring.emptied[slot].wait((lap - 1) % 2);
         filled.arrive_expecting(sizeof(KTile) + T::pieces * 2 * half_bytes);
-        tma_copy(&ring.stage[slot].a, &a.panel(tile.row)[k_tile], sizeof(KTile), filled);
+        lab::tma_copy(&ring.stage[slot].a, &a.panel(tile.row)[k_tile], sizeof(KTile), filled);
         for (int piece = 0; piece < T::pieces; piece++) {
             const int line = (tile.column * T::pieces + piece) * T::piece;
             const KTile& from = b.panel(line / panel_lines)[k_tile];
             KTile& to = ring.stage[slot].b[piece];
-            tma_copy(&to.at(high, 0, 0), &from.at(high, line % panel_lines, 0), half_bytes, filled);
-            tma_copy(&to.at(low, 0, 0), &from.at(low, line % panel_lines, 0), half_bytes, filled);
+            lab::tma_copy(&to.at(high, 0, 0), &from.at(high, line % panel_lines, 0), half_bytes, filled);
+            lab::tma_copy(&to.at(low, 0, 0), &from.at(low, line % panel_lines, 0), half_bytes, filled);
         }
     }
 }
@@ -102,7 +102,7 @@ __device__ __forceinline__ void consume(Sums<T::piece> (&totals)[T::pieces], Rin
 template <class T>
 __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitMatrix b, Operands operands) {
     extern __shared__ __align__(128) KTile k_tiles[];
-    __shared__ MBarrier filled[T::stages], emptied[T::stages];
+    __shared__ lab::MBarrier filled[T::stages], emptied[T::stages];
     const Ring<T> ring{reinterpret_cast<typename T::Stage*>(k_tiles), filled, emptied};
     if (threadIdx.x < T::stages) {
         filled[threadIdx.x].initialise(1);
@@ -116,10 +116,10 @@ __global__ void __launch_bounds__(threads, 1) wgmma_kernel(SplitMatrix a, SplitM
     // The shuffle tells the compiler that a warp agrees on this, so that addresses stay in uniform registers.
     const int warpgroup = __shfl_sync(0xffffffff, threadIdx.x / warpgroup_threads, 0);
     if (warpgroup == 0) {
-        shrink_registers_to<40>();
+        lab::shrink_registers_to<40>();
         if (threadIdx.x == 0) produce(ring, a, b, tile);
     } else {
-        grow_registers_to<232>();  // for up to 128 totals and 64 sums
+        lab::grow_registers_to<232>();  // for up to 128 totals and 64 sums
         const int top = (warpgroup - 1) * warpgroup_rows;
         Sums<T::piece> totals[T::pieces] = {};
         consume(totals, ring, a.panel_k_tiles, top);

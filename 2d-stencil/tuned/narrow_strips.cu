@@ -1,30 +1,16 @@
-// Temporal blocking with a sliding window, for large plates. A block walks down a strip of 448 columns and
-// takes it through 24 steps on the way, so memory is read and written once in 24 steps. Its eight warps form
-// a pipeline in time (warp specialisation):
-//
-//     memory -> ring 0 -> stage 0 -> ring 1 -> stage 1 -> ... -> stage 7 -> ring 8 -> memory
-//                        steps 1-3            steps 4-6        steps 22-24
-//
-// A stage spans the whole strip, 14 columns a lane, and keeps the last two rows of each of its three steps in
-// registers. The ring buffers, of seven rows each, are in shared memory. The 24 columns on either side come
-// out wrong, so strips overlap by that much. A margin of ghost cells around the plate repeats its far edges,
-// so nothing wraps here.
+// The pipeline of pipeline.cuh on narrow strips, for sm_80 and later. The stages keep in step by barriers of
+// the whole block, and take turns to fetch and store. A margin of ghost cells around the plate repeats its
+// far edges, so nothing wraps here.
 #include "common/device/async_copy.h"
 #include "common/device/dependent_launch.h"
 #include "common/device/device.h"
-#include "rule.cuh"
+#include "pipeline.cuh"
 #include "streams.h"
 
 namespace stencil {
 namespace {
 
-// Together the stages fill an SM's registers, and the rings its shared memory.
-constexpr int stages = 8, threads = stages * lanes;
-constexpr int halo = strip_steps, stage_steps = strip_steps / stages;
-
-// A step's result replaces its oldest row, so the rows in registers shift roles and are back in place after a
-// turn of seven. One unrolled turn needs no moves, and at 28 KB just fits the instruction cache.
-constexpr int turn = 2 * stage_steps + 1;
+constexpr int threads = stages * lanes;
 
 // A turn has two parts with a barrier after each. Odd stages run one part behind even ones, so the two ends
 // of a ring are always in different parts of it.
@@ -74,26 +60,6 @@ __device__ __forceinline__ void store_core(double* to, const double* from, int c
 #pragma unroll
     for (int x = 0; x < Core; x += 2 * lanes) {
         if (x < cells_left) pairs[x / 2] = *reinterpret_cast<const double2*>(from + x);
-    }
-}
-
-// The newest row is rows[newest], and each step finds its three rows two places before the last step's.
-template <int Columns>
-__device__ __forceinline__ void take_step(double (&rows)[turn][Columns], int newest, int step) {
-    const int down = newest - 2 * step + 2 * turn;
-    auto& up = rows[(down - 2) % turn];
-    update_row(up, up, rows[(down - 1) % turn], rows[down % turn]);
-}
-
-// Hands a finished row to the next stage, and takes the next row from the stage before into its place.
-// A lane's cells are an odd number of pairs, so these accesses meet no bank conflicts.
-template <int Columns>
-__device__ __forceinline__ void trade(double (&row)[Columns], double* out, const double* in) {
-    static_assert(Columns % 4 == 2);
-#pragma unroll
-    for (int x = 0; x < Columns; x += 2) {
-        store_pair(out + x, &row[x]);
-        load_pair(&row[x], in + x);
     }
 }
 
@@ -184,7 +150,6 @@ __global__ void __launch_bounds__(threads, 1)
     from += stream.left;
     to += stream.left;
     layout.size.x -= stream.left;
-    if (stream.width == wide_strip) return walk_down<wide_strip>(from, to, layout, stream, block);
     if (stream.width == narrow_strip) return walk_down<narrow_strip>(from, to, layout, stream, block);
     walk_down<thin_strip>(from, to, layout, stream, block);
 }
@@ -193,15 +158,15 @@ __global__ void __launch_bounds__(threads, 1)
 
 size_t strip_shared_bytes(int width) { return sizeof(double) * (stages + 1) * turn * width; }
 
-lab::Launch strips_shape(Extent size, int width) {
-    return {{make_streams(size, width, lab::device::multiprocessors()).blocks(), 1}, {threads, 1}};
+lab::Launch narrow_strips_shape(Extent size) {
+    return {{make_streams(size, narrow_strip, lab::device::multiprocessors()).blocks(), 1}, {threads, 1}};
 }
 
-void launch_strips(double* from, double* to, Layout layout, int width) {
+void launch_narrow_strips(double* from, double* to, Layout layout) {
     launch_fill_margin(from, layout);
-    const Streams streams = make_streams(layout.size, width, lab::device::multiprocessors());
+    const Streams streams = make_streams(layout.size, narrow_strip, lab::device::multiprocessors());
     const long corner = halo * layout.pitch + halo;
-    const int bytes = int(strip_shared_bytes(width));
+    const int bytes = int(strip_shared_bytes(narrow_strip));
     CUDA_CHECK(cudaFuncSetAttribute(temporal_blocking, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
     lab::launch_dependent(temporal_blocking, streams.blocks(), threads, bytes, from - corner, to - corner,
                           layout, streams);
