@@ -321,6 +321,13 @@ TEST(Tensor, EveryTileIsAccurateOnASliceOfACard) {
     for (const int n : {250, 383, 520}) expect_accurate(random_pair(n, -1));
 }
 
+// On 14 multiprocessors, mma cuts four tiles into halves, and two of sixteen into quarters.
+TEST(Tensor, WholeTilesAndSlicesAreAccurate) {
+    if (!has_room_for_tensor_kernels()) GTEST_SKIP() << "needs sm_80";
+    const lab::device::PretendSlice slice;
+    for (const int n : {250, 490}) expect_accurate(random_pair(n, -1));
+}
+
 TEST(Tensor, SmallColumnsAreAsAccurateAsLargeOnes) {
     if (!has_room_for_tensor_kernels()) GTEST_SKIP() << "needs sm_80";
     const int n = 90;

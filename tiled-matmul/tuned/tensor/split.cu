@@ -12,7 +12,7 @@ namespace matmul::tensor {
 namespace {
 
 constexpr int survey_threads = 256, survey_warps = survey_threads / 32;
-constexpr int split_threads = 512, block_lines = 8;  // so a warp writes four whole cores of each half
+constexpr int block_lines = 8;  // so a warp writes four whole cores of each half
 constexpr unsigned whole_warp = 0xffffffff;
 
 // Far below any float's, so that a zero is never a line's largest value.
@@ -52,6 +52,11 @@ __device__ uint16_t low_half_of(float value, uint16_t high_half) {
     return to_half(fmaf(copysignf(rest, value), 0x1p-16f, rest));
 }
 
+// Leaves the L2 cache to the lines that are yet to be read again.
+__device__ void stream_out(Octet& to, Octet from) {
+    __stcs(reinterpret_cast<uint4*>(&to), uint4{from.pairs[0], from.pairs[1], from.pairs[2], from.pairs[3]});
+}
+
 // Eight values that follow each other along a line.
 __device__ void store_halves(const float (&values)[8], KTile& k_tile, int line, int k) {
     Octet highs{}, lows{};
@@ -61,8 +66,8 @@ __device__ void store_halves(const float (&values)[8], KTile& k_tile, int line, 
         highs.pairs[i / 2] |= uint32_t(high_half) << (i % 2 * 16);
         lows.pairs[i / 2] |= uint32_t(low_half) << (i % 2 * 16);
     }
-    k_tile.at(high, line, k) = highs;
-    k_tile.at(low, line, k) = lows;
+    stream_out(k_tile.at(high, line, k), highs);
+    stream_out(k_tile.at(low, line, k), lows);
 }
 
 enum class Operand { a, b };
@@ -95,13 +100,13 @@ __device__ __forceinline__ Eight load_eight(const Operands& operands, const int*
 }
 
 // A block takes whole lines, and goes along them twice: to find their largest values, and to split them.
-template <Operand operand>
+template <Operand operand, int Threads>
 __device__ __forceinline__ void split_lines(const Operands& operands, const int* k_exponents,
                                             const SplitMatrix& split, Survey* survey) {
     __shared__ int exponents[block_lines], counts[block_lines];
     const int own = threadIdx.x % block_lines, line = blockIdx.x * block_lines + own;
     const int first = threadIdx.x / block_lines * 8, depth = split.panel_k_tiles * k_tile_depth;
-    constexpr int stride = split_threads / block_lines * 8;
+    constexpr int stride = Threads / block_lines * 8;
     if (first == 0) exponents[own] = exponent_of_zero, counts[own] = 0;
     __syncthreads();  // both are ready to be added to
     lab::wait_for_previous_kernel();
@@ -142,12 +147,13 @@ __device__ __forceinline__ void split_lines(const Operands& operands, const int*
     }
 }
 
-__global__ void __launch_bounds__(split_threads, 2)
+template <int Threads>
+__global__ void __launch_bounds__(Threads, 1024 / Threads)
     split_both(Operands operands, const int* k_exponents, SplitMatrix a, SplitMatrix b, Survey* survey) {
     if (blockIdx.y == 0) {
-        split_lines<Operand::b>(operands, k_exponents, b, survey);
+        split_lines<Operand::b, Threads>(operands, k_exponents, b, survey);
     } else {
-        split_lines<Operand::a>(operands, k_exponents, a, survey);
+        split_lines<Operand::a, Threads>(operands, k_exponents, a, survey);
     }
 }
 
@@ -171,8 +177,15 @@ double Workspace::bytes(int n) {
 void Workspace::split(const Operands& operands) {
     lab::launch_dependent(survey_b_rows, operands.pitch / survey_warps, survey_threads, 0, operands,
                           k_exponents_.get(), survey_.get());
-    lab::launch_dependent(split_both, dim3(operands.pitch / block_lines, 2), split_threads, 0, operands,
-                          k_exponents_.get(), a(), b(), survey_.get());
+    // With one large block on a multiprocessor, half as many long lines have to stay in the L2 cache.
+    const dim3 grid(operands.pitch / block_lines, 2);
+    if (operands.n > 4096) {
+        lab::launch_dependent(split_both<1024>, grid, 1024, 0, operands, k_exponents_.get(), a(), b(),
+                              survey_.get());
+    } else {
+        lab::launch_dependent(split_both<512>, grid, 512, 0, operands, k_exponents_.get(), a(), b(),
+                              survey_.get());
+    }
     check_launches();
 }
 
