@@ -17,10 +17,6 @@ constexpr int most_tile_rows = 384;
 constexpr int half_cells = group_cells / 2, halo_bits = tile_generations / group_words;
 static_assert(2 * tile_generations == half_cells, "tiles overlap by half a group");
 
-// Only a thread's first and last rows go through shared memory. More rows save on that, and fewer rows give
-// a small board more threads.
-HOST_DEVICE constexpr int rows_per_thread(int groups) { return groups; }
-
 HOST_DEVICE int count_tiles_across(int pitch, int groups) { return lab::ceil_div(2 * pitch, 2 * groups - 1); }
 
 // A row of a tile.
@@ -104,10 +100,12 @@ __device__ __forceinline__ Row<Groups> next_row(const Row<Groups>& above, const 
     return next;
 }
 
+// A thread holds as many rows as groups. Only its first and last rows go through shared memory, so more rows
+// save on that, and fewer give a small board more threads.
 template <int Groups>
-__global__ void __launch_bounds__(most_tile_rows / rows_per_thread(Groups))
+__global__ void __launch_bounds__(most_tile_rows / Groups)
     overlapped_tiling(GroupBoard from, Group* to, int generations) {
-    constexpr int rows = rows_per_thread(Groups), first = 0, last = rows > 1 ? 1 : 0;
+    constexpr int rows = Groups, first = 0, last = rows > 1 ? 1 : 0;
     __shared__ Group exchange[2][last + 1][Groups][most_tile_rows / rows];
     const int thread = threadIdx.x, core_rows = blockDim.x * rows - 2 * generations;
     const unsigned tiles_across = count_tiles_across(from.pitch, Groups);
@@ -162,7 +160,7 @@ lab::Launch tiles_shape(lab::Extent size, TileShape tile, int generations) {
     if (tile.groups == wide_tile_groups) return wide_tiles_shape(size, tile.rows, generations);
     const int down = lab::ceil_div(size.x, tile.rows - 2 * generations);
     const int across = count_tiles_across(lab::ceil_div(size.y, group_cells), tile.groups);
-    return {{down * across, 1}, {tile.rows / rows_per_thread(tile.groups), 1}};
+    return {{down * across, 1}, {tile.rows / tile.groups, 1}};
 }
 
 void launch_tiles(GroupBoard from, Group* to, TileShape tile, int generations) {
