@@ -45,6 +45,10 @@ TEST(Kernels, TinyChunksOfALongScanOnFloatUnits) {
 TEST(Kernels, RunsOnTensorCores) {
     if (!lab::device::is_host_build() && best_units(32) == Units::floats) GTEST_SKIP() << "needs an H100";
     EXPECT_LT(error_of(*make_reduce_then_scan({70, 32}, Units::double_tensors), {70, 32}, 37), 1);
+    // Runs that are longer than the ring, and short ones that reach every level of the look-back.
+    EXPECT_LT(error_of(*make_tensor_single_pass({17, 1, 1}), {54, 32}, 35), 1);
+    EXPECT_LT(error_of(*make_tensor_single_pass({2, 1, 2}), {34, 32}, 29), 1);
+    EXPECT_LT(error_of(*make_tensor_single_pass({1, 2, 1}), {15, 32}, 1), 1);
     EXPECT_LT(error_of(*make_reduce_then_scan({20, 64}, Units::double_tensors), {20, 64}, 1), 1);
 }
 

@@ -37,7 +37,7 @@ __device__ __forceinline__ void publish(uint4* place, float4 value) {
 #endif
 }
 
-__device__ __forceinline__ uint4 peek(const uint4* place) {
+__device__ __forceinline__ float4 peek(const uint4* place) {
     uint4 words;
 #ifdef __CUDACC__
     asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
@@ -48,23 +48,46 @@ __device__ __forceinline__ uint4 peek(const uint4* place) {
         reinterpret_cast<unsigned*>(&words)[i] =
             __atomic_load_n(reinterpret_cast<const unsigned*>(place) + i, __ATOMIC_RELAXED);
 #endif
-    return words;
+    return {__uint_as_float(words.x), __uint_as_float(words.y), __uint_as_float(words.z),
+            __uint_as_float(words.w)};
+}
+
+__device__ __forceinline__ bool is_published(float4 seen) {
+    const auto is_there = [](float x) { return __float_as_uint(x) != unpublished; };
+    return is_there(seen.x) && is_there(seen.y) && is_there(seen.z) && is_there(seen.w);
+}
+
+__device__ __forceinline__ void pause_after(int poll) {
+    if (poll == most_polls) __trap();
+#ifndef __CUDACC__
+    usleep(20);  // the block that is waited for may need this core
+#endif
 }
 
 __device__ __forceinline__ float4 await_published(const uint4* place) {
     for (int poll = 0;; poll++) {
-        const uint4 w = peek(place);
-        if (w.x != unpublished && w.y != unpublished && w.z != unpublished && w.w != unpublished)
-            return {__uint_as_float(w.x), __uint_as_float(w.y), __uint_as_float(w.z), __uint_as_float(w.w)};
-        if (poll == most_polls) __trap();
-#ifndef __CUDACC__
-        usleep(20);  // the block that is waited for may need this core
-#endif
+        const float4 seen = peek(place);
+        if (is_published(seen)) return seen;
+        pause_after(poll);
     }
 }
 
-HOST_DEVICE inline long slots_on_level(int tiles, TileShape shape, int level) {
-    return (tiles >> level * shape.group_bits) + 1L;
+// Scratch:  | the count of tickets, with cache lines to itself | level 0's slots | level 1's | ...
+constexpr int ticket_floats = 64;
+
+// Tiles go to blocks in the order in which those start, so a block never waits for one that has not.
+__device__ __forceinline__ int take_ticket(float* scratch) {
+    return int(atomicAdd(reinterpret_cast<unsigned*>(scratch), 1u) - unpublished);
+}
+
+HOST_DEVICE inline long slots_on_level(int tiles, int group_bits, int level) {
+    return (tiles >> level * group_bits) + 1L;
+}
+
+inline size_t look_back_floats(int tiles, int group_bits, int levels, int side) {
+    size_t slots = 0;
+    for (int level = 0; level <= levels; level++) slots += slots_on_level(tiles, group_bits, level);
+    return ticket_floats + slots * side * side;
 }
 
 // `matrices` has this tile's product at `total`, and a group's worth of free places up to `prefix`.
@@ -96,7 +119,7 @@ __device__ void look_back(SharedTile<Side> matrices, int prefix, int total, int 
         }
 
         // The last tile of a group publishes for it before it waits for anything older.
-        uint4* const next_level = slots + slots_on_level(gridDim.x, shape, level) * vectors;
+        uint4* const next_level = slots + slots_on_level(gridDim.x, shape.group_bits, level) * vectors;
         ends_group = ends_group && (top || earlier == last_digit);
         if (ends_group && level != shape.levels - 1) {
             uint4* const place =

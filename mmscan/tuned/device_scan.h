@@ -49,12 +49,23 @@ enum class Units { floats, double_tensors };
 // Tensor cores for B = 32 and 64 on the cards where they are quicker.
 Units best_units(int b);
 
+// For B = 32, with tensor cores.
+struct RunShape {
+    int length;  // a block's run has this many matrices
+    int group_bits, levels;
+};
+
+bool prefers_tensor_single_pass(int b);
+RunShape best_run_shape(int n);
+std::unique_ptr<DeviceScan> make_tensor_single_pass(RunShape shape);
+
 // For B from 17 to 128.
 std::unique_ptr<DeviceScan> make_reduce_then_scan(Size size, Units units);
 
 // For chunks of a scan of this size.
 inline std::unique_ptr<DeviceScan> make_device_scan(Size size) {
     if (size.b <= largest_single_pass_b) return make_single_pass(size.b, best_tile_shape(size.b));
+    if (prefers_tensor_single_pass(size.b)) return make_tensor_single_pass(best_run_shape(size.n));
     return make_reduce_then_scan(size, best_units(size.b));
 }
 

@@ -12,8 +12,6 @@
 namespace mmscan {
 namespace {
 
-constexpr int ticket_floats = 64;  // the counter has the scratch's first cache lines to itself
-
 // Brings a tile into the L2 cache for a block that starts soon. That one then holds its shared memory for
 // less time, and is less likely to keep later blocks waiting.
 __device__ __forceinline__ void prefetch_tile(const float* from, int floats) {
@@ -29,9 +27,7 @@ __global__ void __launch_bounds__(tile_threads, 3) scan_tiles(Chunk chunk, int b
     const SharedTile<Side> matrices(shared);
     const int count = 1 << shape.tile_bits, first = 1 << shape.group_bits, prefix = first - 1;
 
-    // Tiles go to blocks in the order in which those start, so a block never waits for one that has not.
-    if (threadIdx.x == 0)
-        ticket = int(atomicAdd(reinterpret_cast<unsigned*>(chunk.scratch), 1u) - unpublished);
+    if (threadIdx.x == 0) ticket = take_ticket(chunk.scratch);
     __syncthreads();
     const int tile = ticket, present = min(count, chunk.n - tile * count);
     const long offset = long(tile) * count * b * b;
@@ -71,9 +67,7 @@ class SinglePass : public DeviceScan {
     SinglePass(int b, TileShape shape) : b_(b), shape_(shape) {}
 
     size_t scratch_floats(int n) const override {
-        size_t slots = 0;
-        for (int level = 0; level <= shape_.levels; level++) slots += slots_on_level(tiles(n), shape_, level);
-        return ticket_floats + slots * Side * Side;
+        return look_back_floats(tiles(n), shape_.group_bits, shape_.levels, Side);
     }
 
     void phase_1(const Chunk& chunk, cudaStream_t stream) const override {
@@ -86,8 +80,8 @@ class SinglePass : public DeviceScan {
         TileShape shape = shape_;
         while (shape.tile_bits > 0 && chunk.n <= 1 << (shape.tile_bits - 1)) shape.tile_bits--;
         const size_t bytes = shared_bytes(b_, shape);
-        if (bytes >=
-            48 * 1024) {  // with the ticket that needs permission, which cards before sm_70 do not give
+        // With the ticket, that much needs permission, which cards before sm_70 do not give.
+        if (bytes >= 48 * 1024) {
             CUDA_CHECK(
                 cudaFuncSetAttribute(scan_tiles<Side>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
         }
