@@ -50,9 +50,10 @@ def judge(program: Program) -> Iterator[Verdict]:
 
 def judge_one(name: str, run: Observation) -> Verdict:
     verdict = Verdict([run])
+    if mistake := race_or_overrun([run]):
+        verdict.blame(name, mistake)
+        return verdict
     try:
-        if mistake := race_or_overrun([run]):
-            raise Fault(mistake)
         if not (tried := EXERCISES[name](run)):
             return no_result(run, [name])
         if run.finished.problem:

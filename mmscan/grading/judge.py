@@ -86,8 +86,8 @@ def with_larger_matrices(verdict: Verdict, setup: Setup) -> Verdict:
         larger.evidence[:0] = verdict.evidence
         return larger
     verdict.evidence.append(run)
-    if refusals := [one.headline for one in run.mistakes if one.kind == "refused-launch"]:
-        verdict.mark("clean", f"{refusals[0]}\n{run.command}")
+    if refusals := [one for one in run.mistakes if one.kind == "refused-launch"]:
+        verdict.blame("clean", refusals[0], run.command)
     else:
         verdict.review.append(f"it could not be run at B = {b}")
     return verdict

@@ -91,11 +91,13 @@ class Scan:
                 clue = self.clue(column, fault)
                 verdict.clue = verdict.clue or clue
                 failure = f"{clue.text}\n{self.run.command}\n  {ran}"
-            verdict.mark(column, failure, f"Right with {self.run.command.removeprefix('$ ')}: {ran}")
-        unclean = race_or_overrun([self.run])
-        if all(faults) and not unclean:
-            unclean = "it counts once a phase does"
-        verdict.mark("clean", unclean, "No race and no overrun.")
+            verdict.mark(column, failure, f"Right with {self.run.command_line}: {ran}")
+        if mistake := race_or_overrun([self.run]):
+            verdict.blame("clean", mistake)
+        elif all(faults):
+            verdict.mark("clean", "it counts once a phase does")
+        else:
+            verdict.mark("clean", "", "No race and no overrun.")
 
         if self.bytes_copied_back() == 0:
             verdict.void = "no kernel computed the result: Y is never copied back"

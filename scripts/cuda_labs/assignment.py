@@ -25,6 +25,10 @@ class ReferenceCase:
     arguments: tuple[str, ...]
     expected: str
 
+    @property
+    def takes_an_option(self) -> bool:
+        return any(word.startswith("--") for word in self.arguments)
+
 
 @dataclass(frozen=True)
 class Assignment:

@@ -78,10 +78,12 @@ def mark_the_tiles(verdict: Verdict, product: Product) -> None:
 
 
 def mark_cleanness(verdict: Verdict, runs: list[SizedRun]) -> None:
-    fault = race_or_overrun(verdict.evidence)
-    if not (fault or verdict.earns("product") or verdict.earns("tiles")):
-        fault = "it counts once the product or the tiles do"
-    verdict.mark("clean", fault, "No race and no overrun.")
+    if mistake := race_or_overrun(verdict.evidence):
+        verdict.blame("clean", mistake)
+    elif verdict.earns("product") or verdict.earns("tiles"):
+        verdict.mark("clean", "", "No race and no overrun.")
+    else:
+        verdict.mark("clean", "it counts once the product or the tiles do")
     if race_or_overrun(run.observation for run in runs if run.is_on_and_off_the_tile):
         verdict.review.append("its race or overrun may come only at a size that is no multiple of the tile")
 

@@ -155,7 +155,10 @@ def _product(run: Observation, job: Job, outcomes: dict[Reading, Outcome]) -> Pr
     launch = job.main
     if not outcomes:
         fault = f"{launch.kernel} is not given two matrices and one for their product"
-        return Product(launch, (0, 0, 0), 4, run.command, fault, "the judge does not understand its launches")
+        doubt = "the judge does not understand its launches"
+        return Product(
+            launch, (0, 0, 0), 4, run.command, fault, doubt, clue=LaunchClue(run, fault, (launch.name,))
+        )
 
     results = [TrialResult(job, reading, outcome) for reading, outcome in outcomes.items()]
     result, doubt = min(results, key=TrialResult.share_wrong), ""

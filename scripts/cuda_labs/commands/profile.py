@@ -58,7 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     def save(run: watched.Run, profile: Profile | None = None) -> None:
-        content = profile.as_json() if profile else {"kernels": []}
+        content: dict[str, object] = {"kernels": []}
+        if profile:
+            content = {**profile.as_json(), "text": explain(profile)}
         watched.write_json(arguments.json, **run.facts(), card=arguments.card, **content)
         write_page(arguments.html, run, read_launches(run.log) if run.log and profile else [])
 

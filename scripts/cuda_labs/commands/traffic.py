@@ -6,16 +6,14 @@ It builds them as the grader would, and runs them under `cuda-labs profile`, who
 from __future__ import annotations
 
 import argparse
-import re
 
-from ..child import Finished
 from ..errors import Failure, note
 from ..files import scratch_directory
 from ..profile.occupancy import CARDS, DEFAULT_CARD
 from ..starter.profiling import profile_first_case
 from ..student.folder import add_folder_arguments, read_folder
 from ..sweep.copies import small_copies, usual_side
-from ..sweep.profiler import Profiler
+from ..sweep.profiler import ProfiledRun, Profiler
 from ..sweep.subject import Refused, Wrong
 from ..watched.command import CLEAN, ERRORS
 
@@ -45,19 +43,17 @@ def run(arguments: argparse.Namespace) -> int:
         side = int(arguments.block or usual_side(copies, problem))
         note(f"Profiling {problem.name}, with blocks of {side} × {side} threads; BLOCK=N tries another side.")
         try:
-            done = profiler.run(problem, plan.with_side(problem, side), card=card).finished
+            profiled = profiler.run(problem, plan.with_side(problem, side), card=card)
         except (Refused, Wrong) as error:
             raise Failure(str(error)) from None
-    return _tell(done)
+    return _tell(profiled)
 
 
-def _tell(done: Finished) -> int:
+def _tell(profiled: ProfiledRun) -> int:
+    done = profiled.finished
     note(done.stderr.rstrip())
-    # What the program itself prints would only be times of the CPU.
-    print(
-        re.sub(r"(?s)\A.*?\n(?=\S[^\n]*: [\d,]+ launch)", "", done.stdout, count=1)
-        if done.status in (CLEAN, ERRORS)
-        else done.stdout,
-        end="",
-    )
+    if profiled.text and done.status in (CLEAN, ERRORS):
+        print(profiled.text)  # what the program itself prints would only be times of the CPU
+    else:
+        print(done.stdout, end="")
     return done.status if done.status >= 0 else FAILURE_STATUS

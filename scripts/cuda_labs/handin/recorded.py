@@ -32,6 +32,12 @@ class Mistake:
     text: str
     counts_on_lockstep: bool
     saved: dict[str, Any]  # as in the JSON of `cuda-labs check`, with "headline" and "text"
+    finding: Finding
+
+    @property
+    def identity(self) -> tuple[str, str, int]:
+        """It is the same in each run that shows this mistake."""
+        return self.kind, self.file, self.line
 
 
 class Recording:
@@ -80,14 +86,16 @@ def _mistake(finding: Finding) -> Mistake:
     headline, text = finding.headline(), finding.text()
     saved: dict[str, Any] = {**finding.as_json(), "headline": headline, "text": text}
     file, line = finding.line.file(finding.directory), finding.line.number
-    return Mistake(finding.kind, file, line, finding.is_error, headline, text, finding.may_be_lockstep, saved)
+    return Mistake(
+        finding.kind, file, line, finding.is_error, headline, text, finding.may_be_lockstep, saved, finding
+    )
 
 
 def distinct(mistakes: Iterable[Mistake]) -> list[Mistake]:
     """One mistake shows in many runs. Errors come first."""
     first: dict[tuple[str, str, int], Mistake] = {}
     for mistake in mistakes:
-        first.setdefault((mistake.kind, mistake.file, mistake.line), mistake)
+        first.setdefault(mistake.identity, mistake)
     return sorted(first.values(), key=lambda mistake: not mistake.is_error)
 
 
@@ -110,9 +118,14 @@ class Observation:
         return {name: value for name, value in changes if name.isdecimal() or constants.defines(name)}
 
     @property
-    def command(self) -> str:
+    def command_line(self) -> str:
         built = f"    # built with {setting(self.changes)}" if self.changes else ""
-        return f"$ {self.program.command(self.values)}{built}"
+        return f"{self.program.command(self.values)}{built}"
+
+    @property
+    def command(self) -> str:
+        """After a prompt."""
+        return f"$ {self.command_line}"
 
     @property
     def fails_its_own_test(self) -> bool:

@@ -36,8 +36,9 @@ class Judge(ABC):
     scratch: Path
     seconds: float
     strict: bool
-    # Of the last hand-in: the program whose build the checker saw, if any, and its first wrong result.
+    # Of the last hand-in: the program whose build the checker saw, what it found, and the first wrong result.
     program: Program | None = field(default=None, init=False)
+    mistakes: list[Mistake] = field(default_factory=list, init=False)
     clue: LaunchClue | OutputClue | None = field(default=None, init=False)
 
     @abstractmethod
@@ -51,7 +52,7 @@ class Judge(ABC):
     def grade(self, tree: Path, help: Recipe = UNGUIDED) -> Grade:
         """`tree` is a copy that may be changed, in a directory that the hand-in may write in."""
         handin = open_handin(tree, self.rubric.program, self.rubric.provided)
-        self.program = self.clue = None
+        self.program, self.mistakes, self.clue = None, [], None
         try:
             grade, recipe = self.judge(handin, help)
             grade.files[RECIPE] = recipe.text().encode(errors="surrogateescape")
@@ -92,13 +93,16 @@ def require(control: Grade) -> None:
         raise Failure(f"{UNTRUSTED}:\n{control.why_it_failed()}")
 
 
-def fatal_reason(mistakes: list[Mistake]) -> str:
-    fatal = (one.headline for one in mistakes if one.kind in FATAL)
-    return next((f"{headline}, which ends the program on a GPU" for headline in fatal), "")
+def fatal_mistake(mistakes: list[Mistake]) -> Mistake | None:
+    return next((one for one in mistakes if one.kind in FATAL), None)
 
 
-def add_findings(grade: Grade, mistakes: list[Mistake]) -> None:
-    """They come before every other note."""
+def fatal_reason(mistake: Mistake) -> str:
+    return f"{mistake.headline}, which ends the program on a GPU"
+
+
+def add_findings(grade: Grade, mistakes: list[Mistake], blamed: list[Mistake]) -> None:
+    """They come before every other note. One that is blamed for lost points has its note already."""
     grade.findings = [one.saved for one in mistakes]
-    shown = [one.headline for one in mistakes[:MOST_FINDINGS_IN_NOTES]]
-    grade.notes[:0] = [line for line in shown if not any(line in note for note in grade.notes)]
+    told = {one.identity for one in blamed}
+    grade.notes[:0] = [one.headline for one in mistakes[:MOST_FINDINGS_IN_NOTES] if one.identity not in told]

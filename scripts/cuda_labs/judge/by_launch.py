@@ -19,7 +19,7 @@ from ..handin.program import Program
 from ..handin.recipe import Recipe
 from ..handin.recorded import Observation, distinct
 from ..handin.solution import write_own_handin
-from .base import MAY_COUNT_ON_LOCKSTEP, Judge, add_findings, fatal_reason, require
+from .base import MAY_COUNT_ON_LOCKSTEP, Judge, add_findings, fatal_mistake, fatal_reason, require
 from .clues import LaunchClue
 from .grade import Grade, Mark
 from .interface import Verdict
@@ -65,7 +65,8 @@ class ByLaunches(Judge):
         grade = self.mark(verdicts)
         self.program = program
         self.clue = _clue(next((one for one in verdicts if not one.passed), verdicts[0]))
-        add_findings(grade, distinct(mistake for verdict in verdicts for mistake in verdict.mistakes))
+        self.mistakes = distinct(mistake for verdict in verdicts for mistake in verdict.mistakes)
+        add_findings(grade, self.mistakes, [mistake for verdict in verdicts for mistake in verdict.blamed])
         for verdict in verdicts:
             grade.notes += verdict.notes
             grade.review += verdict.review + _doubts(verdict)
@@ -81,7 +82,10 @@ class ByLaunches(Judge):
         marks: dict[str, Mark] = {}
         reasons: dict[str, list[str]] = {}
         for verdict in verdicts:
-            verdict.void = fatal_reason(verdict.mistakes) or verdict.void
+            if fatal := fatal_mistake(verdict.mistakes):
+                verdict.void, verdict.blamed = fatal_reason(fatal), [fatal]
+            elif verdict.void:  # which is then the one reason in the notes
+                verdict.blamed = []
             for name, (_, text) in verdict.marks.items():
                 text = f"{verdict.void}\n{text}".strip()
                 marks[name] = Mark(name, self.rubric.columns[name], verdict.earns(name), text)

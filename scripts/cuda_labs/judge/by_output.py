@@ -54,7 +54,9 @@ class ByOutputs(Judge):
             )
             self.program = watched
             solution = self.control.work if self.control else None
-            explained = Origin(Watch(self.rubric, watched), solution).examine(grade, self.strict)
+            origin = Origin(Watch(self.rubric, watched), solution)
+            explained = origin.examine(grade, self.strict)
+            self.mistakes = origin.mistakes
         if not program:
             grade.review.append(NO_WAY_TO_RUN)
             grade.notes.append(MAY_NEED_HELP)

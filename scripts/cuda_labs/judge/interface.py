@@ -61,10 +61,16 @@ class Verdict:
     review: list[str] = field(default_factory=list)  # what a person must look at
     void: str = ""  # a reason why all of it is worth nothing
     clue: LaunchClue | None = None  # to its first wrong result
+    blamed: list[Mistake] = field(default_factory=list)  # the findings that cost a column
 
     def mark(self, column: str, fault: str, praise: str = "") -> None:
         """The column is earned if there is no fault."""
         self.marks[column] = (not fault, fault or praise)
+
+    def blame(self, column: str, mistake: Mistake, detail: str = "") -> None:
+        """The column is lost to a finding of the checker."""
+        self.mark(column, f"{mistake.headline}\n{detail}".strip())
+        self.blamed.append(mistake)
 
     def earns(self, column: str) -> bool:
         return not self.void and self.marks[column][0]
@@ -78,10 +84,10 @@ class Verdict:
         return distinct(mistake for run in self.evidence for mistake in run.mistakes)
 
 
-def race_or_overrun(runs: Iterable[Observation]) -> str:
-    """The first one's headline, or nothing."""
+def race_or_overrun(runs: Iterable[Observation]) -> Mistake | None:
+    """The first one."""
     mistakes = distinct(mistake for run in runs for mistake in run.mistakes)
-    return next((one.headline for one in mistakes if one.is_error and one.kind in RACES_AND_OVERRUNS), "")
+    return next((one for one in mistakes if one.is_error and one.kind in RACES_AND_OVERRUNS), None)
 
 
 def no_result(run: Observation, columns: Iterable[str]) -> Verdict:

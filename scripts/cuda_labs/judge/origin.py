@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
 from ..handin.cases import OUT, Case, CaseRun
 from ..handin.discover.command_line import unlaunched_kernels
-from ..handin.recorded import distinct
+from ..handin.recorded import Mistake, distinct
 from ..watched.plan import Plan
 from ..watched.recording import Record
 from . import steps
-from .base import MAY_COUNT_ON_LOCKSTEP, NO_WAY_TO_RUN, add_findings, fatal_reason
+from .base import MAY_COUNT_ON_LOCKSTEP, NO_WAY_TO_RUN, add_findings, fatal_mistake, fatal_reason
 from .grade import Grade
 from .rubric import Rubric
 from .shares import SolutionsWork, doubt_about_the_host
@@ -26,6 +26,7 @@ STRICT_POINTS = 20
 class Origin:
     watch: Watch
     solution: SolutionsWork | None  # a teacher's
+    mistakes: list[Mistake] = field(default_factory=list, init=False)  # those that the grade was given
 
     @property
     def rubric(self) -> Rubric:
@@ -45,8 +46,8 @@ class Origin:
             run, record = self.watch.run(self.sample)
             for probe in () if run.finished.stopped else self.rubric.probes:
                 self.watch.run(probe, probe.grids[0])
-            if fatal := fatal_reason(self.watch.mistakes):
-                grade.void("it would not run on a GPU", fatal)
+            if fatal := fatal_mistake(self.watch.mistakes):
+                grade.void("it would not run on a GPU", fatal_reason(fatal))
             passed = [case for case, mark in zip(self.rubric.cases, grade.marks) if mark.passed]
             habits = self.judge_the_work(grade, passed, run, record) if passed else []
         except (BadHandin, NeedsGpu, CannotTell) as error:
@@ -54,12 +55,12 @@ class Origin:
             grade.review.append("its kernels could not be watched")
             return False
 
-        mistakes = distinct(one for one in self.watch.mistakes if one.line or one.is_error)
+        self.mistakes = mistakes = distinct(one for one in self.watch.mistakes if one.line or one.is_error)
         errors = [one for one in mistakes if one.is_error]
         grade.notes += habits
         causes = [] if passed or fatal else self.explain_failure(grade, run, record)
         grade.notes[:0] = causes
-        add_findings(grade, mistakes)
+        add_findings(grade, mistakes, blamed=[fatal] if fatal else [])
         if grade.score and run.finished.stopped:
             grade.review.append(f"under the checker it {run.finished.problem}")
         if grade.score and errors:

@@ -72,8 +72,12 @@ def load_rubric(
     data: Path | None = None,
     exact: bool = False,
     provide: Sequence[Path] = (),
+    data_option: str = "--data DIR",
 ) -> Rubric:
-    """`data` holds the course's own files. `provide` adds to the files that each hand-in is given."""
+    """`data` holds the course's own files, and `data_option` is how the user would name them.
+
+    `provide` adds to the files that each hand-in is given.
+    """
     if data and not data.is_dir():
         raise Failure(f"--data {data} is not a directory")
     settings = read_settings(assignment)
@@ -95,7 +99,7 @@ def load_rubric(
         cases, inputs = table_cases.load(assignment, settings, data), "The inputs are the course's own."
     else:
         cases = table_cases.load(assignment, settings)
-        inputs = "The inputs are our stand-ins for the course's files (--data DIR supplies those)."
+        inputs = f"The inputs are our stand-ins for the course's files ({data_option} supplies those)."
     for case in cases if "steps" in settings else []:
         if not 1 <= settings["steps"] <= len(case.words) or not case.words[settings["steps"] - 1].isdecimal():
             raise Failure(f'"steps" in assignment.json names no number among the arguments of {case.name}')

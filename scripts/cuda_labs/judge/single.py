@@ -31,7 +31,7 @@ def graded(
     The judge's builds last as long as the context.
     """
     with scratch_directory() as scratch:
-        rubric = load_rubric(assignment, scratch, data)
+        rubric = load_rubric(assignment, scratch, data, data_option="DATA=DIR")
         has_solution = "solution" in rubric.settings
         if not has_solution:
             serial = Serial(assignment, scratch)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from ..handin.building import CannotTell, NeedsGpu
 from ..handin.cases import OUT
 from ..handin.program import Program
 from ..handin.recipe import RECIPE, Recipe
-from ..handin.recorded import Observation, distinct
+from ..handin.recorded import Mistake, Observation, distinct
 from ..handin.serial import Serial
 from ..judge.base import UNGUIDED, Judge
 from ..judge.by_launch import assignments_module
@@ -28,6 +29,7 @@ from ..student.folder import Folder
 from ..sweep.copies import Copies
 from ..sweep.own_experiment import OwnExperiment
 from ..sweep.plan import load_plan
+from ..watched.log import Line
 from . import launches, outputs
 from .commands import Commands, keep
 from .listing import Sources
@@ -43,6 +45,7 @@ class Review:
     folder: Folder
     grade: Grade
     warnings: str = ""
+    findings: list[str] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)  # the smallest run that goes wrong, and how
     is_traced: bool = False
     fails_its_own_test: bool = False
@@ -62,7 +65,7 @@ class Review:
         where = "CPU" if grade.device == "cpu" else grade.device
         if grade.score is not None:
             marks.append(f"A grader would give {grade.score} of {grade.out_of} points.")
-        marks.append(f"The kernels ran on the {where}. {grade.inputs.replace('--data DIR', 'DATA=DIR')}")
+        marks.append(f"The kernels ran on the {where}. {grade.inputs}")
         headlines = [finding["headline"] for finding in grade.findings]
         notes = [f"note: {text}" for text in grade.notes + grade.remarks if text not in headlines]
         if grade.review and not grade.incomplete:
@@ -75,22 +78,12 @@ class Review:
         parts = [
             "\n".join(marks),
             self.warnings,
-            *self._findings(),
+            *self.findings,
             "\n".join(notes),
             *self.evidence,
             "\n".join(files),
         ]
         return printable("\n\n".join(filter(None, parts)))
-
-    def _findings(self) -> list[str]:
-        """They name files as seen from here, so that an editor can jump to them."""
-        findings = self.grade.findings
-        texts = [finding["text"].rstrip() for finding in findings]
-        for name in {place["file"] for finding in findings for place in (finding, *finding["related"])}:
-            if self.folder.source and (path := self.folder.source / Path(name).name).is_file():
-                texts = [f"\n{text}".replace(f"\n{name}:", f"\n{path}:")[1:] for text in texts]
-        rest = "\n".join(text.splitlines()[0] for text in texts[MOST_FINDINGS:])
-        return [*texts[:MOST_FINDINGS], rest]
 
     def next_step(self) -> str:
         if self.names_the_line or (self.errors and not self.is_traced):
@@ -117,7 +110,7 @@ def review(
 ) -> Review:
     """The files that it names go into folder.review, where they stay."""
     with graded(folder.assignment, handin, device, data, help) as (grade, judge):
-        result = Review(folder, grade)
+        result = Review(folder, grade, findings=_findings(judge.mistakes, folder.source))
         if judge.program:
             result.warnings = Sources(judge.program, folder.source or Path()).warnings()
         if isinstance(judge.clue, OutputClue) and judge.program:
@@ -134,6 +127,20 @@ def review(
     for name, content in grade.files.items():
         keep(folder, name, content)
     return result
+
+
+def _findings(mistakes: list[Mistake], source: Path | None) -> list[str]:
+    """They name files as seen from here, so that an editor can jump to them."""
+
+    def name(directory: Path, line: Line) -> str:
+        if source and (path := source / line.path.name).is_file():
+            return f"{path}:{line.number}"
+        return line.name(directory)
+
+    findings = [one.finding for one in mistakes]
+    whole = [one.text(partial(name, one.directory)).rstrip() for one in findings[:MOST_FINDINGS]]
+    rest = [one.headline(partial(name, one.directory)) for one in findings[MOST_FINDINGS:]]
+    return [*whole, "\n".join(rest)]
 
 
 def _explain_output(result: Review, judge: Judge, clue: OutputClue, watched: Program) -> None:
@@ -162,10 +169,9 @@ def _explain_launch(result: Review, judge: Judge, clue: LaunchClue) -> None:
     sizes = ", ".join(
         f"{name.upper()} = {value}" for name, value in run.values.items() if isinstance(value, int)
     )
-    text = clue.text.replace(f"\n{run.command}", "")
-    if text:
+    if clue.text:
         result.evidence.append(
-            f"On the grader's data{f', with {sizes}' if sizes else ''}:\n{_shortened(text)}"
+            f"On the grader's data{f', with {sizes}' if sizes else ''}:\n{_shortened(clue.text)}"
         )
     with contextlib.suppress(*CANNOT_RUN):
         result.evidence.append(_own_verdict(result, judge, run))

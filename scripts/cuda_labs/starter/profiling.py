@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from ..assignment import Assignment
-from ..child import Finished
 from ..errors import Failure, note
 from ..handin.archives import BadHandin
 from ..handin.building import CannotTell, NeedsGpu
@@ -19,7 +17,7 @@ from ..handin.recipe import RECIPE, Recipe, read_recipe
 from ..handin.solution import write_own_handin
 from ..handin.sources import copy_code
 from ..judge.rubric import load_rubric
-from ..sweep.profiler import RUN_SECONDS, Profiled
+from ..sweep.profiler import RUN_SECONDS, Profiled, ProfiledRun
 
 
 def first_case(assignment: Assignment, source: Path | None, scratch: Path) -> tuple[Program, Case, Path]:
@@ -47,10 +45,9 @@ def first_case(assignment: Assignment, source: Path | None, scratch: Path) -> tu
     return program, rubric.cases[0], source
 
 
-def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path, card: str) -> Finished:
+def profile_first_case(assignment: Assignment, source: Path | None, scratch: Path, card: str) -> ProfiledRun:
     program, case, source = first_case(assignment, source, scratch)
     note(f"Profiling the case {case.name}.")
     profiled = Profiled(**vars(program), result=program.handin.home / "profile.json", card=card)
-    done = run_case(profiled, case, case.grids[0]).finished
-    copy, own = f"{program.build({}).tree}/", f"{source}/".removeprefix("./")
-    return replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))
+    run = run_case(profiled, case, case.grids[0])
+    return profiled.read(run.command, run.finished, source)

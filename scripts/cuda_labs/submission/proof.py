@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..assignment import SCRIPTS, Assignment
+from ..assignment import SCRIPTS, Assignment, ReferenceCase
 from ..errors import Failure
 from ..files import scratch_directory
 from ..handin.archives import BadHandin, unpack
@@ -33,7 +33,7 @@ def prove(name: str, content: bytes, folder: Folder, device: str, data: Path | N
     with scratch_directory() as scratch:
         archive = scratch / name
         archive.write_bytes(content)
-        if not folder.source and not data and _has_plain_cases(folder.assignment):
+        if not folder.source and not data and _plain_cases(folder.assignment):
             yield from _prove_exactly(archive, folder.assignment, device)
             return
         result = review(folder, archive, device, data)
@@ -82,8 +82,9 @@ def _prove_exactly(archive: Path, assignment: Assignment, device: str) -> Iterat
     yield f"On the {gpu.name if gpu else 'CPU'}, it passes {passed}"
 
 
-def _has_plain_cases(assignment: Assignment) -> bool:
-    return any(not any(word.startswith("--") for word in case.arguments) for case in assignment.cases())
+def _plain_cases(assignment: Assignment) -> list[ReferenceCase]:
+    """Those that `run-cases --plain` runs: they take no option, and need no oracle."""
+    return [case for case in assignment.cases() if not case.takes_an_option and case.expected != "-"]
 
 
 def _run_reference_cases(assignment: Assignment, executable: Path, machine: Machine, scratch: Path) -> str:
@@ -91,7 +92,7 @@ def _run_reference_cases(assignment: Assignment, executable: Path, machine: Mach
     done = machine.run(command, assignment.directory, scratch, CASES_SECONDS)
     if done.problem:
         raise Disproved(f"the hand-in fails a reference case:\n{done.tail(40)}")
-    count = sum(line.startswith("ok ") for line in done.stdout.splitlines())
+    count = len(_plain_cases(assignment))
     if (assignment.directory / "reference" / "course-cases.tsv").is_file():
         return f"{count} reference cases, on our stand-ins (DATA=DIR supplies the course's files)."
     return f"{count} reference cases."

@@ -28,6 +28,7 @@ class ProfiledRun:
     command: str
     finished: Finished  # of `cuda-labs profile`
     kernels: list[dict[str, Any]]  # none, unless all went well
+    text: str  # the profile without the program's own output; empty if there is none
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ class Profiled(Program):
         if self.card:
             command += ["--card", self.card]
         return [*command, "--grid-from", "tools", "--json", self.result, executable, "--"]
+
+    def read(self, command: str, done: Finished, source: Path | None) -> ProfiledRun:
+        """After the run. It names the files in `source`, and not their copies."""
+        copy, own = f"{self.build({}).tree}/", f"{source}/".removeprefix("./")
+        saved = json.loads(self.result.read_text()) if self.result.is_file() else {}
+        stdout, stderr, text = (
+            one.replace(copy, own) for one in (done.stdout, done.stderr, saved.get("text", ""))
+        )
+        kernels = [] if done.problem else saved["kernels"]
+        return ProfiledRun(command, replace(done, stdout=stdout, stderr=stderr), kernels, text)
 
 
 class Profiler:
@@ -82,9 +93,4 @@ class Profiler:
             case = case_of(self.copies, problem, shape, self.inputs[problem.name])
             run = find_form(program, forms_of(self.copies), case)[1][0]
             command, done = run.command, run.finished
-        # The lines are those of the student's own files.
-        copy, own = f"{built.build({}).tree}/", f"{self.copies.source}/".removeprefix("./")
-        done = replace(done, stdout=done.stdout.replace(copy, own), stderr=done.stderr.replace(copy, own))
-        return ProfiledRun(
-            command, done, [] if done.problem else json.loads(program.result.read_text())["kernels"]
-        )
+        return program.read(command, done, self.copies.source)

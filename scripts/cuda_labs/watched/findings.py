@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Flag
 from pathlib import Path
@@ -102,19 +103,22 @@ class Finding:
 
     @property
     def place(self) -> str:
-        return self.line.name(self.directory)
+        return self._name(self.line)
 
-    def headline(self) -> str:
+    def _name(self, line: Line) -> str:
+        return line.name(self.directory)
+
+    def headline(self, name: Callable[[Line], str] | None = None) -> str:
         headline = f"{self.severity}: {self.message}"
-        return f"{self.place}: {headline}" if self.line.number else headline
+        return f"{(name or self._name)(self.line)}: {headline}" if self.line.number else headline
 
-    def text(self) -> str:
-        """As a compiler would print it."""
+    def text(self, name: Callable[[Line], str] | None = None) -> str:
+        """As a compiler would print it. `name` spells a line's place in another way."""
         times = f" ({self.count:,} times in all)" if self.count > 1 else ""
-        rows = [self.headline(), *_quoted(self.line), f"      {self.what}{times}"]
+        rows = [self.headline(name), *_quoted(self.line), f"      {self.what}{times}"]
         for line, note in self.notes:
             rows += [
-                f"{line.name(self.directory)}: note: {note}",
+                f"{(name or self._name)(line)}: note: {note}",
                 *(_quoted(line) if line != self.line else []),
             ]
         return "\n".join(
