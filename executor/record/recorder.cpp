@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "executor/record/plan.h"
+#include "executor/record/record_file.h"
 #include "executor/runtime/limits.h"
 #include "executor/watch/launches.h"
 
@@ -38,7 +39,7 @@ bool block_is_in_sample() {
 class Recorder : public Plugin {
   public:
     explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
-        start_record(folder + "/record");
+        record_.start(folder + "/record");
         if (plan_.ends_with_stdin) end_with_stdin();
         if (plan_.is_quiet && !freopen("/dev/null", "w", stdout)) _exit(2);
     }
@@ -83,8 +84,8 @@ class Recorder : public Plugin {
             const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
             digest = digest * 31 + std::hash<std::string_view>()(bytes);
         }
-        note(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
-                  copy.rows * copy.row_bytes, digest, copy.from));
+        record_.add(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
+                         copy.rows * copy.row_bytes, digest, copy.from));
         if (trial_ && copy.from) restore(to);
         fetches_ = from && !to ? fetches_ + 1 : 0;
         if (fetches_ && launches_ >= plan_.last_launch) fetched_bytes_ += copy.rows * copy.row_bytes;
@@ -94,7 +95,7 @@ class Recorder : public Plugin {
     }
 
     void run_ends() override { note_host_accesses(); }
-    void note_host_accesses() { note(text("host\t%zu", host_accesses)); }
+    void note_host_accesses() { record_.add(text("host\t%zu", host_accesses)); }
 
     [[noreturn]] void end_early() {
         run_ends();
@@ -119,8 +120,8 @@ class Recorder : public Plugin {
                 line += text("%02x", static_cast<const unsigned char*>(argument.address)[i]);
         }
         note_host_accesses();
-        note(line);
-        if (call.shape.kind == Shape::algorithm) note("algorithm");
+        record_.add(line);
+        if (call.shape.kind == Shape::algorithm) record_.add("algorithm");
         in_kernel_ = !plan_.skips_launches;
         return !plan_.skips_launches;
     }
@@ -170,7 +171,7 @@ class Recorder : public Plugin {
                 line += text("\t%zu %zu %zu", i + 1, buffer.loaded, buffer.stored);
             buffer = {buffer.region, buffer.span, 0, 0, trial_ && (buffer.changed || buffer.stored)};
         }
-        note(line);
+        record_.add(line);
         if (trial_ && (launches_ == trial_->last || counts_.faulted)) end_trial();
         counts_ = {};
         in_kernel_ = false;
@@ -188,10 +189,10 @@ class Recorder : public Plugin {
                 continue;
             }
             trial_ = &trial;
-            start_record(trial_file("record"));
+            record_.start(trial_file("record"));
             if (!freopen(trial_file("printed").c_str(), "w", stdout)) _exit(2);
             for (const Trial::Change& change : trial.changes) apply(change, call.arguments);
-            note("started");
+            record_.add("started");
             return;
         }
         if (!more) _exit(0);
@@ -234,7 +235,7 @@ class Recorder : public Plugin {
             if (!file || fwrite(reinterpret_cast<void*>(span.start), 1, span.bytes, file) < span.bytes)
                 _exit(2);
         }
-        if (fflush(nullptr) == 0) note("saved");
+        if (fflush(nullptr) == 0) record_.add("saved");
         _exit(0);
     }
 
@@ -251,7 +252,7 @@ class Recorder : public Plugin {
             const size_t start = piece * plan_.piece_bytes;
             const size_t bytes = piece + 1 < pieces ? plan_.piece_bytes : region->bytes - start;
             buffers_.push_back({region, {region->start + start, bytes}});
-            note(text("buffer\t%zu\t%d", bytes, !region->is_device_only()));
+            record_.add(text("buffer\t%zu\t%d", bytes, !region->is_device_only()));
         }
         return found->second;
     }
@@ -264,17 +265,6 @@ class Recorder : public Plugin {
     unsigned number_at(uintptr_t address) {
         Region* region = region_at(address);
         return region ? number_of(region) + piece_of(*region, address) : 0;
-    }
-
-    void start_record(const std::string& path) {
-        record_ = fopen(path.c_str(), "we");
-        if (!record_) _exit(2);
-    }
-
-    // At once, so that it outlives any end of the program.
-    void note(const std::string& line) {
-        fprintf(record_, "%s\n", line.c_str());
-        fflush(record_);
     }
 
     // A menu would ask again for ever. Another program reads past the end and then does its work, so it gets
@@ -294,7 +284,7 @@ class Recorder : public Plugin {
     const std::string folder_;
     const Plan plan_;
     const Trial* trial_ = nullptr;
-    FILE* record_ = nullptr;
+    RecordFile record_;
     std::vector<Buffer> buffers_;
     std::map<const Region*, unsigned> numbers_;
     const Region* last_region_ = nullptr;

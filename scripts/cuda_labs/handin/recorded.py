@@ -12,7 +12,7 @@ from ..child import Finished
 from ..watched.findings import Finding, find_mistakes
 from ..watched.log import LOG_VARIABLE, Line, Log
 from ..watched.plan import Outcome, Plan, Trial, read_outcome
-from ..watched.recording import RECORD_VARIABLE, Record, read_record
+from ..watched.recording import RECORD_VARIABLE, DamagedRecord, Record, read_record
 from .building import Build, CannotTell, NeedsGpu
 from .program import Program
 from .recipe import Values, setting
@@ -50,11 +50,12 @@ class Recording:
         plan.write(self.folder, trials)
 
     def read(self, values: Values) -> tuple[Record, list[Mistake]]:
-        """After the run. Raises CannotTell if the checker did not see all of it."""
-        record = read_record(self.folder / "record")
-        if self.plan.skip:
-            return record, []
-        findings = self._findings(self.program.build(values))
+        """After the run. Raises CannotTell if the checker or the recorder did not keep all of it."""
+        findings = [] if self.plan.skip else self._findings(self.program.build(values))
+        try:
+            record = read_record(self.folder / "record")
+        except DamagedRecord as error:
+            raise CannotTell(str(error)) from None
         if any(launch.threads > self.plan.most_checked for launch in record.launches):
             # What the other blocks wrote is not known.
             findings = [one for one in findings if not one.kind.startswith("unwritten")]
@@ -140,7 +141,10 @@ class Observation:
         recording = Recording(self.program, replace(self.plan, check=0), trials)
         patient = self.program.within(3 * self.program.seconds)  # each trial repeats a part of the run
         finished = patient.run(self.values, patient.build(self.values).folder, recording.variables)
-        outcomes = [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
+        try:
+            outcomes = [read_outcome(recording.folder, number, one) for number, one in enumerate(trials)]
+        except DamagedRecord as error:
+            raise CannotTell(str(error)) from None
         doubts = self.program.handin.comments.doubts
         if finished.stopped:
             doubts.append(f"on the grader's data it {finished.problem}")

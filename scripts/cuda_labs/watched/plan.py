@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .recording import Buffer, Launch, read_plain
+from .recording import Buffer, Launch, read_events, read_plain
 
 
 @dataclass(frozen=True)
@@ -77,15 +77,17 @@ class Plan:
 
 
 def read_outcome(folder: Path, number: int, trial: Trial) -> Outcome:
+    """Raises DamagedRecord. A trial that the run never came to has no record."""
     path = folder / f"trial-{number}"
-    lines = read_plain(Path(f"{path}-record")).split(b"\n")
-    ends = [line.split(b"\t")[1] for line in lines if line.startswith(b"launched\t")]
+    record = Path(f"{path}-record")
+    events = read_events(record) if record.exists() else []
+    ends = [words[:1] for event, *words in events if event == "launched"]
     files = {file.name.rpartition("-")[2]: file for file in sorted(folder.glob(f"{path.name}-*"))}
-    ended = ends == [b"0"] * (trial.last.number - trial.first.number + 1)
+    ended = ends == [["0"]] * (trial.last.number - trial.first.number + 1)
     return Outcome(
         trial,
         ended,
-        b"started" not in lines or (ended and b"saved" not in lines),
+        ["started"] not in events or (ended and ["saved"] not in events),
         read_plain(Path(f"{path}-printed")),
         {int(name): file for name, file in files.items() if name.isdecimal()},
     )

@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..errors import Failure
 from .log import without_template
 
 RECORD_VARIABLE = "CUDA_LABS_RECORD"
+EVENTS = ("buffer", "copy", "set", "launch", "algorithm", "launched", "host", "started", "saved")
+
+
+class DamagedRecord(Failure):
+    """No part of such a record is evidence."""
+
+    def __init__(self, damage: str) -> None:
+        super().__init__(
+            f"the record of its launches {damage}: see that TMPDIR has room, "
+            "and that the program leaves alone the files and memory that are not its own"
+        )
 
 
 @dataclass(frozen=True)
@@ -149,44 +161,70 @@ def read_plain(path: Path) -> bytes:
 
 
 def read_record(path: Path) -> Record:
+    """Raises DamagedRecord, unless it holds all that the recorder wrote."""
     record = Record()
-
-    def buffer(word: str) -> Buffer | None:
-        return record.buffers[int(word) - 1] if int(word) else None
-
-    def numbers(words: str) -> tuple[int, ...]:
-        return tuple(map(int, words.split()))
-
-    # A program that overwrites its heap may garble the rest.
-    with contextlib.suppress(ValueError, IndexError):
-        for line in read_plain(path).decode(errors="replace").split("\n")[:-1]:
-            event, *words = line.split("\t")
-            if event == "buffer":
-                record.buffers.append(Buffer(len(record.buffers) + 1, int(words[0]), words[1] == "1"))
-            elif event in ("copy", "set"):
-                size, digest = int(words[2]), words[3] if event == "copy" else ""
-                record.copies.append(
-                    Copy(len(record.launches), buffer(words[0]), buffer(words[1]), size, digest, words[4])
-                )
-            elif event == "launch":
-                given = list(filter(None, map(buffer, words[3].split())))
-                values = {place: bytes.fromhex(word) for place, word in enumerate(words[4:]) if word}
-                shape = numbers(words[1]), numbers(words[2])
-                record.launches.append(
-                    Launch(len(record.launches) + 1, words[0], *shape, given, values, record.host_accesses)
-                )
-            elif event == "algorithm":
-                record.launches[-1].is_algorithm = True
-            elif event == "launched":
-                last = record.launches[-1]
-                last.finished = True
-                last.blocks_run, last.storing_threads, last.shared_loaded = map(int, words[1:4])
-                last.most_stored_by_a_block = int(words[4])
-                for number, loaded, stored in map(numbers, words[5:]):
-                    if loaded:
-                        last.loaded[record.buffers[number - 1]] = loaded
-                    if stored:
-                        last.stored[record.buffers[number - 1]] = stored
-            elif event == "host":
-                record.host_accesses = int(words[0])
+    for number, event in enumerate(read_events(path), 2):
+        try:
+            _add_event(record, *event)
+        except (ValueError, IndexError):
+            raise DamagedRecord(f"is garbled at line {number}") from None
     return record
+
+
+def read_events(path: Path) -> list[list[str]]:
+    """The words of each line but the first, which has the length: see executor/record/record_file.h."""
+    if not (content := read_plain(path)):
+        raise DamagedRecord("is missing or empty")
+    if not (length := re.match(rb"length\t(\d{19})\n", content)):
+        raise DamagedRecord("is garbled at line 1")
+    if content.rfind(b"\n") + 1 < int(length[1]):
+        raise DamagedRecord("is cut off")
+    # A run may be stopped within a line, which the length then does not count.
+    events = [line.split("\t") for line in content.decode(errors="replace").split("\n")[1:-1]]
+    for number, (event, *_) in enumerate(events, 2):
+        if event not in EVENTS:
+            raise DamagedRecord(f"is garbled at line {number}")
+    return events
+
+
+def _add_event(record: Record, event: str, *words: str) -> None:
+    def buffer(number: int) -> Buffer:
+        if number < 1:
+            raise ValueError(number)
+        return record.buffers[number - 1]
+
+    def place(word: str) -> Buffer | None:
+        return buffer(int(word)) if int(word) else None
+
+    def numbers(text: str) -> tuple[int, int, int]:
+        one, two, three = map(int, text.split())
+        return one, two, three
+
+    if event == "buffer":
+        record.buffers.append(Buffer(len(record.buffers) + 1, int(words[0]), bool(int(words[1]))))
+    elif event in ("copy", "set"):
+        size, digest = int(words[2]), words[3] if event == "copy" else ""
+        record.copies.append(
+            Copy(len(record.launches), place(words[0]), place(words[1]), size, digest, words[4])
+        )
+    elif event == "launch":
+        given = list(filter(None, map(place, words[3].split())))
+        values = {index: bytes.fromhex(word) for index, word in enumerate(words[4:]) if word}
+        shape = numbers(words[1]), numbers(words[2])
+        record.launches.append(
+            Launch(len(record.launches) + 1, words[0], *shape, given, values, record.host_accesses)
+        )
+    elif event == "algorithm":
+        record.launches[-1].is_algorithm = True
+    elif event == "launched":
+        last = record.launches[-1]
+        last.finished = True
+        last.blocks_run, last.storing_threads, last.shared_loaded = map(int, words[1:4])
+        last.most_stored_by_a_block = int(words[4])
+        for number, loaded, stored in map(numbers, words[5:]):
+            if loaded:
+                last.loaded[buffer(number)] = loaded
+            if stored:
+                last.stored[buffer(number)] = stored
+    elif event == "host":
+        record.host_accesses = int(words[0])
