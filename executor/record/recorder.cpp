@@ -1,21 +1,18 @@
 // For graders: records a program's buffers, copies and launches in the folder that CUDA_LABS_RECORD names,
-// and follows the plan there. scripts/cuda_labs/watched/recording.py reads the record.
+// and follows the plan there. The trials of a plan are for trials.cpp.
 #include "executor/record/recorder.h"
 
 #include <fcntl.h>
 #include <sys/time.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <bitset>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 #include <string_view>
 
-#include "executor/record/plan.h"
-#include "executor/record/record_file.h"
+#include "executor/record/trials.h"
 #include "executor/runtime/limits.h"
 #include "executor/watch/launches.h"
 
@@ -38,7 +35,10 @@ bool block_is_in_sample() {
 
 class Recorder : public Plugin {
   public:
-    explicit Recorder(const std::string& folder) : folder_(folder), plan_(read_plan(folder)) {
+    explicit Recorder(const std::string& folder)
+        : plan_(read_plan(folder)),
+          buffers_(plan_.piece_bytes, record_),
+          trials_(folder, plan_.trials, buffers_, record_) {
         record_.start(folder + "/record");
         if (plan_.ends_with_stdin) end_with_stdin();
         if (plan_.is_quiet && !freopen("/dev/null", "w", stdout)) _exit(2);
@@ -47,17 +47,10 @@ class Recorder : public Plugin {
     bool runs_kernels() const override { return !plan_.skips_launches; }
 
   private:
-    struct Buffer {
-        Region* region;
-        Span span;
-        size_t loaded = 0, stored = 0;  // bytes, in this launch
-        bool changed = false;           // in this trial
-    };
-
     void allocated(void* start, size_t, Kind) override {
         const Lock lock(watch_mutex);
         Region* region = region_at(uintptr_t(start));
-        number_of(region);
+        buffers_.number_of(region);
         // A block that is not checked would take the mark of fresh managed memory for data.
         if (region && region->space == Space::managed && !region->starts_written &&
             plan_.most_checked != UINT64_MAX) {
@@ -78,7 +71,8 @@ class Recorder : public Plugin {
     }
 
     void note_copy(const Copy& copy) {
-        const unsigned to = number_at(uintptr_t(copy.to)), from = number_at(uintptr_t(copy.from));
+        const unsigned to = buffers_.number_at(uintptr_t(copy.to)),
+                       from = buffers_.number_at(uintptr_t(copy.from));
         size_t digest = 0;
         for (size_t row = 0; copy.from && !plan_.skips_launches && row < copy.rows; ++row) {
             const std::string_view bytes(static_cast<char*>(copy.to) + row * copy.to_pitch, copy.row_bytes);
@@ -86,7 +80,7 @@ class Recorder : public Plugin {
         }
         record_.add(text("%s\t%u\t%u\t%zu\t%zx\t%p", copy.from ? "copy" : "set", to, from,
                          copy.rows * copy.row_bytes, digest, copy.from));
-        if (trial_ && copy.from) restore(to);
+        if (copy.from) trials_.after_copy_to(to);
         fetches_ = from && !to ? fetches_ + 1 : 0;
         if (fetches_ && launches_ >= plan_.last_launch) fetched_bytes_ += copy.rows * copy.row_bytes;
         if (fetches_ == plan_.most_fetches || (fetched_bytes_ && fetched_bytes_ >= plan_.enough_bytes))
@@ -106,14 +100,14 @@ class Recorder : public Plugin {
     bool preparing(KernelCall& call) override {
         ++launches_;
         fetches_ = fetched_bytes_ = 0;
-        if (!trial_ && !plan_.trials.empty()) start_trials(call);
+        trials_.before_launch(launches_, call);
         const Lock lock(watch_mutex);
         dim3& grid = call.shape.grid;
         if (plan_.grid_side && call.shape.kind != Shape::algorithm) grid.x = grid.y = plan_.grid_side;
         const dim3 block = call.shape.block;
         std::string line = text("launch\t%s\t%u %u %u\t%u %u %u\t", call.name, grid.x, grid.y, grid.z,
                                 block.x, block.y, block.z);
-        for (const uintptr_t pointer : pointers_among(call)) line += text(" %u", number_at(pointer));
+        for (const uintptr_t pointer : pointers_among(call)) line += text(" %u", buffers_.number_at(pointer));
         for (const Argument& argument : call.arguments) {
             line += '\t';
             for (size_t i = 0; argument.type == Argument::value && i < argument.bytes; ++i)
@@ -144,9 +138,9 @@ class Recorder : public Plugin {
             counts_.shared_loaded += changes(site.access) ? 0 : bytes;
             return;
         }
-        if (&region != last_region_) last_number_ = number_of(site.region);
+        if (&region != last_region_) last_number_ = buffers_.number_of(site.region);
         last_region_ = &region;
-        Buffer& buffer = buffers_[last_number_ - 1 + piece_of(region, address)];
+        Buffer& buffer = buffers_[last_number_ + buffers_.piece_of(region, address)];
         if (!changes(site.access)) {
             buffer.loaded += bytes;
             return;
@@ -165,106 +159,17 @@ class Recorder : public Plugin {
     void launched(const KernelCall&) override {
         std::string line = text("launched\t%d\t%zu\t%zu\t%zu\t%zu", counts_.faulted, counts_.blocks,
                                 counts_.storing_threads, counts_.shared_loaded, counts_.most_stored);
-        for (size_t i = 0; i < buffers_.size(); ++i) {
-            Buffer& buffer = buffers_[i];
+        for (unsigned number = 1; number <= buffers_.count(); ++number) {
+            const Buffer& buffer = buffers_[number];
             if (buffer.loaded || buffer.stored)
-                line += text("\t%zu %zu %zu", i + 1, buffer.loaded, buffer.stored);
-            buffer = {buffer.region, buffer.span, 0, 0, trial_ && (buffer.changed || buffer.stored)};
+                line += text("\t%u %zu %zu", number, buffer.loaded, buffer.stored);
         }
         record_.add(line);
-        if (trial_ && (launches_ == trial_->last || counts_.faulted)) end_trial();
+        trials_.after_launch(launches_, counts_.faulted);
+        for (unsigned number = 1; number <= buffers_.count(); ++number)
+            buffers_[number].loaded = buffers_[number].stored = 0;
         counts_ = {};
         in_kernel_ = false;
-    }
-
-    // Returns in each trial's own process, and in this one while there are trials to come.
-    void start_trials(const KernelCall& call) {
-        bool more = false;
-        for (const Trial& trial : plan_.trials) {
-            more = more || trial.first > launches_;
-            if (trial.first != launches_) continue;
-            fflush(nullptr);
-            if (const pid_t child = fork(); child != 0) {
-                waitpid(child, nullptr, 0);
-                continue;
-            }
-            trial_ = &trial;
-            record_.start(trial_file("record"));
-            if (!freopen(trial_file("printed").c_str(), "w", stdout)) _exit(2);
-            for (const Trial::Change& change : trial.changes) apply(change, call.arguments);
-            record_.add("started");
-            return;
-        }
-        if (!more) _exit(0);
-    }
-
-    // A program may upload its own data between the launches of a trial, a band at a time.
-    void restore(unsigned buffer) {
-        for (const Trial::Change& change : trial_->changes) {
-            if (change.is_buffer && change.number == buffer && !buffers_[buffer - 1].changed)
-                apply(change, {});
-        }
-    }
-
-    void apply(const Trial::Change& change, std::initializer_list<Argument> arguments) {
-        Span target{};
-        if (change.is_buffer && change.number <= buffers_.size()) {
-            Region& region = *buffers_[change.number - 1].region;
-            if (region.freed) return;
-            open_region(region);
-            target = buffers_[change.number - 1].span;
-        } else if (!change.is_buffer && change.number < arguments.size()) {
-            const Argument& argument = arguments.begin()[change.number];
-            target = {uintptr_t(argument.address), argument.bytes};
-        }
-        char* const start = reinterpret_cast<char*>(target.start);
-        FILE* file = fopen(change.file.c_str(), "rb");
-        if (!file) _exit(2);
-        for (size_t done = fread(start, 1, target.bytes, file); done > 0 && done < target.bytes; done *= 2)
-            memcpy(start + done, start, std::min(done, target.bytes - done));
-        fclose(file);
-    }
-
-    [[noreturn]] void end_trial() {
-        for (size_t i = 0; i < buffers_.size(); ++i) {
-            Region& region = *buffers_[i].region;
-            if (!buffers_[i].changed || region.freed) continue;
-            open_region(region);
-            const Span span = buffers_[i].span;
-            FILE* file = fopen(trial_file(std::to_string(i + 1)).c_str(), "wb");
-            if (!file || fwrite(reinterpret_cast<void*>(span.start), 1, span.bytes, file) < span.bytes)
-                _exit(2);
-        }
-        if (fflush(nullptr) == 0) record_.add("saved");
-        _exit(0);
-    }
-
-    std::string trial_file(const std::string& name) const {
-        return text("%s/trial-%td-%s", folder_.c_str(), trial_ - plan_.trials.data(), name.c_str());
-    }
-
-    // That of its first piece: from 1, in the order of allocation. 0 is the host's own memory.
-    unsigned number_of(Region* region) {
-        if (!region) return 0;
-        const auto [found, is_new] = numbers_.try_emplace(region, buffers_.size() + 1);
-        const size_t pieces = is_new ? piece_of(*region, region->start + region->bytes) + 1 : 0;
-        for (size_t piece = 0; piece < pieces; ++piece) {
-            const size_t start = piece * plan_.piece_bytes;
-            const size_t bytes = piece + 1 < pieces ? plan_.piece_bytes : region->bytes - start;
-            buffers_.push_back({region, {region->start + start, bytes}});
-            record_.add(text("buffer\t%zu\t%d", bytes, !region->is_device_only()));
-        }
-        return found->second;
-    }
-
-    size_t piece_of(const Region& region, uintptr_t address) const {
-        if (!plan_.piece_bytes || region.bytes == 0) return 0;
-        return std::min(address - region.start, region.bytes - 1) / plan_.piece_bytes;
-    }
-
-    unsigned number_at(uintptr_t address) {
-        Region* region = region_at(address);
-        return region ? number_of(region) + piece_of(*region, address) : 0;
     }
 
     // A menu would ask again for ever. Another program reads past the end and then does its work, so it gets
@@ -281,12 +186,10 @@ class Recorder : public Plugin {
         setitimer(ITIMER_PROF, &often, nullptr);  // the checker has the virtual timer
     }
 
-    const std::string folder_;
     const Plan plan_;
-    const Trial* trial_ = nullptr;
     RecordFile record_;
-    std::vector<Buffer> buffers_;
-    std::map<const Region*, unsigned> numbers_;
+    Buffers buffers_;
+    Trials trials_;
     const Region* last_region_ = nullptr;
     unsigned last_number_ = 0, launches_ = 0, fetches_ = 0, late_results_ = 0;
     static inline volatile sig_atomic_t in_kernel_ = false;
