@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Sequence
 
 from ..trace.naming import Access
+from ..trace.tiles import reads_for_itself
 
 MOST_PARTS = 4
 
@@ -14,7 +14,7 @@ MOST_PARTS = 4
 def reads_by_rows(accesses: Sequence[Access], side: int) -> list[str]:
     """A read of shared memory stands for the load that filled it, and so that load itself does not count."""
     reads: defaultdict[tuple[int, str], list[Access]] = defaultdict(list)
-    for one in _reads_for_itself(accesses):
+    for one in reads_for_itself(accesses):
         if one.put and one.put.source:
             reads[one.line.number, f"{one.put.source.array}, by way of line {one.put.line.number}"].append(
                 one.put.source
@@ -26,16 +26,6 @@ def reads_by_rows(accesses: Sequence[Access], side: int) -> list[str]:
     return [
         f"  In all, line {line} read {what}: {_cells(each, side)}." for (line, what), each in reads.items()
     ]
-
-
-def _reads_for_itself(accesses: Sequence[Access]) -> Iterator[Access]:
-    """The last access is the store that they lead to. A float4's four reads are one step."""
-    steps = [list(parts) for _, parts in groupby(accesses, lambda one: id(one.step))]
-    for step, following in zip(steps, steps[1:]):
-        one, after = step[0], following[0]
-        fills_a_tile = not one.memory.is_shared and after.write and after.memory.is_shared
-        if not one.write and not (fills_a_tile and one.line == after.line):
-            yield from step
 
 
 def matrices_used(accesses: Sequence[Access], side: int) -> str:

@@ -7,6 +7,7 @@ layout      turns bytes into members and values
 naming      gives an access the kernel's name for its array
 reading     picks the launch and the thread that answer the question
 telling     prints a trace
+tiles       tells the reads of a thread from the loads that only fill a tile
 neighbours  draws the cells that were read around the one that was written
 page        writes a launch as one HTML file, which page.js draws
 row_length  guesses how wide a grid is, for the page

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .naming import Access
 from .reading import Trace
 from .telling import leading_to_store
+from .tiles import reads_for_itself
 
 WIDEST_PADDING = 8
 FARTHEST = 4  # cells that are drawn on each side
@@ -57,12 +58,7 @@ def _global_loads(trace: Trace, grid: Grid) -> list[Access] | None:
     tiled = [one for one in accesses if one.memory.is_shared and not one.write]
     if any(one.put and not one.put.source and any(one.raw) for one in tiled):  # a zero may be the border's
         return None
-    # What it loads for the tile is for others to read.
-    direct = [
-        one
-        for one, after in zip(accesses, accesses[1:])
-        if not one.write and not one.memory.is_shared and not (after.write and after.memory.is_shared)
-    ]
+    direct = [one for one in reads_for_itself(accesses) if not one.memory.is_shared]
     own = [one for one in accesses if one.write and trace.store and one.address == trace.store.address]
     if len(own) > 1:  # it sums with out[i] += ...
         direct = [one for one in direct if one.of != own[0].of]
