@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executor/check/host_races.h"
 #include "executor/check/locals.h"
 #include "executor/check/races.h"
-#include "executor/check/stream_races.h"
 #include "executor/check/unwritten.h"
 #include "executor/runtime/scheduler.h"
 

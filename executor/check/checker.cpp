@@ -8,6 +8,7 @@
 #include "executor/check/differences.h"
 #include "executor/check/endless.h"
 #include "executor/check/grid_barriers.h"
+#include "executor/check/host_races.h"
 #include "executor/check/leaks.h"
 #include "executor/check/locals.h"
 #include "executor/check/missing_waits.h"
@@ -50,6 +51,7 @@ class Checker : public Plugin {
     void host_accessed(const void* instruction, uintptr_t address, size_t bytes, Access access) override {
         host_access(instruction, address, bytes, access);
     }
+    void host_compares(uintptr_t address) override { excuse_hosts_guess(address); }
     void object_built(uintptr_t address, uintptr_t table) override { note_built_object(address, table); }
 
     // ---- The host's calls

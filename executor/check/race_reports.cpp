@@ -140,7 +140,7 @@ void report_same_value(const Race& race) {
 }
 
 void report_narrow_atomic(const Race& race) {
-    const Cell narrow = site_of(race.later).only_for_block ? race.later : race.earlier;
+    const Cell narrow = site_of(race.later).reach == Reach::block ? race.later : race.earlier;
     std::optional<Finding> finding = race_at("race", race, narrow);
     if (!finding) return;
     finding->advice = "An atomic that ends in _block is atomic only within one block. Leave that ending out.";

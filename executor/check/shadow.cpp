@@ -107,7 +107,7 @@ std::vector<Use> Page::sum_up(const Operation& launch) {
                     });
                     use = same != found.end()
                               ? &*same
-                              : &found.emplace_back(Use{launch, site->access, site->place, {}});
+                              : &found.emplace_back(Use{launch, site->access, site->place, {}, site->reach});
                 }
                 use->bytes.lines[line] |= one_cell << (i << shift);
             }

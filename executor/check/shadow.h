@@ -44,6 +44,7 @@ struct Use {
     Access access;
     Place place;
     Bytes bytes;
+    Reach reach = Reach::system;  // of an atomic
 };
 
 // An access of the running launch, as the time, the thread and the site in one number (see order.h).

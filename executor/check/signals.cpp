@@ -26,7 +26,7 @@ void check_scopes(const Touch& touch, const Site& site) {
         const Race race = with_kept(touch, site, plane);
         if (race.earlier == 0 || race.earlier >= times.block_start) continue;
         const Site& other = site_of(race.earlier);
-        if ((site.only_for_block || other.only_for_block) && is_strong(other) &&
+        if ((site.reach == Reach::block || other.reach == Reach::block) && is_strong(other) &&
             !is_otherwise_before(race.earlier))
             report_narrow_atomic(race);
     }
@@ -61,7 +61,7 @@ void check_signal(const Touch& touch) {
     if (is_store) move_time_on();
 
     if (how == Atomic::compare) excuse_guess(touch);
-    if (site.only_for_block) has_narrow_atomics = true;
+    if (site.reach == Reach::block) has_narrow_atomics = true;
     if (has_narrow_atomics) check_scopes(touch, site);
     if (site.access == Access::poll) check_volatile_data(touch);
     // What comes before the last change of this place comes before a read of it too.

@@ -8,13 +8,6 @@ namespace {
 // On an H100, a cudaMemcpy of up to this size has arrived when it returns. CUDA does not promise that.
 constexpr size_t largest_prompt_upload = 64 << 10;
 
-void drop_waited_uses(Page& page) {
-    const auto is_over = [](const Use& use) { return host_has_waited_for(use.operation); };
-    page.uses.erase(std::remove_if(page.uses.begin(), page.uses.end(), is_over), page.uses.end());
-}
-
-const char* noun(const Operation& operation) { return operation.kernel ? "kernel" : "copy"; }
-
 size_t element_size(const Region& region) { return region.largest_write ? region.largest_write : 1; }
 
 void report_between_streams(const Region& region, size_t offset, const Use& later, const Use& earlier) {
@@ -78,35 +71,9 @@ void add_use(Region& region, size_t page_offset, const Use& use, bool keep) {
     if (keep) page.uses.push_back(use);
 }
 
-void check_host_access(Region& region, const void* instruction, uintptr_t address, size_t bytes,
-                       Access access) {
-    each_page(region, address - region.start, bytes, [&](Page& page, size_t, size_t offset, size_t count) {
-        drop_waited_uses(page);
-        for (const Use& use : page.uses) {
-            if (!conflict(use.access, access) || !use.bytes.count_in(offset, count)) continue;
-            if (!is_first("race", uintptr_t(instruction), use.place)) continue;
-            const char* what = noun(use.operation);
-            Finding finding{"race",
-                            text("the host does not wait for this %s", what),
-                            use.operation.place,
-                            text("the %s may still be running, and it %s ", what, verb(use.access)) +
-                                region.element(address, bytes),
-                            {{here(), text("the host %s it here", verb(access))}},
-                            "Launches and async copies return at once. Call cudaDeviceSynchronize() or "
-                            "cudaStreamSynchronize() before the host touches the memory."};
-            if (use.operation.kernel)
-                finding.notes.push_back({use.place, text("the kernel %s it here", verb(use.access))});
-            if (const Place wait = idle_wait_after(use.operation)) {
-                finding.notes.push_back({wait, "this waits for another stream, which has nothing to do"});
-                finding.advice =
-                    "A wait for a stream covers only the work in that stream. Name the same stream in "
-                    "both places, or call cudaDeviceSynchronize().";
-            }
-            finding.kernel = use.operation.kernel;
-            finding.facts = by_host;
-            report(finding);
-        }
-    });
+void drop_waited_uses(Page& page) {
+    const auto is_over = [](const Use& use) { return host_has_waited_for(use.operation); };
+    page.uses.erase(std::remove_if(page.uses.begin(), page.uses.end(), is_over), page.uses.end());
 }
 
 }  // namespace cuda_host::watched

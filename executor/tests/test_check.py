@@ -90,6 +90,19 @@ class KindsTest(CheckedTest):
     def test_the_host(self):
         self.run_cases("host.cu")
 
+    def test_data_behind_a_kernels_flag_is_no_error_once_the_host_has_waited_for_the_flag(self):
+        source = """
+            __managed__ int data, flag;
+            __global__ void send() { data = 7; __threadfence_system(); atomicExch_system(&flag, 1); }
+            int main(int words, char**) {
+                send<<<1, 1>>>();
+                while (words > 1 && !__atomic_load_n(&flag, __ATOMIC_ACQUIRE)) {}
+                return data - 7;
+            }"""
+        self.build(self.write("lab.cu", source))
+        self.assertEqual([one.severity for one in self.findings("wait")], ["warning"])
+        self.assertEqual([one.severity for one in self.findings()], ["error"])
+
     def test_a_threads_own_variables(self):
         self.run_cases("locals.cu")
         for case, saying in (

@@ -50,8 +50,13 @@ void on_struct(const void* instruction, const void* pointer, size_t bytes, Acces
 
 void on_signal(const void* instruction, const volatile void* pointer, size_t bytes, Access access,
                Atomic how = Atomic::update) {
-    if (!stack_top) return on_access(instruction, pointer, bytes, access);
-    signalling_access(instruction, uintptr_t(pointer), bytes, access, how);
+    const auto address = uintptr_t(pointer);
+    if (stack_top) return signalling_access(instruction, address, bytes, access, how);
+    if (how == Atomic::compare && may_be_watched(address)) {
+        const Lock lock(watch_mutex);
+        tell_plugins<&Plugin::host_compares>(address);
+    }
+    on_access(instruction, pointer, bytes, access);
 }
 
 // Whether an atomic load asks if a static variable has its first value yet. On Arm, that takes 8 bytes.

@@ -102,6 +102,7 @@ class Plugin : public Observer {
     // These may come from the host's code. A size of 0 means that the instruction has just faulted.
     virtual void host_accessed(const void* /*instruction*/, uintptr_t /*address*/, size_t /*bytes*/, Access) {
     }
+    virtual void host_compares(uintptr_t /*address*/) {}  // and swaps; the access itself follows
     virtual void object_built(uintptr_t /*address*/, uintptr_t /*table_of_functions*/) {}
     virtual void clock_read(Timer) {}
     virtual void given_to_free(const void* /*instruction*/, const Region&) {}  // or to delete

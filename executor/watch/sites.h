@@ -33,7 +33,7 @@ struct Site {
     Region* region = nullptr;
     Site* next_in_bucket = nullptr;
     bool is_struct = false;       // what it moves is not aligned to its size
-    bool only_for_block = false;  // as atomicAdd_block is
+    Reach reach = Reach::system;  // less for atomicAdd and atomicAdd_block
     bool is_volatile_store = false;
 };
 

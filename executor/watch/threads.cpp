@@ -208,9 +208,9 @@ void signalling_access(const void* instruction, uintptr_t address, size_t bytes,
     kernel_access(instruction, address, bytes, access, how);
 }
 
-void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block) {
+void announce_atomic(const volatile void* address, size_t bytes, Atomic how, Reach reach) {
     if (!stack_top) return;
-    site_at(__builtin_return_address(0), Access::atomic).only_for_block = only_for_block;
+    site_at(__builtin_return_address(0), Access::atomic).reach = reach;
     if (uintptr_t(address) % bytes != 0)
         tell_plugins<&Plugin::misaligned>(__builtin_return_address(0), uintptr_t(address), bytes);
     signalling_access(__builtin_return_address(0), uintptr_t(address), bytes, Access::atomic, how);

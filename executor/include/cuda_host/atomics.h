@@ -43,10 +43,10 @@ void before_atomic(const volatile void* address, size_t bytes, Atomic how);
 void fence(bool only_for_block);
 
 template <class T, class Change>
-T update(T* address, Change change, Atomic how, bool only_for_block) {
-    (void)how, (void)only_for_block;
+T update(T* address, Change change, Atomic how, Reach reach) {
+    (void)how, (void)reach;
 #if defined(CUDA_HOST_WATCHED)
-    watched::announce_atomic(address, sizeof(T), how, only_for_block);
+    watched::announce_atomic(address, sizeof(T), how, reach);
 #elif defined(CUDA_HOST_MIMIC)
     before_atomic(address, sizeof(T), how);
 #endif
@@ -56,16 +56,16 @@ T update(T* address, Change change, Atomic how, bool only_for_block) {
 }  // namespace cuda_host
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-#define CUDA_HOST_SCOPED(name, only_for_block, how, result, ...)                           \
-    template <class T>                                                                     \
-    cuda_host::IfAmong<T, __VA_ARGS__> name(T* address, cuda_host::Operand<T> value) {     \
-        const auto change = [=](T old) -> T { return result; };                            \
-        return cuda_host::update(address, change, cuda_host::Atomic::how, only_for_block); \
+#define CUDA_HOST_SCOPED(name, reach, how, result, ...)                                             \
+    template <class T>                                                                              \
+    cuda_host::IfAmong<T, __VA_ARGS__> name(T* address, cuda_host::Operand<T> value) {              \
+        const auto change = [=](T old) -> T { return result; };                                     \
+        return cuda_host::update(address, change, cuda_host::Atomic::how, cuda_host::Reach::reach); \
     }
-#define CUDA_HOST_ATOMIC(name, how, result, ...)                   \
-    CUDA_HOST_SCOPED(name, false, how, result, __VA_ARGS__)        \
-    CUDA_HOST_SCOPED(name##_block, true, how, result, __VA_ARGS__) \
-    CUDA_HOST_SCOPED(name##_system, false, how, result, __VA_ARGS__)
+#define CUDA_HOST_ATOMIC(name, how, result, ...)                    \
+    CUDA_HOST_SCOPED(name, device, how, result, __VA_ARGS__)        \
+    CUDA_HOST_SCOPED(name##_block, block, how, result, __VA_ARGS__) \
+    CUDA_HOST_SCOPED(name##_system, system, how, result, __VA_ARGS__)
 #define CUDA_HOST_INTEGERS int, unsigned, unsigned long long
 
 CUDA_HOST_ATOMIC(atomicAdd, update, old + value, CUDA_HOST_INTEGERS, float, double, __half, __half2)
@@ -81,16 +81,16 @@ CUDA_HOST_ATOMIC(atomicDec, update, (old == 0 || old > value ? value : old - 1),
 #undef CUDA_HOST_ATOMIC
 #undef CUDA_HOST_SCOPED
 
-#define CUDA_HOST_COMPARE(name, only_for_block)                                                \
-    template <class T>                                                                         \
-    cuda_host::IfAmong<T, CUDA_HOST_INTEGERS, unsigned short> name(                            \
-        T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {             \
-        const auto change = [=](T old) { return old == expected ? value : old; };              \
-        return cuda_host::update(address, change, cuda_host::Atomic::compare, only_for_block); \
+#define CUDA_HOST_COMPARE(name, reach)                                                                  \
+    template <class T>                                                                                  \
+    cuda_host::IfAmong<T, CUDA_HOST_INTEGERS, unsigned short> name(                                     \
+        T* address, cuda_host::Operand<T> expected, cuda_host::Operand<T> value) {                      \
+        const auto change = [=](T old) { return old == expected ? value : old; };                       \
+        return cuda_host::update(address, change, cuda_host::Atomic::compare, cuda_host::Reach::reach); \
     }
-CUDA_HOST_COMPARE(atomicCAS, false)
-CUDA_HOST_COMPARE(atomicCAS_block, true)
-CUDA_HOST_COMPARE(atomicCAS_system, false)
+CUDA_HOST_COMPARE(atomicCAS, device)
+CUDA_HOST_COMPARE(atomicCAS_block, block)
+CUDA_HOST_COMPARE(atomicCAS_system, system)
 #undef CUDA_HOST_COMPARE
 #undef CUDA_HOST_INTEGERS
 

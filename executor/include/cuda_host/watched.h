@@ -12,6 +12,7 @@
 namespace cuda_host {
 
 enum class Atomic { update, exchange, compare };
+enum class Reach : unsigned char { block, device, system };  // the threads for which an atomic is one
 
 namespace watched {
 
@@ -22,7 +23,7 @@ void meet_warp(unsigned mask, uint64_t value);
 uint64_t absent_lane_value(unsigned lane);
 void note_continue() noexcept;  // compile/ways.awk puts it before a `continue` that may skip a barrier
 void fence(bool only_for_block);
-void announce_atomic(const volatile void* address, size_t bytes, Atomic how, bool only_for_block);
+void announce_atomic(const volatile void* address, size_t bytes, Atomic how, Reach reach);
 void check_launch_bounds(unsigned most_threads, unsigned least_blocks = 0, unsigned most_in_cluster = 0);
 
 // compile/variables.awk puts one after each variable. `qualifier` is one of s, d, c and m.

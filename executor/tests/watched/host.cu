@@ -198,10 +198,73 @@ void managed_object(bool wrong) {
     measure<<<1, 1>>>(square, zeros(1));
 }
 
+int* managed_zeros(size_t count) {
+    int* v = nullptr;
+    cudaMallocManaged(&v, count * sizeof(int));
+    memset(v, 0, count * sizeof(int));
+    return v;
+}
+
+__global__ void raise_to_thread(int* most) { atomicMax_system(most, thread()); }
+void raise_on_host(int* most, int value) {
+    int guess = *most;
+    while (guess < value && !__sync_bool_compare_and_swap(most, guess, value)) guess = *most;
+}
+void host_swaps(bool wrong) {
+    int* most = managed_zeros(1);
+    raise_to_thread<<<1, 32>>>(most);  // host_swaps: race
+    for (int value = 20; value < 40; ++value) raise_on_host(most, value);
+    if (wrong) printf("%d\n", *most);  // host_swaps
+}
+void swap_after_wait(bool wrong) {
+    int* most = managed_zeros(1);
+    raise_to_thread<<<1, 32>>>(most);  // swap_after_wait: race
+    if (!wrong) cudaDeviceSynchronize();
+    const int seen = *most;  // swap_after_wait
+    cudaDeviceSynchronize();
+    __sync_val_compare_and_swap(most, seen, 0);
+}
+
+__global__ void double_and_add(int* x) {
+    int guess = *x, old = 0;
+    while ((old = atomicCAS_system(x, guess, 2 * guess + 1)) != guess) guess = old;
+}
+void kernel_swaps(bool wrong) {
+    int* x = managed_zeros(1);
+    double_and_add<<<1, 8>>>(x);  // kernel_swaps: race
+    __sync_fetch_and_add(x, 1);
+    if (wrong) *x = 0;  // kernel_swaps
+}
+
+__global__ void count_with_host(int* count, bool wrong) {
+    if (wrong) atomicAdd(count, 1);  // atomic_for_device: race
+    if (!wrong) atomicAdd_system(count, 1);
+}
+void atomic_for_device(bool wrong) {
+    int* count = managed_zeros(1);
+    count_with_host<<<1, 32>>>(count, wrong);
+    __sync_fetch_and_add(count, 1);  // atomic_for_device
+}
+
 int main(int, char** arguments) {
-    return run_case(arguments, {CASE(chrono_clock), CASE(clock_in_helper), CASE(clocks_that_time_no_kernel),
-                                CASE(event_time), CASE(lost_output), CASE(idle_stream),
-                                CASE(prefetch_takes_its_turn), CASE(staged_upload), CASE(copies_that_wait),
-                                CASE(streams_come_and_go), CASE(short_download), CASE(parts_come_back),
-                                CASE(leak), CASE(table_of_rows), CASE(copied_object), CASE(managed_object)});
+    return run_case(arguments, {CASE(chrono_clock),
+                                CASE(clock_in_helper),
+                                CASE(clocks_that_time_no_kernel),
+                                CASE(event_time),
+                                CASE(lost_output),
+                                CASE(idle_stream),
+                                CASE(prefetch_takes_its_turn),
+                                CASE(staged_upload),
+                                CASE(copies_that_wait),
+                                CASE(streams_come_and_go),
+                                CASE(short_download),
+                                CASE(parts_come_back),
+                                CASE(leak),
+                                CASE(table_of_rows),
+                                CASE(copied_object),
+                                CASE(managed_object),
+                                CASE(host_swaps),
+                                CASE(swap_after_wait),
+                                CASE(kernel_swaps),
+                                CASE(atomic_for_device)});
 }
