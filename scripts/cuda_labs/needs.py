@@ -9,11 +9,16 @@ from pathlib import Path
 
 from .assignment import SCRIPTS
 from .child import run_child
+from .errors import Failure
+
+WRONG_SETTING = 2  # an exit status of scripts/where
 
 
 def find_nvcc() -> Path | None:
-    """NVIDIA's own, and not nvcc-cpu under its name."""
+    """NVIDIA's own, and not nvcc-cpu under its name. Raises Failure if NVCC names no program."""
     done = run_child([SCRIPTS / "where", "nvcc"])
+    if done.status == WRONG_SETTING:
+        raise Failure(done.stderr.strip())
     if done.problem:
         return None
     nvcc = Path(done.stdout.strip()).absolute()

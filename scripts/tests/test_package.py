@@ -127,6 +127,10 @@ class Doctor(ProgramTest):
         for part, package in ("gdb", "gdb"), ("bubblewrap", "bubblewrap"), ("nvcc", "cuda-nvcc"):
             self.assertRegex(lines[part], f"^lacks .* conda install -c conda-forge {package}")
 
+    def test_an_nvcc_that_is_named_and_absent_is_a_lack(self):
+        lines = self.examine(0, ["c++", "awk", "addr2line"], NVCC="/absent/nvcc")
+        self.assertRegex(lines["nvcc"], "^lacks .* unset NVCC")
+
     def test_a_part_that_is_there_and_will_not_do_is_a_lack(self):
         for name, text in ("c++", "echo '#define __GNUC__ 8'"), ("bwrap", "exit 1"):
             (self.dir / self.write(name, f"#!/bin/sh\n{text}\n")).chmod(0o755)

@@ -139,8 +139,15 @@ def _bubblewrap() -> str:
     return path
 
 
+def _named_nvcc() -> Path | None:
+    try:
+        return find_nvcc()
+    except Failure as error:
+        raise Lack("unset NVCC", str(error)) from None
+
+
 def _nvcc() -> str:
-    if not (nvcc := find_nvcc()):
+    if not (nvcc := _named_nvcc()):
         raise Lack(command_for("nvcc"))
     done = run_child([nvcc, "-ccbin", compiler()[-1], "-E", "-x", "cu", os.devnull, "-o", os.devnull])
     if done.problem:
@@ -154,7 +161,7 @@ def _gpu() -> str:
     if not (gpu := find_gpu()):
         on_cluster = shutil.which("srun")
         raise Lack("srun --gres=gpu:1 --pty bash" if on_cluster else "none here: kernels run on the CPU")
-    if nvcc := find_nvcc():
+    if nvcc := _named_nvcc():
         try:
             choose_gencode(nvcc, gpu)
         except Failure as error:
