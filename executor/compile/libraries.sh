@@ -16,7 +16,7 @@ add_for_headers() {
         [[ $header =~ ^(.*/)?($1)$ ]]
         directory=${BASH_REMATCH[1]%/}
         if [[ ! -f $header || $directory == /usr/include ]]; then # which comes last
-            directory=$("$root/scripts/where" "$2" "${toolkits[@]}") || stop_without "$2" "$header"
+            directory=$(find_part "$2" "${toolkits[@]}") || stop_without "$2" "$header"
         elif [[ ! -f $directory/thrust/version.h && ! -f $directory/curand_precalc.h ]]; then
             continue # the user's own, of that name
         fi
@@ -31,4 +31,4 @@ add_for_headers() {
     return 1
 }
 
-stop_without() { cannot "$source includes $2. $("$root/scripts/setup" --advise "$1")"; }
+stop_without() { cannot "$source includes $2. $(how_to_get "$1")"; }

@@ -41,7 +41,7 @@ build_cuda_root() {
     local name words
     mkdir -p "$1/bin" "$1/lib64" "$1/nvvm/libdevice" # CMake knows a toolkit by the last
     compile_runtime "$2"
-    printf -v words 'R"word(%s)word", ' "${CUDA_LABS_PYTHON:-python3}" "$root/scripts/cuda-labs" "$reporter"
+    printf -v words 'R"word(%s)word", ' "${report_command[@]}" "$reporter"
     echo "extern const char* const cuda_labs_command[3] = {$words};" |
         "${cxx[@]}" -fPIC -x c++ -c - -o "$work/command.o"
     "${AR:-ar}" rcs "$1/lib64/libcuda_host.a" "$work/runtime.o" "$work/command.o"
@@ -56,7 +56,7 @@ build_cuda_root() {
     done
     ln -s lib64 "$1/lib"
     cp -R "$host/include" "$1/include"
-    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$root/scripts/nvcc-cpu" "${sanitize:+--sanitize}${check:+--$reporter}" >"$1/bin/nvcc"
+    printf '#!/usr/bin/env bash\nexec %q %s "$@"\n' "$driver_path" "${sanitize:+--sanitize}${check:+--$reporter}" >"$1/bin/nvcc"
     chmod -R u+w,go+rX "$1"
     chmod +x "$1/bin/nvcc"
 }

@@ -48,7 +48,7 @@ log_build() {
 ask_nvcc() {
     local nvcc=${CUDA_LABS_REAL_NVCC:-} option status=0
     if [[ ! $nvcc ]]; then
-        nvcc=$("$root/scripts/where" nvcc) && [[ $("$nvcc" --version 2>&1) != nvcc-cpu* ]] || return 0
+        nvcc=$(find_part nvcc) && [[ $("$nvcc" --version 2>&1) != nvcc-cpu* ]] || return 0
     fi
     local command=(env LC_ALL=C "TMPDIR=$work" "$nvcc" "$1" -w -rdc=true -allow-unsupported-compiler -o "$work/by-nvcc")
     [[ $kind == c ]] || command+=("$standard")
