@@ -82,8 +82,10 @@ Looked& looked() { return immortal<Looked>(); }
 // False if the value has changed.
 bool remember(const IdleLook& look) {
     const bool is_shared = look.region.space == Space::shared;
-    if (!is_shared && !look.is_swap && (has_streams || !look.region.is_device_only()))
-        looked().host_may_change_it = true;
+    const bool is_flag = !is_shared && !look.is_swap && (has_streams || !look.region.is_device_only());
+    const bool is_shared_with_host =
+        !is_shared && !look.region.is_device_only() && look.site.reach == Reach::system;
+    if (is_flag || is_shared_with_host) looked().host_may_change_it = true;
     const std::string value(reinterpret_cast<const char*>(look.address), look.bytes);
     return (is_shared ? looked().in_shared : looked().values).emplace(look.address, value).first->second ==
            value;

@@ -103,6 +103,19 @@ class KindsTest(CheckedTest):
         self.assertEqual([one.severity for one in self.findings("wait")], ["warning"])
         self.assertEqual([one.severity for one in self.findings()], ["error"])
 
+    def test_a_wait_for_a_lock_that_the_host_holds_is_no_deadlock(self):
+        source = """
+            __managed__ int lock = 1;
+            __global__ void take() { while (atomicCAS_system(&lock, 0, 1) != 0) {} }
+            int main() {
+                take<<<1, 1>>>();
+                __atomic_store_n(&lock, 0, __ATOMIC_RELEASE);
+                return cudaDeviceSynchronize();
+            }"""
+        done, saved = self.check(source, status=3)
+        self.assertIn("needs a real GPU", done.stderr)
+        self.assertEqual(saved["findings"], [])
+
     def test_a_threads_own_variables(self):
         self.run_cases("locals.cu")
         for case, saying in (
