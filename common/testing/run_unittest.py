@@ -42,6 +42,8 @@ def run_class(name: str) -> Outcome:
 def main(directory: str, pattern: str = "test_*.py", *names: str) -> int:
     here = Path(__file__).resolve().parent
     sys.path[:0] = [str(here), str(here.parents[1] / "scripts")]
+    # The tests start the tools hundreds of times, and compiling them anew is a third of each start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     unittest.defaultTestLoader.testNamePatterns = [f"*.{name}" for name in names] or None
     for test in single_tests(unittest.defaultTestLoader.discover(directory, pattern)):
         suites.setdefault(test.id().rpartition(".")[0], unittest.TestSuite()).addTest(test)
