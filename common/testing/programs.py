@@ -21,6 +21,10 @@ EMULATOR = os.environ.get("EMULATOR", "").split()
 # With these, a program finds no GPU on any machine, and is free to choose.
 NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "CUDA_LABS_DEVICE": None, "SLURM_JOB_ID": None}
 
+# These mark a test or a class that is left to CI. The second is for one that uses the GPU if there is one.
+slow = unittest.skipUnless(os.environ.get("SLOW") == "1", "slow tests: set SLOW=1")
+slow_without_gpu = (lambda test: test) if ON_GPU else slow
+
 
 def has_headers(*libraries):
     """Whether scripts/where finds NVIDIA's for each of them."""

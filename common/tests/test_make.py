@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections import Counter
 
-from programs import ROOT, ProgramTest
+from programs import ROOT, ProgramTest, slow
 
 BORROWED = "Makefile VERSION common/Makefile common/make executor/compile scripts/setup scripts/where"
 BORROWED += " scripts/cuda_labs/manifest.txt"
@@ -265,6 +265,7 @@ class Advice(SmallProject):
                 self.assertIn(f"\n{target}:", done.stdout)
 
 
+@slow
 class Installing(SmallProject):
     def setUp(self):
         super().setUp()

@@ -10,7 +10,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from programs import EMULATOR, IS_ARM, ON_GPU, ROOT, ProgramTest, has_headers
+from programs import EMULATOR, IS_ARM, ON_GPU, ROOT, ProgramTest, has_headers, slow
 
 PROGRAMS = Path(__file__).parent / "agree"
 CXX = os.environ.get("CXX") or "c++"
@@ -62,6 +62,7 @@ class AgreeTest(ProgramTest):
             with self.subTest(source.stem):
                 self.assertEqual(printed_by(source).splitlines(), expected_of(source))
 
+    @slow
     def test_the_executor_prints_the_same_or_names_the_lines(self):
         for source in sorted(PROGRAMS.glob("*.cu")):
             if EMULATOR and source.stem not in EMULATED:
@@ -74,6 +75,7 @@ class AgreeTest(ProgramTest):
                 if source.stem not in MAY_DIFFER:
                     self.assertEqual(done.stdout.splitlines(), expected_of(source))
 
+    @slow
     def test_a_checked_build_prints_the_same_and_finds_only_what_is_there(self):
         for name, status, verdict in (
             ("lockstep", 1, "error: race on shared memory in reduce"),

@@ -15,7 +15,7 @@ from cuda_labs.needs import find_nvcc
 from cuda_labs.watched.findings import find_mistakes
 from cuda_labs.watched.log import LOG_VARIABLE, Log
 from cuda_labs.watched.registers import most_threads
-from programs import ROOT, ProgramTest, has_headers
+from programs import ROOT, ProgramTest, has_headers, slow
 
 CASES = Path(__file__).parent / "watched"
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
@@ -136,6 +136,7 @@ class KindsTest(CheckedTest):
     def test_grids(self):
         self.run_cases("grids.cu")
 
+    @slow
     @unittest.skipUnless(has_headers("thrust", "curand"), "NVIDIA's headers for Thrust and cuRAND")
     def test_libraries(self):
         self.run_cases("libraries.cu")
@@ -412,6 +413,7 @@ class CommandTest(CheckedTest):
         self.assertEqual(found, [("out-of-bounds", 2, 3992), ("out-of-bounds", 3, 3992)])
         self.assertTrue(result["complete"])
 
+    @slow
     def test_what_cannot_be_checked_has_a_status_of_its_own(self):
         waits = "__global__ void k(volatile int* x) { if (blockIdx.x) *x = 1; while (!*x); }"
         if WITH_OLD_GCC:  # which does not say what is volatile, so that wait is only a thread that runs long

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from programs import ROOT, ProgramTest
+from programs import ROOT, ProgramTest, slow
 
 # It runs until a file with the name of its argument appears.
 SOURCE = """#include <unistd.h>
@@ -19,6 +19,7 @@ int main(int, char** argv) {
 """
 
 
+@slow
 class EndlessTest(ProgramTest):
     program = ROOT / "scripts" / "cuda-labs"
 

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from programs import IS_ARM, ROOT, ProgramTest, has_headers
+from programs import IS_ARM, ROOT, ProgramTest, has_headers, slow
 
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 CXX = os.environ.get("CXX") or "c++"
@@ -129,6 +129,7 @@ class NvccCpuTest(ProgramTest):
     def run_built(self, *arguments, **how):
         return self.run_program(*arguments, program=self.dir / "a.out", **how)
 
+    @slow
     def test_a_starter_style_makefile_builds_through_a_link_on_the_path(self):
         (self.dir / "my headers").mkdir()
         (self.dir / "bin").mkdir()
@@ -281,6 +282,7 @@ class NvccCpuTest(ProgramTest):
         )
         self.assertIn("cuRAND's host functions", self.build(source, "-c", status=3).stderr)
 
+    @slow
     def test_a_mistake_is_the_authors_own_and_keeps_its_line(self):
         start = "// asm, cudaGraph_t, thrust\n__global__ void k() {}\nvoid f() { k<<<1,\n1>>>(); }\n"
         for mistake in (

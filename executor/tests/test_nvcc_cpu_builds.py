@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from programs import ROOT, ProgramTest
+from programs import ROOT, ProgramTest, slow
 
 NVCC_CPU = ROOT / "scripts" / "nvcc-cpu"
 STAND_IN = ROOT / "scripts" / "cuda_labs" / "handin" / "nvcc"
@@ -66,6 +66,7 @@ class BuildsTest(ProgramTest):
         path.chmod(0o755)
         return str(path)
 
+    @slow
     @unittest.skipUnless(shutil.which("cmake"), "there is no cmake")
     def test_cmake_takes_it_for_nvcc(self):
         (self.dir / "my headers").mkdir()
@@ -93,6 +94,7 @@ class BuildsTest(ProgramTest):
         self.assertNotIn("no fault of the source", said)
         self.assertIn("there is no 'mkae'", self.run_program("--", "mkae", status=1).stderr)
 
+    @slow
     @unittest.skipUnless(shutil.which("cmake"), "there is no cmake")
     def test_a_cmake_project_is_profiled_as_it_stands(self):
         self.write("count.cu", COUNT.replace("[0]", "[8 * threadIdx.x]"))

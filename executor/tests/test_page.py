@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from browser import CHROMIUM, Browser
-from programs import ROOT, ProgramTest
+from programs import ROOT, ProgramTest, slow
 
 MARKUP = "</script><img src=x onerror=alert(1)> <!-- &amp; @SCRIPT@ @DATA@"
 SOURCE = f"""__global__ void flip(const float* in, float* out) {{
@@ -35,6 +35,7 @@ int main() {{
 IN, TILE, OUT = range(3)
 
 
+@slow
 @unittest.skipUnless(CHROMIUM, "needs chromium")
 class PageTest(ProgramTest):
     program = ROOT / "scripts" / "cuda-labs"

@@ -13,7 +13,7 @@ from cuda_labs.assignment import SCRIPTS
 from cuda_labs.compare.files import compare
 from cuda_labs.compare.verdict import Rules
 from cuda_labs.main import main
-from programs import ProgramTest
+from programs import ProgramTest, slow
 
 GRID = [[100 * row + column + 0.125 for column in range(7)] for row in range(5)]
 FRAME = [[(37 * y + 11 * place) % 256 for place in range(3 * 20)] for y in range(16)]
@@ -212,6 +212,7 @@ class Causes(CompareTest):
         self.check("Segmentation fault\n", GRID, status=2, saying="the expected file has")
 
 
+@slow
 class LargeInput(CompareTest):
     def test_a_cell_takes_under_150_bytes(self):
         cells = [[x, y] for x in range(1000, 1250) for y in range(1000, 1240)]

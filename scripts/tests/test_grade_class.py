@@ -13,6 +13,7 @@ import zipfile
 
 from cuda_labs.assignment import SCRIPTS
 from cuda_labs.judge.grade import Grade
+from programs import slow
 from test_grade import HALF, MAKEFILE, RIGHT, GradeTest, handin, tarred, zipped
 
 METADATA = """---
@@ -154,6 +155,7 @@ class Downloads(GradeTest):
         self.assertEqual(self.scores(files), expected)
         self.assertIn("belong to no hand-in: Lee.pdf\n", self.done.stderr)
 
+    @slow
     def test_what_could_be_one_or_a_class_says_how_to_settle_it(self):
         loose = {
             "ann.cu": PROGRAM % 1,
@@ -178,6 +180,7 @@ class Downloads(GradeTest):
         self.assertNotIn("class:", self.done.stderr)
 
 
+@slow
 class Edits(GradeTest):
     def setUp(self):
         super().setUp()

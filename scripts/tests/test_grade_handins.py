@@ -4,7 +4,8 @@ That folder holds a hand-in with the course's habits as *.in files. Its variants
 `replace`, `without` and `add`. It gives the `points` of each row, what the feedback `says` or `hides`, and
 words of the `review`, without which the row must be released. Those marked `thorough` run only with
 ALL_HANDINS=1, as in CI. All run under --strict, so right ones must be clean.
-CUDA_LABS_DEVICE=gpu grades on the GPU.
+CUDA_LABS_DEVICE=gpu grades on the GPU. With neither of these nor SLOW=1, only one assignment is graded:
+the scan, which is the quickest, or the one that ONLY names.
 """
 
 import csv
@@ -23,7 +24,7 @@ from cuda_labs.handin.opencv import make_opencv_root
 from cuda_labs.judge.grader import Options, make_judge
 from cuda_labs.judge.rubric import load_rubric
 from cuda_labs.needs import find_nvcc
-from programs import ON_GPU, ProgramTest
+from programs import ON_GPU, ProgramTest, slow_without_gpu
 
 THOROUGH = "1" in (os.environ.get("ALL_HANDINS"), os.environ.get("ALL_SHAPES"))
 
@@ -139,5 +140,7 @@ def load_tests(loader, tests, pattern):
         if os.environ.get("ONLY", assignment.name) == assignment.name:
             kinds = [Handins] + [OnAGpu] * (THOROUGH and "judge" in assignment.section("grading"))
             case = type(assignment.name, (*kinds, ProgramTest), {"assignment": assignment})
+            if not THOROUGH and assignment.name != os.environ.get("ONLY", "mmscan"):
+                case = slow_without_gpu(case)
             tests.addTests(loader.loadTestsFromTestCase(case))
     return tests

@@ -10,6 +10,7 @@ import sys
 import zipfile
 
 from cuda_labs.assignment import SCRIPTS
+from programs import slow
 from test_grade import GRADING, MAKEFILE, RIGHT, GradeTest, handin, tarred
 
 NUMBER = (int, float)
@@ -66,6 +67,7 @@ class Autograder(GradeTest):
             output = self.results("results.json")["output"]
             self.assertIn("probe.csv:\n0.0,100.0\n\nprobe-expected.csv:\n0.0,100.0", output)
 
+    @slow
     def test_the_zip_grades_without_root_and_always_leaves_a_result(self):
         self.put({"task/reference/cases.tsv": "", "task/grading/handins/copy.cu.in": ""})
         self.run_program("autograder", "task", "--data", "course files", program=SCRIPTS / "cuda-labs")

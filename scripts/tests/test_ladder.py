@@ -2,10 +2,11 @@
 
 from cuda_labs.assignment import all_assignments
 from cuda_labs.commands import ladder
-from programs import ProgramTest
+from programs import ProgramTest, slow
 
 
 class Ladders(ProgramTest):
+    @slow
     def test_each_rung_is_clean_short_and_improves_its_count(self):
         assignments = [each for each in all_assignments() if (each.directory / "ladder").is_dir()]
         self.assertGreaterEqual(len(assignments), 5)

@@ -8,7 +8,7 @@ import unittest
 
 from cuda_labs.assignment import ROOT, SCRIPTS
 from cuda_labs.compare.words import WordRules, compare_words
-from programs import ProgramTest, has_headers
+from programs import ProgramTest, has_headers, slow
 
 EXAMPLE = ROOT / "docs" / "histogram"
 SOLUTION = (EXAMPLE / "solution" / "histogram.cu").read_text()
@@ -66,6 +66,7 @@ class OwnAssignment(ProgramTest):
 
 
 class TheExample(OwnAssignment):
+    @slow
     def test_each_hand_in_gets_its_points_and_its_reason(self):
         handins = {
             "right": (SOLUTION, "90", "", ""),

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from programs import NO_GPU, ROOT, ProgramTest
+from programs import NO_GPU, ROOT, ProgramTest, slow
 
 
 class WrongValues(ProgramTest):
@@ -43,6 +43,7 @@ class WrongValues(ProgramTest):
             self.read("output.csv").splitlines()[2].split(",")[3:6], ["0.000", "20.000", "40.000"]
         )
 
+    @slow
     def test_a_scan_that_starts_from_the_prefix_before(self):
         screen = self.review_hand_in(
             "mmscan", "R2 + blockIdx.x * B * B", "blockIdx.x ? R2 + (blockIdx.x - 1) * B * B : nullptr"
@@ -56,6 +57,7 @@ class WrongValues(ProgramTest):
         self.assertIn("The total number of errors is 0", screen)
         self.assertNotIn("\n$ ", screen)
 
+    @slow
     def test_a_place_in_shared_memory_that_is_filled_again_and_again(self):
         screen = self.review_hand_in(
             "mmscan", "multiply(R1 + g * B * B, B)", "multiply(R1 + (g + 1) % G * B * B, B)"
@@ -64,6 +66,7 @@ class WrongValues(ProgramTest):
         self.assertRegex(screen, r"R2\[\d+\] was last written by")
         self.assertRegex(screen, r"In all, line \d+ read R1, by way of line \d+: matrix 1, ")
 
+    @slow
     def test_a_teachers_own_assignment(self):
         task = shutil.copytree(ROOT / "docs" / "histogram", self.dir / "task")
         screen = self.review(task, [task / "solution" / "histogram.cu"], "* bins)], 1)", "* bins)], 2)")

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from cuda_labs.assignment import all_assignments
-from programs import ROOT
+from programs import ROOT, slow
 from project_copy import ProjectTest
 from test_report import needs_matplotlib
 
@@ -167,6 +167,7 @@ class Starters(ProjectTest):
         self.solve()
         self.assertIn("Test completed successfully.", self.run_here("make", "test-1-vec_init"))
 
+    @slow
     def test_the_pitched_check_must_count_by_an_atomic(self):
         self.unpack("cuda-basics")
         self.solve()
@@ -174,6 +175,7 @@ class Starters(ProjectTest):
         output = self.run_here("tools/scripts/cuda-labs", "check", "4-mallocpitch.cu", status=1)
         self.assertIn("race on global memory in checkOnDevice", output)
 
+    @slow
     def test_the_scan_through_the_starters_command_line(self):
         self.unpack("mmscan")
         self.solve()
@@ -188,6 +190,7 @@ class Starters(ProjectTest):
         self.assertGreater(float(good[2]), 1e6)
         self.assertEqual(bad[:3], ("failed", "", ""))
 
+    @slow
     def test_the_review_tries_each_tile_width_and_the_timer(self):
         self.unpack("tiled-matmul")
         for old, new, said in (
@@ -202,6 +205,7 @@ class Starters(ProjectTest):
             self.edit("tiled-matmul.cu", old, new)
             self.assertRegex(self.run_here("make", "review", status=2), f"(?s)90 of 90.*{said}")
 
+    @slow
     def test_another_matmul_through_its_constants(self):
         self.unpack("tiled-matmul")
         (self.dir / "Makefile").rename(self.dir / "starter")

@@ -11,7 +11,7 @@ from cuda_labs.assignment import SCRIPTS
 from cuda_labs.errors import Failure
 from cuda_labs.starter.blanking import blanked
 from cuda_labs.starter.solution import unmarked_kernels
-from programs import NO_GPU, ProgramTest
+from programs import NO_GPU, ProgramTest, slow
 
 ANSWER = "values[threadIdx.x] *= FACTOR;"
 SOURCE = f"""#include <cstdio>
@@ -138,6 +138,7 @@ class Teacher(ProgramTest):
         self.assertIn("8\n2\n", self.shell("make && ./twice 'inputs/a b.txt'"))
         self.assertIn("90 of 90", self.shell("make review"))
 
+    @slow
     @unittest.skipUnless(shutil.which("clangd"), "there is no clangd")
     def test_clangd_finds_errors_only_in_wrong_code(self):
         right = SOURCE.replace("FACTOR", "BY")
@@ -151,6 +152,7 @@ class Teacher(ProgramTest):
         self.write("twice.cu", right.replace("threadIdx", "threadIndex"))
         self.assertIn("undeclared identifier 'threadIndex'", self.shell(f"! {check}twice.cu"))
 
+    @slow
     @unittest.skipUnless(shutil.which("cmake"), "there is no cmake")
     def test_with_cmake_above_the_sources(self):
         lists = """cmake_minimum_required(VERSION 3.18)

@@ -8,7 +8,7 @@ import subprocess
 import unittest
 
 from clips import CLIP, VideoTest, needs_ffmpeg, writers
-from programs import BIN, COURSE_DATA
+from programs import BIN, COURSE_DATA, slow_without_gpu
 
 LOSSLESS = "-c:v ffv1 -pix_fmt bgr0"
 # A second at 30 frames, and then one at 5.
@@ -25,6 +25,7 @@ TURNS = (
 )
 
 
+@slow_without_gpu
 @needs_ffmpeg
 class Pictures(VideoTest):
     def assert_shown_alike(self, name, *options):
@@ -197,6 +198,7 @@ class OpenCvWriter(VideoTest):
             self.assertAlmostEqual(self.probe("out.mp4")[0]["end"], 2, delta=0.05)
 
 
+@slow_without_gpu
 @needs_ffmpeg
 class FfmpegWriter(VideoTest):
     def setUp(self):
