@@ -156,6 +156,12 @@ class Starters(ProjectTest):
         self.assertEqual(set(files), {"game-of-life.cu", "Makefile", "Last-First-report.pdf"})
         self.assertEqual(files["Makefile"], (self.solved / "Makefile").read_bytes())
 
+    def test_make_runs_and_profiles_the_students_kernels(self):
+        self.unpack("game-of-life")
+        self.solve()
+        self.assertIn("TIME:", self.run_here("make", "run"))
+        self.assertRegex(self.run_here("make", "profile"), r"compute_on_gpu: \d+ launch")
+
     def test_src_is_used_or_refused(self):
         self.unpack("cuda-basics")
         settings = (f"SRC={self.dir}", f"BIN={self.plain_scratch()}")
