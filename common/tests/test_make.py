@@ -98,6 +98,7 @@ class SmallProject(ProgramTest):
         self.put(self.top / name / "Makefile", rules)
 
 
+@slow
 class Rebuilding(SmallProject):
     def test_a_change_rebuilds_what_depends_on_it_and_no_more(self):
         self.assertEqual(self.built(), CPU_SIDE | GPU_SIDE)

@@ -2,7 +2,7 @@ import os
 import subprocess
 import unittest
 
-from programs import NO_GPU, ROOT, ProgramTest
+from programs import NO_GPU, ROOT, ProgramTest, slow
 
 DONE = "Test completed successfully.\n"
 OUTPUTS = {
@@ -45,6 +45,7 @@ class Basics(ProgramTest):
             self.build_alone([NVCC, "-ccbin", os.environ["CXX"].split()[-1]], "4-mallocpitch").exists()
         )
 
+    @slow
     def test_each_check_catches_a_broken_kernel(self):
         for program, old, new in (
             ("1-vec_init", "i += stride", "i += stride + N"),

@@ -333,6 +333,7 @@ class CommandTest(CheckedTest):
                 [finding["line"] for finding in json.loads(self.read("out.json"))["findings"]], [2]
             )
 
+    @slow
     def test_a_run_that_was_not_seen_to_a_good_end_does_not_pass(self):
         self.build(self.write("lab.cu", ENDS))
 
@@ -365,6 +366,7 @@ class CommandTest(CheckedTest):
             checked("good", 2, "the run was not checked to its end: idle was compiled without")[0]
         )
 
+    @slow
     def test_a_long_run_shows_its_progress_on_a_terminal(self):
         self.build(self.write("lab.cu", ENDS))
         ours, terminal = os.openpty()

@@ -12,7 +12,7 @@ import tarfile
 import zipfile
 
 from cuda_labs.assignment import SCRIPTS
-from programs import ProgramTest
+from programs import ProgramTest, slow
 
 RIGHT = 'cat "$1" > "$4"; echo TIME: 0'
 HALF = f'{RIGHT}; [ "$1" = a.csv ] || echo 9 > "$4"'
@@ -139,6 +139,7 @@ class Scoring(GradeTest):
         self.grade("good", "--unconfined", status=1)
         self.assertFalse((self.dir / "task-grades/good").exists())
 
+    @slow
     def test_code_that_needs_a_gpu_has_no_score(self):
         self.put({"gpu/copy.cu": "#include <mma.h>\n", "gpu/Makefile": "copy:\n\t$(CUDA) copy.cu -o copy\n"})
         book = self.grade("gpu")
@@ -157,6 +158,7 @@ class Scoring(GradeTest):
         self.put({"A.tar.gz": tarred({**handin(), "tools/starter.mk": "", "tools/scripts/show": link})})
         self.assertEqual(self.grade("A.tar.gz")["A"]["notes"], "")
 
+    @slow
     def test_code_that_only_the_real_nvcc_accepts_has_no_score(self):
         self.put({"odd/copy.cu": "int i = unknown;\n", "odd/Makefile": "copy:\n\t$(CUDA) copy.cu -o copy\n"})
         for status, expected in (0, ("", "nvcc accepts it", "unknown")), (1, ("0", "does not build")):

@@ -9,7 +9,7 @@ import zipfile
 
 from cuda_labs.assignment import SCRIPTS, all_assignments
 from cuda_labs.wheel import build_wheel
-from programs import NO_GPU, ROOT, ProgramTest
+from programs import NO_GPU, ROOT, ProgramTest, slow
 
 # A notebook's cells, run one after another. What each prints ends with whether it succeeded.
 NOTEBOOK = r"""
@@ -85,6 +85,7 @@ class Wheel(ProgramTest):
         said = self.run_program(tools, "starter", ROOT / "mmscan", status=1).stderr
         self.assertIn(f"run {SCRIPTS / 'cuda-labs'}", said)
 
+    @slow
     @unittest.skipUnless(importlib.util.find_spec("IPython"), "there is no IPython")
     def test_a_notebook_runs_checks_and_profiles_with_the_cells_line_numbers(self):
         self.install()

@@ -12,6 +12,7 @@ import zipfile
 
 from cuda_labs.submission.contents import ArchiveRules, read_sources
 from cuda_labs.written import RECORD
+from programs import slow
 from project_copy import BUILD, ProjectTest, project
 from test_report import needs_matplotlib
 
@@ -133,6 +134,7 @@ class StudentsCode(SubmissionTest):
         self.assertIn(old, self.kernel.read_text())
         self.kernel.write_text(self.kernel.read_text().replace(old, new))
 
+    @slow
     def test_the_sweep_rebuilds_a_copy_for_each_block_and_checks_it(self):
         self.limit(lambda _: {"block": [8, 16, 33]})
         self.edit("milliseconds / 1000", "blockDimSize * 1e-5")

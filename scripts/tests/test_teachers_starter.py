@@ -109,6 +109,7 @@ class Teacher(ProgramTest):
         done = self.run_program("-ec", command, program="/bin/bash", status=status, env=self.env | variables)
         return done.stdout + done.stderr
 
+    @slow
     def test_with_a_makefile_from_the_blank_to_the_profile(self):
         others = {"with_mpi.c": f"int main() {{ {ANSWER} }}", "twice.cu~": ANSWER, "notes.md": ANSWER}
         self.describe({**SOLUTION, **others, "Makefile": MAKEFILE})

@@ -102,6 +102,7 @@ class Pictures(VideoTest):
         self.assertTrue(self.read("starter.csv") == self.read("index.csv"))
 
 
+@slow_without_gpu
 @needs_ffmpeg
 class Counts(VideoTest):
     def test_the_stated_count_is_not_trusted(self):
