@@ -151,6 +151,16 @@ class StudentsCode(SubmissionTest):
         )
         self.assertEqual({path: path.read_bytes() for path in self.source.iterdir()}, before)
 
+    def test_a_refused_launch_that_the_code_does_not_check_is_no_wrong_result(self):
+        self.limit(lambda _: {"block": [16, 32]})
+        self.edit(
+            "compute_on_gpu<<<grid, block>>>",
+            "compute_on_gpu<<<grid, dim3(block.x, block.y, block.x / 16)>>>",
+        )
+        self.make("sweep", f"SRC={self.source}")
+        rows = csv.DictReader((self.results / "sweep.csv").read_text().splitlines())
+        self.assertEqual([row["status"] for row in rows], ["ok", "refused"])
+
     def test_the_archive_is_written_only_if_it_is_proved(self):
         (self.source / f"{NAME}-report.pdf").write_bytes(PLACED)
         (self.source / "notes.txt").write_text("not for the course")

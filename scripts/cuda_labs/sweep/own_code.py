@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from ..compare.verdict import Rules
-from ..handin.cases import OUT, Case
+from ..handin.archives import BadHandin
+from ..handin.building import CannotTell, NeedsGpu
+from ..handin.cases import OUT, Case, run_case
 from ..handin.discover.command_line import Form, find_form
 from ..handin.program import Program
 from ..handin.serial import Serial
 from .copies import Copies
+from .launches import LOG_VARIABLE, read_launches, with_timed_launches
 from .plan import Problem, Shape
-from .subject import Refused, Sample, Wrong, require_size, require_success
+from .subject import REFUSAL, Refused, Sample, Wrong, require_size, require_success
 
 RUN_SECONDS = 600
 MOST_THREADS = 1024
@@ -75,8 +79,17 @@ class OwnCode:
                 require_size(problem, words[0], [(lines[0].count(b",") + 1) // 3, len(lines)])
         return self.answers[problem.name]
 
+    def require_accepted_launches(self, program: Program, case: Case) -> None:
+        """Where code checks no launch, a refusal shows only as a wrong result. So a copy logs each one."""
+        log = self.copies.handin.home / "launches.tsv"
+        log.unlink(missing_ok=True)
+        with contextlib.suppress(BadHandin, NeedsGpu, CannotTell):  # that copy does not build
+            run_case(program.edited(with_timed_launches), case, case.grids[0], {LOG_VARIABLE: str(log)})
+        for launch in read_launches(log):
+            if REFUSAL.search(launch.error):
+                raise Refused(f"{launch.kernel}: {launch.error}")
+
     def measure(self, problem: Problem, shape: Shape, source: Path | None) -> Sample:
-        # The course's starter checks no launch, so this refusal would show only as a wrong result.
         if shape[0] ** 2 > MOST_THREADS:
             raise Refused(f"a block has at most {MOST_THREADS} threads")
         program = self.copies.built(self.program, dict(zip(self.copies.plan.parameters, shape)))
@@ -86,6 +99,8 @@ class OwnCode:
         )
         if found:
             self.program = self.program.using(found.recipe)
+        if found and not run.passed and not run.finished.stopped:
+            self.require_accepted_launches(found, case)
         require_success(run.finished, "it")
         if not run.passed:
             raise Wrong(
