@@ -328,6 +328,15 @@ TEST(Tensor, WholeTilesAndSlicesAreAccurate) {
     for (const int n : {250, 490}) expect_accurate(random_pair(n, -1));
 }
 
+// Above 4096 the split has larger blocks. A sum in double would take minutes there, so floats stand in.
+TEST(Tensor, LongLinesGiveTheCoursesProduct) {
+    if (!tensor::has_mma()) GTEST_SKIP() << "needs tensor cores";
+    const Pair pair = random_pair(4101, -1);
+    const Floats expected = by_course(pair, 32);
+    for (const Floats& product : by_tensor_kernels(pair))
+        EXPECT_LT(errors_against(expected.data(), product.data(), pair.n).worst_row, 3e-6);
+}
+
 TEST(Tensor, SmallColumnsAreAsAccurateAsLargeOnes) {
     if (!has_room_for_tensor_kernels()) GTEST_SKIP() << "needs sm_80";
     const int n = 90;
