@@ -50,21 +50,6 @@ __device__ __forceinline__ void async_copy(void* to, const void* from, bool insi
 #endif
 }
 
-// Copies 16 bytes. Unless they are `needed_again`, the L2 cache gives them up first.
-__device__ __forceinline__ void async_copy_hinted(void* to, const void* from,
-                                                  [[maybe_unused]] bool needed_again) {
-#if HAS_ASYNC_COPY
-    unsigned long long keep, drop;
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(keep));
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(drop));
-    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-                 "l"(from), "l"(needed_again ? keep : drop)
-                 : "memory");
-#else
-    async_copy<16>(to, from);
-#endif
-}
-
 // An empty group counts too, so a loop can commit once a turn even when nothing is left to fetch.
 __device__ __forceinline__ void async_commit() {
 #if HAS_ASYNC_COPY

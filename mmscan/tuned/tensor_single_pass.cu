@@ -1,12 +1,11 @@
 // A single pass for B = 32 on the double-precision tensor cores. A block's two warps go through its run
 // twice: backwards for the run's total, and after a look-back forwards for Y. The matrices come through a
-// ring in shared memory, so what came last on the way back is still there. The L2 cache has room for a few
-// more, if it is told to drop all others first:
+// ring in shared memory, so what came last on the way back is still there:
 //
-//      X[0] ... X[8]    | X[9] ... X[14]       | X[15] ... X[27]
-//      <----------------------------------------------------------     total
-//      ---------------------------------------------------------->     Y
-//      stay in the ring | stay in the L2 cache | are read again
+//      X[0] X[1] ... X[8]  | X[9]  ... X[31]
+//      <------------------------------------     total
+//      ------------------------------------>     Y
+//      stay in the ring    | are fetched again
 //
 // A band can only be multiplied from the right. So the way back multiplies the transposes, and all that is
 // published is transposed too. The slots and their levels are those of decoupled_look_back.cuh.
@@ -23,9 +22,6 @@ namespace {
 
 constexpr int side = 32, size = side * side, threads = 64;
 constexpr int stages = 9, resident = 6;  // together they fill a multiprocessor's shared memory
-
-// Of each run. Over all blocks that is about 20 MB; with more, they push each other out of the cache.
-constexpr int kept_in_cache = 6;
 
 #if HAS_DOUBLE_TENSORS
 
@@ -125,13 +121,12 @@ struct Ring {
 
     __device__ Stage& operator[](int m) const { return stage[unsigned(m) % stages]; }
 
-    __device__ __forceinline__ void fetch(int m, bool backwards) const {
-        const bool needed_again = backwards && m >= stages && m < stages + kept_in_cache;
+    __device__ __forceinline__ void fetch(int m) const {
 #pragma unroll
         for (int first = 0; first < vectors; first += threads) {
             if (unsigned(m) < unsigned(count))
-                lab::async_copy_hinted(&(*this)[m].at(first + threadIdx.x),
-                                       x + m * size + 4 * (first + threadIdx.x), needed_again);
+                lab::async_copy<16>(&(*this)[m].at(first + threadIdx.x),
+                                    x + m * size + 4 * (first + threadIdx.x));
         }
         lab::async_commit();
     }
@@ -143,7 +138,7 @@ struct Ring {
         __syncthreads();  // the next matrix has arrived, and both warps have read this one
         const auto share =
             (*this)[Backwards ? max(m - 1, 0) : min(m + 1, count - 1)].template share<Backwards>();
-        fetch(Backwards ? m - stages : m + stages, Backwards);
+        fetch(Backwards ? m - stages : m + stages);
         return share;
     }
 
@@ -249,7 +244,7 @@ __global__ void __launch_bounds__(threads, resident)
     uint4* const slots = reinterpret_cast<uint4*>(chunk.scratch + ticket_floats);
 
 #pragma unroll 1
-    for (int m = ring.count - 1; m >= ring.count - stages; m--) ring.fetch(m, /*backwards=*/true);
+    for (int m = ring.count - 1; m >= ring.count - stages; m--) ring.fetch(m);
     lab::async_wait<stages - 1>();
     __syncthreads();  // the last matrix has arrived
     Rows band = ring[ring.count - 1].transposed();
@@ -318,7 +313,7 @@ class TensorSinglePass : public DeviceScan {
 // Longer runs wait less often, but more of them must be fetched twice. A short scan should fill the card.
 RunShape best_run_shape(int n) {
     const int filling = lab::ceil_div(n, resident * lab::device::multiprocessors());
-    return {/*length=*/std::clamp(filling, 6, 28), /*group_bits=*/2, /*levels=*/3};
+    return {/*length=*/std::clamp(filling, 6, 32), /*group_bits=*/2, /*levels=*/3};
 }
 
 // The H200's memory is so fast that two passes, which wait for nobody, are quicker there.
