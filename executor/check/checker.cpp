@@ -167,6 +167,7 @@ class Checker : public Plugin {
     void overflowed(const Site& site) override { note_overflow(site); }
     void printed() override { note_printing(launch_); }
     void fenced(const Site& site, bool only_for_block) override {
+        launch_.has_fenced |= !only_for_block;
         check_fence(site, only_for_block ? Scope::block : Scope::device);
     }
 

@@ -25,6 +25,12 @@ void note_guess(const void* instruction, uintptr_t address, const Operation& lau
     hosts_guess = {address, place, launch};
 }
 
+// Whether a fence of the kernel and a flag that the host has looked at may order the two.
+bool may_be_handed_over(const Use& use, Access access) {
+    return use.operation.has_fenced && use.operation.number == heard_launch && access != Access::atomic &&
+           use.access != Access::atomic;
+}
+
 void report_early_host(const std::string& element, Access access, const Use& use) {
     const char* what = noun(use.operation);
     Finding finding{"race",
@@ -47,7 +53,7 @@ void report_early_host(const std::string& element, Access access, const Use& use
     // On either side, a plain read may turn out to start a loop of compare-and-swap.
     if (access == Access::read && use.access == Access::atomic) finding.unless = hosts_guess.place;
     if (access == Access::atomic && use.access == Access::read) finding.unless = use.place;
-    if (use.operation.number == heard_launch && access != Access::atomic && use.access != Access::atomic) {
+    if (may_be_handed_over(use, access)) {
         finding.facts |= may_be_right;
         finding.advice =
             "The host has looked at a flag or a counter of this kernel, and the checker cannot tell whether "
@@ -84,7 +90,8 @@ void check_host_access(Region& region, const void* instruction, uintptr_t addres
             }
             const bool is_out_of_reach = access == Access::atomic && use.reach != Reach::system;
             if (!is_out_of_reach && !conflict(use.access, access)) continue;
-            if (!is_first("race", uintptr_t(instruction), use.place)) continue;
+            const char* const kind = may_be_handed_over(use, access) ? "doubtful race" : "race";
+            if (!is_first(kind, uintptr_t(instruction), use.place)) continue;
             if (is_out_of_reach) {
                 report_atomic_for_device(region.element(address, bytes), use);
             } else {

@@ -36,6 +36,7 @@ struct Operation {
     Place place;
     unsigned kernel;          // 0 unless it is a launch
     size_t staged_bytes = 0;  // of a cudaMemcpy that returns before they have arrived
+    bool has_fenced = false;  // beyond a block, so its flags may hand data over
 };
 
 // Bytes that an operation has touched, until the host has waited for it.

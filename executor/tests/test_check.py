@@ -103,6 +103,28 @@ class KindsTest(CheckedTest):
         self.assertEqual([one.severity for one in self.findings("wait")], ["warning"])
         self.assertEqual([one.severity for one in self.findings()], ["error"])
 
+    def test_a_look_at_a_counter_excuses_no_other_launch_and_none_without_a_fence(self):
+        source = """
+            __managed__ int data, count;
+            __global__ void send(bool fence) {
+                data = 7;
+                if (fence) __threadfence_system();
+                atomicAdd(&count, 1);
+            }
+            int main(int words, char**) {
+                int sum = 0;
+                for (volatile int launch = 0; launch < words; launch = launch + 1) {
+                    send<<<1, 1>>>(words > 1);
+                    if (launch == 0) sum += *(volatile int*)&count;
+                    sum += data;
+                    cudaDeviceSynchronize();
+                }
+                return sum == 0;
+            }"""
+        self.build(self.write("lab.cu", source))
+        self.assertEqual([one.severity for one in self.findings()], ["error"])
+        self.assertEqual([one.severity for one in self.findings("fenced")], ["error"])
+
     def test_a_wait_for_a_lock_that_the_host_holds_is_no_deadlock(self):
         source = """
             __managed__ int lock = 1;
