@@ -52,6 +52,25 @@ TEST(Kernels, RunsOnTensorCores) {
     EXPECT_LT(error_of(*make_reduce_then_scan({20, 64}, Units::double_tensors), {20, 64}, 1), 1);
 }
 
+TEST(Kernels, APartOfARunMayLeaveTheRangeOfFloats) {
+    if (!lab::device::is_host_build() && best_units(32) == Units::floats) GTEST_SKIP() << "needs an H100";
+    for (const float large : {0x1p100f, 0x1p-100f}) {
+        const float small = 1 / large, diagonals[] = {1, 1, 1, large, small, small, large, 1, 1};
+        const Size size{9, 32};
+        std::vector<float> x(size.floats()), y(size.floats());
+        for (int row = 0; row < size.n * size.b; row++)
+            x[row * size.b + row % size.b] = diagonals[row / size.b];
+        const auto scan = make_tensor_single_pass({/*length=*/3, /*group_bits=*/2, /*levels=*/1});
+        DeviceBuffer<float> x_gpu(x.size()), y_gpu(y.size()), scratch(scan->scratch_floats(size.n));
+        x_gpu.upload(x.data());
+        const Chunk chunk{x_gpu.get(), y_gpu.get(), size.n, nullptr, scratch.get()};
+        scan->phase_1(chunk, nullptr);
+        scan->phase_3(chunk, nullptr);
+        y_gpu.download(y.data());
+        EXPECT_EQ(y.back(), 1) << large;
+    }
+}
+
 TEST(Kernels, PinnedMemoryGoesThroughInChunks) {
     const Size size{2'100'001, 2};  // more than the least chunk
     const lab::PinnedBuffer<float> x(size.floats()), y(size.floats());

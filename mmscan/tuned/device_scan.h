@@ -49,7 +49,7 @@ enum class Units { floats, double_tensors };
 // Tensor cores for B = 32 and 64 on the cards where they are quicker.
 Units best_units(int b);
 
-// For B = 32, with tensor cores.
+// For B = 32, with tensor cores. X must be finite, as the readers see to.
 struct RunShape {
     int length;  // a block's run has this many matrices
     int group_bits, levels;

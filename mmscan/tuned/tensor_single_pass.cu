@@ -46,6 +46,7 @@ struct Share {
 };
 
 // A finite float's bits in a double's places, which makes it too small by the difference of the two biases.
+// The product is scaled back.
 // A true conversion would keep the tensor cores idle for half as long as their product takes.
 constexpr double bias_difference = 0x1p896;
 __device__ __forceinline__ double shrunk(float value) {
@@ -70,6 +71,11 @@ struct Factor {
     }
 };
 
+__device__ __forceinline__ void scale(Rows& band, double by) {
+    band.for_vectors(
+        [=](int, double& x, double& y, double& z, double& w) { x *= by, y *= by, z *= by, w *= by; });
+}
+
 template <bool Finite>
 __device__ __forceinline__ Rows operator*(const Rows& band, const Factor<Finite>& factor) {
     Rows product;
@@ -78,11 +84,7 @@ __device__ __forceinline__ Rows operator*(const Rows& band, const Factor<Finite>
         const double* const right = factor.at[i / 4][i % 4];
         multiply_add(product.tiles[0][0][i % 4], band.tiles[0][0][i / 4], right[0], right[1]);
     }
-    if (Finite) {
-        product.for_vectors([](int, double& x, double& y, double& z, double& w) {
-            x *= bias_difference, y *= bias_difference, z *= bias_difference, w *= bias_difference;
-        });
-    }
+    if (Finite) scale(product, bias_difference);
     return product;
 }
 
@@ -248,7 +250,11 @@ __global__ void __launch_bounds__(threads, resident)
     lab::async_wait<stages - 1>();
     __syncthreads();  // the last matrix has arrived
     Rows band = ring[ring.count - 1].transposed();
+    // A part of a run may be far smaller than any Y. Shrunk factors leave it room only if it is scaled up.
+    constexpr double headroom = 0x1p448;
+    scale(band, headroom);
     ring.multiply_along<true>(band, [](int) {});
+    scale(band, 1 / headroom);
     if (run == 0 && chunk.carry != nullptr) {
         band = band * Factor<false>(Share<true>([&](unsigned quad, int row, unsigned column) {
                    return as_float4(chunk.carry + 4 * (quad * side + row * 8 + column));
