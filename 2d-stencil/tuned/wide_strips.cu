@@ -3,8 +3,9 @@
 //
 //     stage s - 1  --- has filled the slot --->  gate of stage s  <--- has emptied the slot ---  stage s + 1
 //
-// So the warps drift apart by a few rows, and while one waits, the other on its scheduler computes. A third
-// warpgroup gives its registers away. Two of its threads have the TMA fetch rows, and two have it store them.
+// So the warps drift apart by a few rows, and while one waits, the other on its scheduler computes. Four more
+// warps give their registers to the stages, and only tell the Tensor Memory Accelerator (TMA) which rows to
+// copy: two fetch, and two store.
 #include "common/device/dependent_launch.h"
 #include "common/device/device.h"
 #include "pipeline.cuh"
@@ -37,15 +38,14 @@ __device__ __forceinline__ double* slot_of(int width, int ring, int slot) {
     return reinterpret_cast<double*>(shared) + (ring * turn + slot) * width;
 }
 
-// Each lane of a neighbour arrives at a gate. The storer's thread stands for a warp, and the fetcher's for
-// itself.
+// A gate counts 32 arrivals from a stage, one for each lane, 32 from the storer and one from the fetcher.
 __device__ __forceinline__ void prepare_gates() {
     const int stage = int(threadIdx.x) / turn + fetcher, slot = threadIdx.x % turn;
     const bool has_two_neighbours = stage > fetcher && stage < storer;
     if (stage <= storer)
         gates_of(stage)[slot].initialise(lanes + (stage == 0 ? 1 : has_two_neighbours ? lanes : 0));
     __syncthreads();                                                  // the gates are ready
-    if (has_two_neighbours) gates_of(stage)[slot].arrive_for(lanes);  // the slot after it starts empty
+    if (has_two_neighbours) gates_of(stage)[slot].arrive_for(lanes);  // the next ring starts empty
 }
 
 // A stage's first turn only fills its registers. So each stage has one turn less to do than the one before.

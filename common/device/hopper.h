@@ -71,7 +71,7 @@ __device__ __forceinline__ void tma_copy(void* to, const void* from, int bytes, 
         : "memory");
 }
 
-// The other way. The barrier that said `from` was written has opened.
+// To global memory. The caller must first have waited for the threads that wrote `from`.
 __device__ __forceinline__ void tma_store(void* to, const void* from, int bytes) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(to),

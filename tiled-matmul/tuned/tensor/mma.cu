@@ -1,6 +1,6 @@
 // The product of split operands with mma, which every card from sm_80 on has. A block makes 128 by 128
-// elements, and each of its four warps 128 by 32. Two blocks share a multiprocessor, so one computes while
-// the other waits.
+// elements, and each of its four warps 128 by 32. On an A100 two blocks share a multiprocessor, so one
+// computes while the other waits.
 //
 // As in 3xTF32, (high + low) * (high + low) is taken as three products; low * low is too small to matter. A
 // tensor core cuts off the bits that do not fit its sum, so over a long k the errors would pile up on one
