@@ -244,6 +244,7 @@ class Scoring(GradeTest):
         checks += "\tc++ -shared -x c++ /dev/null -L$(OPENCV_ROOT)/lib64 -lopencv_absent -o /dev/null\n"
         checks += "\tcd $(OPENCV_ROOT)/include/opencv4 && cpp -M -I. opencv2/opencv.hpp | grep videoio\n"
         self.put({"good/Makefile": MAKEFILE + checks})
+        self.dir.chmod(0o711)  # without bubblewrap, another user must reach this OpenCV
         self.assert_grades(self.grade("good", env={"OPENCV_ROOT": str(self.dir / "env")}), {"good": ("90",)})
 
     def test_confine_stands_before_each_build_and_run(self):
