@@ -19,16 +19,16 @@ function print_start() {
 }
 BEGIN { if (!only_launches) print_start() }
 NR == 1 { sub(/^\357\273\277/, "") }  # a byte-order mark is legal only at the very start
-NR == 1 { is_preprocessed = /^# [0-9]/ }
+NR == 1 { is_preprocessed = /^# [0-9]/; reads_variables = watched || (is_preprocessed && !only_launches) }
 {
     line = code_of($0)
     if (is_preprocessed && line ~ /^#/) line = blanked(line)  # the preprocessor's marks may stand inside a statement
     text = text $0 "\n"
     code = code line "\n"
-    if (line ~ /;[ \t\r]*$/ && (!watched || declare_variables())) flush()
+    if (line ~ /;[ \t\r]*$/ && (!reads_variables || declare_variables())) flush()
 }
 END {
-    if (watched) declare_variables()
+    if (reads_variables) declare_variables()
     flush()
     if (watched) print_end_gaps("last")
 }

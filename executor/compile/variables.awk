@@ -1,4 +1,5 @@
-# For a watched build, beside rewrite.awk. It tells watch/ of each variable in shared, device or constant memory,
+# Beside rewrite.awk, for preprocessed source. It has the runtime keep the first value of each device variable,
+# for cudaDeviceReset(). In a watched build it also tells watch/ of each variable in shared, device or constant memory,
 # and spaces them out, so that an overrun of one never lands in the next:
 #   __shared__ float a[16];  ->  static float a[16] SPACED, *a_gap SPACED; static Declared a_declared(&a, ...);
 # A static variable in device code is in device memory too. `depth` counts the braces of the device function
@@ -72,7 +73,7 @@ function read_declaration(head, i,    n, c, word, is_pointer, at) {
         } else if (c ~ /[={,;]/) {
             declarator_ends[n] = i
             if (!(i = value_ends[n] = find_outside(i, ",;"))) return 0
-            if (char(i) == ";") return space_out(head, n)
+            if (char(i) == ";") return announce(head, n)
             names[++n] = is_pointer = ""
             arrays[n] = ""
         }
@@ -84,7 +85,7 @@ function enter_function(head, i,    bounds) {
     if (!(i = find_outside(i, "{;"))) return 0
     if (char(i) != "{") return i
     if (depth || substr(code, head, i - head) !~ /__host__/) depth++
-    if (match(substr(code, head, i - head), /__launch_bounds__ *\(/)) {
+    if (watched && match(substr(code, head, i - head), /__launch_bounds__ *\(/)) {
         bounds = head + RSTART + RLENGTH - 2
         bounds = substr(code, bounds, closing(bounds) - bounds + 1)
         gsub(/\n/, " ", bounds)
@@ -95,7 +96,18 @@ function enter_function(head, i,    bounds) {
 
 function has_word(s, word) { return match(" " s " ", "[^_a-zA-Z0-9](" word ")[^_a-zA-Z0-9]") }
 
-# Edits a declaration of n variables, from its end backwards, and returns where it ends now.
+# Adds to a declaration of n variables, and returns where it ends now.
+function announce(head, n,    words, k, calls) {
+    words = substr(code, head, declarator_ends[1] - head)
+    if (!has_word(words, "extern|template|constexpr|typedef|__shared__") && (!has_word(words, "const") || words ~ /\*/))
+        for (k = 1; k <= n; k++)
+            if (names[k] ~ /^[_a-zA-Z0-9]+$/)
+                calls = calls " static const ::cuda_host::FirstValue " names[k] "_first_(&" names[k] ", sizeof " names[k] ");"
+    edit(value_ends[n] + 1, 0, calls)
+    return length(calls) + (watched ? space_out(head, n) : value_ends[n])
+}
+
+# Edits the declaration from its end backwards, and returns where it ends now.
 function space_out(head, n,    words, end, size, qualifier, k, calls, is_constant) {
     words = substr(code, head, declarator_ends[1] - head)
     end = value_ends[n]

@@ -172,6 +172,11 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel
 // A __device__ or __constant__ variable is an ordinary one, which becomes device memory when first named
 // here.
 namespace cuda_host {
+// compile/variables.awk puts one after each device variable, which cudaDeviceReset() then sets back.
+struct FirstValue {
+    FirstValue(const volatile void* variable, size_t bytes);
+};
+
 char* symbol_address(const void* symbol, size_t bytes);
 char* hand_out_symbol(const void* symbol, size_t bytes);
 cudaError_t copy_symbol(void* to, const void* from, size_t bytes, size_t offset, size_t symbol_bytes,

@@ -7,6 +7,7 @@
 #include "executor/runtime/errors.h"
 #include "executor/runtime/limits.h"
 #include "executor/runtime/memory.h"
+#include "executor/runtime/variables.h"
 
 using namespace cuda_host;
 
@@ -107,6 +108,7 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 // A process whose kernel has faulted does not get its GPU back.
 cudaError_t cudaDeviceReset() {
     free_all_memory();
+    restore_variables();
     if (fault() != cudaSuccess) set_fault(cudaErrorDevicesUnavailable);
     return fail(cudaSuccess);
 }
