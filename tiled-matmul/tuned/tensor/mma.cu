@@ -19,7 +19,7 @@
 namespace matmul::tensor {
 namespace {
 
-constexpr int warps = 4, threads = 32 * warps, warp_columns = panel_lines / warps;
+constexpr int warps = 4, threads = 32 * warps;
 
 // A warp reads only the lines of B that it fetched itself, and all at once. So B needs a stage less than A,
 // and two blocks fit an A100.
@@ -35,6 +35,7 @@ struct Cut {
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
 
+constexpr int warp_columns = panel_lines / warps;
 constexpr int across = warp_columns / 8;  // a warp's pieces of 16 by 8 in a row
 
 // Goes along a panel. A warp copies both halves of 32 lines, in eight pieces for each k-tile.
