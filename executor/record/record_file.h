@@ -18,6 +18,7 @@ class RecordFile {
     void start(const std::string& path) {
         path_ = path;
         file_ = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        if (file_ < 0) give_up();
         add(length_line(0));
     }
 
